@@ -1,0 +1,17 @@
+"""The simulated services, and everything that they declare."""
+
+from entra_sim import arm, directory, pim
+from entra_sim.core import faults
+from entra_sim.core.router import Router
+from entra_sim.core.service import Service
+
+SERVICES = (
+    Service("Every API", faults=faults.FAULTS),
+    directory.SERVICE,
+    pim.SERVICE,  # ahead of Resource Manager, whose last routes take any resource id
+    arm.SERVICE,
+)
+
+FAULTS = {fault.name: fault for service in SERVICES for fault in service.faults}
+DURATIONS = {duration.name: duration for service in SERVICES for duration in service.durations}
+ROUTER = Router(routes for service in SERVICES for routes in service.routes)

@@ -1,0 +1,1 @@
+"""What every simulated service stands on: storage, HTTP, routing, tokens, OData and faults."""

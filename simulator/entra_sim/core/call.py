@@ -1,0 +1,104 @@
+"""One request on its way through a handler: its arguments, its replica and the faults that it meets."""
+
+import json
+import math
+import re
+
+from entra_sim.core.errors import Refusal, denied
+from entra_sim.core.evidence import Fault
+from entra_sim.core.http import Api, Json, Request
+from entra_sim.core.store import View
+from entra_sim.core.tenant import Tenant
+from entra_sim.core.tokens import ANONYMOUS
+
+GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\Z", re.IGNORECASE)
+
+
+class Call:
+    """Handlers read and check references on `replica`, decide uniqueness on `primary`, write to `store`.
+
+    A GET that read an outdated row is run again, calm, to learn whether the primary's answer differs. So a
+    GET handler must change nothing.
+    """
+
+    def __init__(self, tenant: Tenant, request: Request, api: Api, version: str, *, calm: bool) -> None:
+        self.tenant = tenant
+        self.request = request
+        self.api = api
+        self.version = version
+        """`v1.0` or `beta` on Graph, the `api-version` on Resource Manager."""
+        self.calm = calm
+        """True when no lag and no fault may apply."""
+        self.now = tenant.now
+        self.query = request.query
+        self.store = tenant.store
+        self.primary = tenant.primary
+        self.params: dict[str, str] = {}
+        self.caller = ANONYMOUS
+        self.faults: list[str] = []
+        self.lag = 0.0
+        self.replica = tenant.primary
+        self.views: list[View] = []
+
+    @property
+    def origin(self) -> str:
+        """The scheme and host by which the caller reached us, for the links in a reply."""
+        return self.request.origin or self.tenant.url
+
+    def land_on_replica(self, lag: float) -> None:
+        self.lag = lag
+        self.replica = self.behind(lag)
+
+    def behind(self, seconds: float) -> View:
+        """The store as it was `seconds` ago. For a service that trails the replica, add `lag`."""
+        view = View(self.store, math.inf if self.calm or seconds <= 0 else self.now - seconds)
+        self.views.append(view)
+        return view
+
+    def fires(self, fault: Fault, *, due: bool = True) -> bool:
+        """Whether `fault` strikes now; if so it is logged. An injected fault strikes even if not `due`."""
+        if self.calm:
+            return False
+        board = self.tenant.faults
+        if board.take_injection(fault, self.request) or (due and board.roll(fault)):
+            self.note(fault)
+            return True
+        return False
+
+    def note(self, fault: Fault) -> None:
+        """Logs a fault that came about by itself."""
+        if fault.name not in self.faults:
+            self.faults.append(fault.name)
+
+    def may(self, *permissions: str) -> bool:
+        """Whether the caller has any of these Graph application permissions."""
+        if self.tenant.settled:
+            return True
+        return any(name in self.caller.roles and name in self.tenant.permissions for name in permissions)
+
+    def require(self, *permissions: str) -> None:
+        if not self.may(*permissions):
+            raise denied()
+
+    def json(self) -> Json:
+        """The request's body, which must be a JSON object and say so."""
+        graph = self.api == "graph"
+        if "json" not in self.request.headers.get("content-type", "").lower():
+            code = "Request_BadRequest" if graph else "UnsupportedMediaType"
+            raise Refusal(400 if graph else 415, code, "The Content-Type header must be application/json.")
+        try:
+            body = json.loads(self.request.body)
+        except (ValueError, RecursionError):
+            body = None
+        if isinstance(body, dict):
+            return body
+        if graph:
+            raise Refusal(
+                400,
+                "BadRequest",
+                "Unable to read JSON request payload. Please ensure Content-Type header is set and payload "
+                "is of valid JSON format.",
+            )
+        raise Refusal(
+            400, "InvalidRequestContent", "The request content was invalid and could not be deserialized."
+        )

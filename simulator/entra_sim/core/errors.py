@@ -1,0 +1,50 @@
+"""How a handler says no, and the envelope that each API puts around it."""
+
+from collections.abc import Mapping, Sequence
+
+from entra_sim.core.http import Api, Json, Response, reply
+from entra_sim.core.times import iso
+
+
+class Refusal(Exception):
+    """An error reply. `body` replaces the usual envelope, for the services that have their own."""
+
+    def __init__(
+        self,
+        status: int,
+        code: str,
+        message: str,
+        *,
+        details: Sequence[Json] = (),
+        headers: Mapping[str, str] | None = None,
+        body: Json | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.status, self.code, self.message = status, code, message
+        self.details, self.headers, self.body = details, headers, body
+
+    def response(self, api: Api, now: float, request_id: str) -> Response:
+        error: Json = {"code": self.code, "message": self.message}
+        if self.details:
+            error["details"] = list(self.details)
+        if api == "graph":
+            date = iso(now).removesuffix("Z")
+            error["innerError"] = {"date": date, "request-id": request_id, "client-request-id": request_id}
+        return reply(self.body or {"error": error}, self.status, self.headers)
+
+
+def bad_request(message: str, *details: Json) -> Refusal:
+    return Refusal(400, "Request_BadRequest", message, details=details)
+
+
+def not_found(key: str) -> Refusal:
+    """Graph's one answer for a wrong id, a deleted object and one that has not replicated yet."""
+    return Refusal(
+        404,
+        "Request_ResourceNotFound",
+        f"Resource '{key}' does not exist or one of its queried reference-property objects are not present.",
+    )
+
+
+def denied(message: str = "Insufficient privileges to complete the operation.") -> Refusal:
+    return Refusal(403, "Authorization_RequestDenied", message)

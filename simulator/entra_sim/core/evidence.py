@@ -1,0 +1,47 @@
+"""What the simulator claims about Azure, each claim with its public source. The docs are made from these."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Grade = Literal["recorded", "documented", "reported", "peer source", "guess"]
+"""Seen in recorded traffic; in Microsoft's docs; in a bug report; worked around by another tool; inferred."""
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """A rule of the service that always holds. A source is a URL or `owner/repo#issue`."""
+
+    description: str
+    grade: Grade
+    source: str
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Something that goes wrong only when it is switched on.
+
+    The numbers are its rate in each profile: the chance that it fires when it could. They are our choices,
+    not measurements. `hostile` and `realistic` default to the rate in `laggy`.
+    """
+
+    name: str
+    description: str
+    grade: Grade
+    source: str
+    laggy: float = 0.0
+    hostile: float | None = None
+    realistic: float | None = None
+
+
+@dataclass(frozen=True)
+class Duration:
+    """How many seconds something takes in each profile. `hostile` takes as long as `laggy`.
+
+    Give `instant` a value for the window of a fault, so that the fault works when switched on alone.
+    """
+
+    name: str
+    description: str
+    laggy: float
+    realistic: float
+    instant: float = 0.0

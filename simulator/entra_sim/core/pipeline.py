@@ -1,0 +1,143 @@
+"""The way of every request: token, route, replica, faults, handler, and an entry in the log."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from entra_sim import seed
+from entra_sim.core import weather
+from entra_sim.core.call import Call
+from entra_sim.core.errors import Refusal
+from entra_sim.core.faults import STALE_READ, STALE_REFERENCE
+from entra_sim.core.http import Api, ConnectionDropped, Request, Response
+from entra_sim.core.router import Route, Router
+from entra_sim.core.store import Change
+from entra_sim.core.tenant import Tenant
+from entra_sim.core.times import http_date
+from entra_sim.core.tokens import Tokens
+
+_GRAPH = re.compile(rf"/(v1\.0|beta)(?:/{seed.TENANT_ID}(?=/))?(/.*|$)", re.IGNORECASE | re.DOTALL)
+_OPEN = re.compile(r"/(_sim|metadata|[^/]+/(oauth2|discovery|(v2\.0/)?\.well-known))/", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """One request in the log. `Sim-Primary` and `/_sim/` requests are not logged."""
+
+    time: float
+    method: str
+    path: str  # decoded, without the query
+    status: int  # 0 when the connection was dropped
+    faults: tuple[str, ...]
+    api: Api
+    query: Mapping[str, str]
+    body: bytes
+    error: str | None  # the code and message of a refusal
+    changes: tuple[Change, ...]
+
+    @property
+    def fault(self) -> str | None:
+        """The last fault that the request met, which is the one that shaped the reply."""
+        return self.faults[-1] if self.faults else None
+
+
+class Pipeline:
+    def __init__(self, tenant: Tenant, router: Router) -> None:
+        self.log: list[Record] = []
+        self._tenant = tenant
+        self._router = router
+        self._refusals = 0
+
+    def serve(self, request: Request) -> Response:
+        api, version, path = _classify(request)
+        call = Call(self._tenant, request, api, version, calm=self._tenant.settled or api == "open")
+        call.store.changes.clear()
+        error = None
+        try:
+            response = self._answer(call, path)
+        except Refusal as refusal:
+            self._refusals += 1
+            response = refusal.response(api, call.now, f"00000000-0000-4000-8000-{self._refusals:012x}")
+            error = f"{refusal.code}: {refusal.message}"
+        except ConnectionDropped:
+            self._record(call, 0, None)
+            raise
+        self._record(call, response.status, error)
+        response.headers["Date"] = http_date(int(call.now))
+        return response
+
+    def _answer(self, call: Call, path: str) -> Response:
+        if call.api != "open":
+            call.caller = self._tenant.state(Tokens).authenticate(self._tenant, call.request, call.api)
+        if call.api == "arm" and not call.version:
+            message = "The api-version query parameter (?api-version=) is required for all requests."
+            raise Refusal(400, "MissingApiVersionParameter", message)
+        route = self._router.resolve(call, path)
+        if call.calm:
+            return route.run(call)
+        weather.before_handler(call)
+        weather.choose_replica(call)
+        return _read(call, route) if call.request.method == "GET" else _write(call, route)
+
+    def _record(self, call: Call, status: int, error: str | None) -> None:
+        request = call.request
+        if self._tenant.settled or request.path.startswith("/_sim/"):
+            return
+        self.log.append(
+            Record(
+                time=call.now,
+                method=request.method,
+                path=request.path,
+                status=status,
+                faults=tuple(call.faults),
+                api=call.api,
+                query=request.query,
+                body=request.body,
+                error=error,
+                changes=tuple(call.store.changes),
+            )
+        )
+
+
+def _classify(request: Request) -> tuple[Api, str, str]:
+    """The API, its version, and the path that routes are matched against."""
+    if match := _GRAPH.match(request.path):
+        return "graph", match[1].lower(), match[2]
+    if _OPEN.match(request.path):
+        return "open", "", request.path
+    return "arm", request.query.get("api-version", ""), request.path
+
+
+def _attempt(call: Call, route: Route) -> Response | Refusal:
+    try:
+        return route.run(call)
+    except Refusal as refusal:
+        return refusal
+
+
+def _gist(outcome: Response | Refusal) -> tuple[int, bytes | str]:
+    return outcome.status, outcome.body if isinstance(outcome, Response) else outcome.message
+
+
+def _read(call: Call, route: Route) -> Response:
+    outcome = _attempt(call, route)
+    if not call.faults and any(view.outdated for view in call.views):
+        calm = Call(call.tenant, call.request, call.api, call.version, calm=True)
+        calm.params, calm.caller = call.params, call.caller
+        if _gist(_attempt(calm, route)) != _gist(outcome):
+            call.note(STALE_READ)
+    if isinstance(outcome, Refusal):
+        raise outcome
+    return outcome
+
+
+def _write(call: Call, route: Route) -> Response:
+    try:
+        response = route.run(call)
+    except Refusal:
+        if not call.faults and any(view.lacked for view in call.views):
+            call.note(STALE_REFERENCE)
+        raise
+    if response.status < 400:
+        weather.after_write(call)
+    return response

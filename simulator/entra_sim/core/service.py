@@ -1,0 +1,21 @@
+"""What a simulated service hands to the simulator."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from entra_sim.core.evidence import Behaviour, Duration, Fault
+from entra_sim.core.router import Routes
+from entra_sim.core.tenant import Tenant
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    routes: Sequence[Routes] = ()
+    faults: Sequence[Fault] = ()
+    durations: Sequence[Duration] = ()
+    behaviours: Sequence[Behaviour] = ()
+    seed: Callable[[Tenant], None] | None = None
+    """Stores what a fresh tenant holds."""
+    tick: Callable[[Tenant], None] | None = None
+    """Runs before every request. For a change at a known time, `Tenant.at` costs less."""

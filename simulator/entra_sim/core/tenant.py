@@ -1,0 +1,83 @@
+"""Everything that one simulated tenant holds: data, time, randomness and settings."""
+
+import heapq
+import itertools
+import random
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+from entra_sim import seed as fixed
+from entra_sim.core.evidence import Duration
+from entra_sim.core.faults import Switchboard
+from entra_sim.core.profile import Profile
+from entra_sim.core.store import ALWAYS, Store
+
+State = TypeVar("State")
+
+
+@dataclass(frozen=True)
+class Mail:
+    """An invitation mail that Azure would have sent."""
+
+    time: float
+    to: str
+    cc: tuple[str, ...]
+    message: str | None
+    language: str | None
+    user_id: str
+
+
+class Tenant:
+    def __init__(self, profile: Profile, seed: int, url: str, now: float, faults: Collection[str]) -> None:
+        self.profile = profile
+        self.url = url
+        self.now = now
+        """The time of the request or timer being served. It stands still meanwhile."""
+        self.settled = True
+        """True while seeding or serving `Sim-Primary`: writes are finished and replicated at once."""
+        self.store = Store()
+        self.primary = self.store.primary
+        # Two streams, so that switching a fault on does not change which ids objects get.
+        self.chance = random.Random(2 * seed)
+        self._ids = random.Random(2 * seed + 1)
+        self.faults = Switchboard(faults, self.chance)
+        self.permissions = set(fixed.DEPLOYER_PERMISSIONS)
+        self.licensed = True
+        self.mails: list[Mail] = []
+        self._states: dict[type[Any], Any] = {}
+        self._timers: list[tuple[float, int, Callable[[], None]]] = []
+        self._timer_order = itertools.count()
+
+    def new_id(self) -> str:
+        """A version 4 GUID from the seeded generator."""
+        digits = f"{self._ids.getrandbits(128):032x}"
+        return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
+
+    def state(self, kind: type[State]) -> State:
+        """This tenant's one instance of `kind`, for what a service keeps outside the replicated store."""
+        if kind not in self._states:
+            self._states[kind] = kind()
+        return cast(State, self._states[kind])
+
+    def seconds(self, duration: Duration) -> float:
+        return 0.0 if self.settled else self.profile.durations.get(duration.name, duration.instant)
+
+    def at(self, when: float, action: Callable[[], None]) -> None:
+        """Runs `action` with `now` set to `when`, ahead of any later request; at once if that is past."""
+        if when <= self.now:
+            action()
+        else:
+            heapq.heappush(self._timers, (when, next(self._timer_order), action))
+
+    def move_to(self, now: float, *, settled: bool = False) -> None:
+        """Lets time pass, running the timers that fall due on the way."""
+        while self._timers and self._timers[0][0] <= now:
+            when, _, action = heapq.heappop(self._timers)
+            self._set_time(when, settled=False)
+            action()
+        self._set_time(now, settled=settled)
+
+    def _set_time(self, now: float, *, settled: bool) -> None:
+        self.now, self.settled = now, settled
+        self.store.write_time = ALWAYS if settled else now

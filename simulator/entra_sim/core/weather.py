@@ -1,0 +1,51 @@
+"""The faults that strike any route of either API, before or after its handler."""
+
+from entra_sim.core import faults
+from entra_sim.core.call import Call
+from entra_sim.core.errors import Refusal
+from entra_sim.core.http import ConnectionDropped
+
+# A profile without lag borrows these, so that a stale fault can be switched on alone.
+_BORROWED_LAGS = (0.0, 1.0, 4.0)
+_SERVER_ERRORS = (
+    (500, "InternalServerError", "Encountered an internal server error."),
+    (502, "BadGateway", "The upstream server did not answer."),
+    (503, "ServiceUnavailable", "The service is temporarily unavailable. Please retry."),
+    (504, "GatewayTimeout", "The gateway did not receive a response within the specified time period."),
+)
+
+
+def choose_replica(call: Call) -> None:
+    """An injected stale fault picks the slowest replica; otherwise any is as likely."""
+    fault = faults.STALE_READ if call.request.method == "GET" else faults.STALE_REFERENCE
+    tenant = call.tenant
+    lags = tenant.profile.replica_lags if any(tenant.profile.replica_lags) else _BORROWED_LAGS
+    if tenant.faults.take_injection(fault, call.request):
+        call.land_on_replica(max(lags))
+    elif tenant.faults.roll(fault):
+        call.land_on_replica(tenant.chance.choice(lags))
+
+
+def before_handler(call: Call) -> None:
+    chance = call.tenant.chance
+    if call.fires(faults.THROTTLED):
+        raise too_many_requests(call, str(chance.randint(1, 2)))
+    if call.fires(faults.THROTTLED_FRACTIONAL):
+        raise too_many_requests(call, f"{chance.uniform(0.2, 2.2):.3f}")
+    if call.fires(faults.THROTTLED_NO_RETRY_AFTER):
+        raise too_many_requests(call, None)
+    if call.fires(faults.SERVER_ERROR):
+        raise Refusal(*chance.choice(_SERVER_ERRORS))
+
+
+def after_write(call: Call) -> None:
+    if call.fires(faults.LOST_REPLY):
+        raise ConnectionDropped(f"{call.request.method} {call.request.path}")
+    if call.fires(faults.LOST_REPLY_5XX):
+        raise Refusal(*call.tenant.chance.choice(_SERVER_ERRORS))
+
+
+def too_many_requests(call: Call, retry_after: str | None) -> Refusal:
+    code = "TooManyRequests" if call.api == "graph" else "SubscriptionRequestsThrottled"
+    headers = {"Retry-After": retry_after} if retry_after else None
+    return Refusal(429, code, "Too many requests. Please retry again later.", headers=headers)
