@@ -1,6 +1,5 @@
 """A tenant that runs in the caller's process, on the caller's clock."""
 
-import math
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -49,7 +48,6 @@ class Simulator:
         self.seed = seed
         self.url = url.rstrip("/")
         self._clock = clock
-        self._offset = 0.0
         self._lock = threading.RLock()  # tests inspect a tenant while a server thread is using it
         self.tenant = Tenant(self.profile, seed, self.url, clock(), FAULTS)
         self._pipeline = Pipeline(self.tenant, ROUTER)
@@ -86,14 +84,12 @@ class Simulator:
 
     def now(self) -> float:
         """The tenant's time, in epoch seconds."""
-        return self._clock() + self._offset
+        return self._clock() + self.tenant.skipped
 
     def advance(self, seconds: float) -> None:
         """Moves the tenant's clock ahead of the caller's."""
-        if not 0 <= seconds < math.inf:
-            raise ValueError(f"The clock only moves forward, and by a finite time: got {seconds}.")
         with self._lock:
-            self._offset += seconds
+            self.tenant.skip(seconds)
             self._catch_up()
 
     def set_fault(self, name: str, rate: float = 1.0) -> None:
@@ -156,12 +152,9 @@ def _resolve(profile: str | Profile) -> Profile:
 def _rates(faults: Faults) -> Mapping[str, float]:
     if isinstance(faults, Mapping):
         return faults
-    return {name: switched_on(name) for name in ([faults] if isinstance(faults, str) else faults)}
+    return {name: default_rate(name) for name in ([faults] if isinstance(faults, str) else faults)}
 
 
-def switched_on(name: str) -> float:
-    """The rate of a fault that is named without one.
-
-    A fault that `hostile` leaves to chance would stop all progress if it always fired, so it gets one in four.
-    """
-    return 0.25 if 0 < PROFILES["hostile"].faults.get(name, 0) < 1 else 1.0
+def default_rate(name: str) -> float:
+    """The rate of a fault that is named without one. An unknown name is refused when it is set."""
+    return FAULTS[name].alone if name in FAULTS else 1.0

@@ -31,6 +31,8 @@ class Fault:
     laggy: float = 0.0
     hostile: float | None = None
     realistic: float | None = None
+    alone: float = 1.0
+    """Its rate when it is named without one: below 1 if always firing would stop all progress."""
 
 
 @dataclass(frozen=True)

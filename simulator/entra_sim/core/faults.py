@@ -31,13 +31,24 @@ THROTTLED = Fault(
     "documented",
     _THROTTLING,
     hostile=0.02,
+    alone=0.25,
     realistic=0.005,
 )
 THROTTLED_FRACTIONAL = Fault(
-    "throttled_fractional", "429 with a `Retry-After` such as 2.128.", "documented", _THROTTLING, hostile=0.01
+    "throttled_fractional",
+    "429 with a `Retry-After` such as 2.128.",
+    "documented",
+    _THROTTLING,
+    hostile=0.01,
+    alone=0.25,
 )
 THROTTLED_NO_RETRY_AFTER = Fault(
-    "throttled_no_retry_after", "429 without `Retry-After`.", "documented", _THROTTLING, hostile=0.01
+    "throttled_no_retry_after",
+    "429 without `Retry-After`.",
+    "documented",
+    _THROTTLING,
+    hostile=0.01,
+    alone=0.25,
 )
 SERVER_ERROR = Fault(
     "server_error",
@@ -45,6 +56,7 @@ SERVER_ERROR = Fault(
     "documented",
     "https://learn.microsoft.com/graph/errors",
     hostile=0.03,
+    alone=0.25,
     realistic=0.002,
 )
 LOST_REPLY = Fault(
@@ -53,6 +65,7 @@ LOST_REPLY = Fault(
     "guess",
     "byte5ai/omadia#916",
     hostile=0.04,
+    alone=0.25,
 )
 LOST_REPLY_5XX = Fault(
     "lost_reply_5xx",
@@ -60,6 +73,7 @@ LOST_REPLY_5XX = Fault(
     "guess",
     "https://learn.microsoft.com/graph/errors",
     hostile=0.04,
+    alone=0.25,
 )
 EMPTY_PAGE = Fault(
     "empty_page",
@@ -67,12 +81,6 @@ EMPTY_PAGE = Fault(
     "documented",
     "https://learn.microsoft.com/graph/paging",
     hostile=0.1,
-)
-GRAPH_QUOTA = Fault(
-    "graph_quota",
-    "Graph's token buckets: 429 beyond the resource units, writes or invitations allowed to one application.",
-    "documented",
-    "https://learn.microsoft.com/graph/throttling-limits",
 )
 
 FAULTS = (
@@ -85,7 +93,6 @@ FAULTS = (
     LOST_REPLY,
     LOST_REPLY_5XX,
     EMPTY_PAGE,
-    GRAPH_QUOTA,
 )
 
 

@@ -41,9 +41,13 @@ class Record:
         return self.faults[-1] if self.faults else None
 
 
+class Log(list[Record]):
+    """A tenant's requests, oldest first."""
+
+
 class Pipeline:
     def __init__(self, tenant: Tenant, router: Router) -> None:
-        self.log: list[Record] = []
+        self.log = tenant.state(Log)
         self._tenant = tenant
         self._router = router
         self._refusals = 0
@@ -63,7 +67,7 @@ class Pipeline:
             self._record(call, 0, None)
             raise
         self._record(call, response.status, error)
-        response.headers["Date"] = http_date(int(call.now))
+        response.headers["Date"] = http_date(int(self._tenant.now))
         return response
 
     def _answer(self, call: Call, path: str) -> Response:

@@ -15,6 +15,8 @@ from entra_sim.core.store import ALWAYS, Store
 
 State = TypeVar("State")
 
+_MAX_SKIP_SECONDS = 1_000 * 365 * 86_400  # dates must keep four-digit years
+
 
 @dataclass(frozen=True)
 class Mail:
@@ -34,6 +36,8 @@ class Tenant:
         self.url = url
         self.now = now
         """The time of the request or timer being served. It stands still meanwhile."""
+        self.skipped = 0.0
+        """Seconds by which this tenant's clock is ahead of the one that it was given."""
         self.settled = True
         """True while seeding or serving `Sim-Primary`: writes are finished and replicated at once."""
         self.store = Store()
@@ -69,6 +73,12 @@ class Tenant:
             action()
         else:
             heapq.heappush(self._timers, (when, next(self._timer_order), action))
+
+    def skip(self, seconds: float) -> None:
+        if isinstance(seconds, bool) or not 0 <= seconds <= _MAX_SKIP_SECONDS - self.skipped:
+            raise ValueError(f"The clock moves forward only, by 1,000 years at most: got {seconds}.")
+        self.skipped += seconds
+        self.move_to(self.now + seconds)
 
     def move_to(self, now: float, *, settled: bool = False) -> None:
         """Lets time pass, running the timers that fall due on the way."""

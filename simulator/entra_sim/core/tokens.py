@@ -1,4 +1,4 @@
-"""Access tokens: JWTs in form, so that clients can read their claims, and valid only where they were issued."""
+"""Access tokens: JWTs in form, so that clients can read their claims, and valid only where issued."""
 
 import base64
 import hashlib

@@ -1,9 +1,12 @@
 """The faults that strike any route of either API, before or after its handler."""
 
+import math
+
 from entra_sim.core import faults
 from entra_sim.core.call import Call
 from entra_sim.core.errors import Refusal
 from entra_sim.core.http import ConnectionDropped
+from entra_sim.core.store import View
 
 # A profile without lag borrows these, so that a stale fault can be switched on alone.
 _BORROWED_LAGS = (0.0, 1.0, 4.0)
@@ -24,6 +27,13 @@ def choose_replica(call: Call) -> None:
         call.land_on_replica(max(lags))
     elif tenant.faults.roll(fault):
         call.land_on_replica(tenant.chance.choice(lags))
+
+
+def stale_copy(call: Call) -> View:
+    """The replica that checks a write, for a fault that needs one to lag even when nothing else does."""
+    if call.tenant.faults.rates.get(faults.STALE_REFERENCE.name):
+        return call.replica
+    return View(call.store, math.inf if call.calm else call.now - max(_BORROWED_LAGS))
 
 
 def before_handler(call: Call) -> None:

@@ -107,7 +107,7 @@ def new_object(tenant: Tenant, odata_type: str, properties: Json) -> Json:
 
 
 def create_managed_identity(tenant: Tenant, name: str, resource_id: str, *, user_assigned: bool) -> Json:
-    """Stores the service principal behind a managed identity: `id` is its principal id, `appId` its client id."""
+    """Stores a managed identity's service principal: `id` is its principal id, `appId` its client id."""
     app_id = tenant.new_id()
     properties = {
         "appId": app_id,

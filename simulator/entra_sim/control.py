@@ -1,0 +1,27 @@
+"""The `/_sim/` routes, through which another process inspects the tenant and moves its clock."""
+
+import json
+
+from entra_sim.core.call import Call
+from entra_sim.core.errors import Refusal
+from entra_sim.core.http import Response, reply
+from entra_sim.core.pipeline import Log
+from entra_sim.core.router import Routes
+
+routes = Routes("open")
+
+
+@routes.get("/_sim/requests")
+def list_requests(call: Call) -> Response:
+    fields = ("time", "method", "path", "status", "fault")
+    return reply([{name: getattr(record, name) for name in fields} for record in call.tenant.state(Log)])
+
+
+@routes.post("/_sim/advance")
+def advance(call: Call) -> Response:
+    try:
+        call.tenant.skip(json.loads(call.request.body)["seconds"])
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        message = f'Send {{"seconds": n}} with a number that is not negative. ({error})'
+        raise Refusal(400, "BadRequest", message) from None
+    return reply({"now": call.tenant.now})

@@ -1,0 +1,108 @@
+"""What the tenant says about itself: its name, domains and licences."""
+
+from entra_sim import seed
+from entra_sim.core.call import Call
+from entra_sim.core.errors import not_found
+from entra_sim.core.http import Json, Response
+from entra_sim.directory import query
+from entra_sim.directory.kinds import READ_ALL, Entity
+from entra_sim.directory.routing import directory_routes
+from entra_sim.directory.schema import flag, guid, many, number, opaque, text
+
+routes = directory_routes()
+
+_READ_ORGANIZATION = ("Organization.Read.All", "Organization.ReadWrite.All", *READ_ALL)
+_P2_SKU = "84a661c4-e949-4bd2-a560-ed7766fcaf2b"
+_PLANS = {
+    "AAD_PREMIUM": "41781fb2-bc02-4b7c-bd55-b576c07bb09d",
+    "AAD_PREMIUM_P2": "eec0eb4f-6444-4f95-aba0-50c24d67f998",
+}
+
+_ORGANIZATION = Entity(
+    "Organization",
+    {
+        "id": text(),
+        "assignedPlans": many(opaque()),
+        "displayName": text(default="Example"),
+        "tenantType": text(default="AAD"),
+        "verifiedDomains": many(opaque()),
+    },
+)
+_DOMAIN = Entity(
+    "Domain",
+    {
+        "id": text(),
+        "authenticationType": text(default="Managed"),
+        "isAdminManaged": flag(default=True),
+        "isDefault": flag(),
+        "isInitial": flag(),
+        "isRoot": flag(default=True),
+        "isVerified": flag(default=True),
+        "supportedServices": many(text()),
+    },
+)
+_SKU = Entity(
+    "SubscribedSku",
+    {
+        "id": text(),
+        "appliesTo": text(default="User"),
+        "capabilityStatus": text(default="Enabled"),
+        "consumedUnits": number(default=0),
+        "prepaidUnits": opaque(default={"enabled": 100, "suspended": 0, "warning": 0}),
+        "servicePlans": many(opaque()),
+        "skuId": guid(default=_P2_SKU),
+        "skuPartNumber": text(default="AAD_PREMIUM_P2"),
+    },
+)
+
+
+class Domains:
+    def __init__(self) -> None:
+        self.verified = [seed.DOMAIN, seed.INITIAL_DOMAIN]
+
+
+@routes.get("/organization", needs=_READ_ORGANIZATION)
+def list_organizations(call: Call) -> Response:
+    return query.listing(call, _ORGANIZATION, "organization", [_organization(call)])
+
+
+@routes.get("/organization/{id}", needs=_READ_ORGANIZATION)
+def get_organization(call: Call) -> Response:
+    if call.params["id"].lower() != seed.TENANT_ID:
+        raise not_found(call.params["id"])
+    return query.one(call, "organization", query.renderer(call, _ORGANIZATION)(_organization(call)))
+
+
+@routes.get("/domains", needs=("Domain.Read.All", "Domain.ReadWrite.All", *READ_ALL))
+def list_domains(call: Call) -> Response:
+    rows = [{"id": name, **_standing(name)} for name in call.tenant.state(Domains).verified]
+    return query.listing(call, _DOMAIN, "domains", rows)
+
+
+@routes.get("/subscribedSkus", needs=("LicenseAssignment.Read.All", *_READ_ORGANIZATION))
+def list_licences(call: Call) -> Response:
+    plans = [
+        {"servicePlanId": plan, "servicePlanName": name, "provisioningStatus": "Success", "appliesTo": "User"}
+        for name, plan in _PLANS.items()
+    ]
+    rows = [{"id": f"{seed.TENANT_ID}_{_P2_SKU}", "servicePlans": plans}] if call.tenant.licensed else []
+    return query.listing(call, _SKU, "subscribedSkus", rows)
+
+
+def _organization(call: Call) -> Json:
+    plans = [
+        {"capabilityStatus": "Enabled", "service": "AADPremiumService", "servicePlanId": plan}
+        for plan in _PLANS.values()
+    ]
+    domains = [
+        {"name": name, "type": "Managed", **_standing(name)} for name in call.tenant.state(Domains).verified
+    ]
+    return {
+        "id": seed.TENANT_ID,
+        "assignedPlans": plans if call.tenant.licensed else [],
+        "verifiedDomains": domains,
+    }
+
+
+def _standing(domain: str) -> Json:
+    return {"isDefault": domain == seed.DOMAIN, "isInitial": domain == seed.INITIAL_DOMAIN}

@@ -1,0 +1,79 @@
+"""Client secrets of applications and service principals. Every call makes a new one, shown once."""
+
+import base64
+import hashlib
+from functools import partial
+
+from entra_sim.core.call import Call
+from entra_sim.core.errors import bad_request
+from entra_sim.core.faults import STALE_REFERENCE
+from entra_sim.core.http import Json, Response, no_content, reply
+from entra_sim.core.times import iso, parse_iso
+from entra_sim.directory import model, objects
+from entra_sim.directory.app_shapes import PASSWORD
+from entra_sim.directory.contention import exclusive
+from entra_sim.directory.kinds import APPLICATION, SERVICE_PRINCIPAL, Kind
+from entra_sim.directory.routing import directory_routes
+from entra_sim.directory.schema import guid, invalid_value, nested
+
+routes = directory_routes()
+
+_DEFAULT_LIFE_SECONDS = 730 * 86_400
+_ADD = {"passwordCredential": nested(PASSWORD)}
+_REMOVE = {"keyId": guid(required=True)}
+
+
+def generate(call: Call, wanted: Json) -> Json:
+    if wanted.get("secretText"):
+        raise bad_request("The property 'secretText' cannot be set: the service generates it.")
+    start = wanted.get("startDateTime") or iso(call.now)
+    end = wanted.get("endDateTime") or iso(parse_iso(start) + _DEFAULT_LIFE_SECONDS)
+    if end <= start:
+        raise invalid_value("endDateTime", "PasswordCredential")
+    secret = base64.urlsafe_b64encode(hashlib.sha256(call.tenant.new_id().encode()).digest()).decode()[:40]
+    return {
+        "customKeyIdentifier": None,
+        "displayName": wanted.get("displayName"),
+        "endDateTime": end,
+        "hint": secret[:3],
+        "keyId": call.tenant.new_id(),
+        "secretText": secret,
+        "startDateTime": start,
+    }
+
+
+def concealed(password: Json) -> Json:
+    return {**password, "secretText": None}
+
+
+def add_password(kind: Kind, call: Call) -> Response:
+    holder = objects.to_change(call, kind)
+    body = kind.checker(call).creation(_ADD, call.json() if call.request.body else {})
+    with exclusive(call, holder):
+        password = generate(call, body.get("passwordCredential", {}))
+        model.save(call.tenant, {**holder, "passwordCredentials": [concealed(password), *_held(holder)]})
+    context = f"{call.origin}/{call.version}/$metadata#microsoft.graph.passwordCredential"
+    return reply({"@odata.context": context, **password})
+
+
+def remove_password(kind: Kind, call: Call) -> Response:
+    holder, seen = objects.to_change(call, kind), objects.to_read(call, kind)
+    key_id = kind.checker(call).creation(_REMOVE, call.json())["keyId"]
+    for copy in (holder, seen):
+        if all(password["keyId"] != key_id for password in _held(copy)):
+            if copy is not holder:
+                call.note(STALE_REFERENCE)
+            raise bad_request(f"No password credential found with keyId as {key_id}.")
+    with exclusive(call, holder):
+        kept = [password for password in _held(holder) if password["keyId"] != key_id]
+        model.save(call.tenant, {**holder, "passwordCredentials": kept})
+    return no_content()
+
+
+def _held(holder: Json) -> list[Json]:
+    return list(holder.get("passwordCredentials", ()))
+
+
+for _kind in (APPLICATION, SERVICE_PRINCIPAL):
+    routes.post(*_kind.paths("/addPassword"), needs=_kind.any_write)(partial(add_password, _kind))
+    routes.post(*_kind.paths("/removePassword"), needs=_kind.any_write)(partial(remove_password, _kind))

@@ -1,0 +1,132 @@
+"""The routes for Entra role definitions and their standing assignments."""
+
+from entra_sim import seed
+from entra_sim.core.call import GUID, Call
+from entra_sim.core.errors import bad_request, not_found
+from entra_sim.core.http import Json, Response, no_content
+from entra_sim.core.paging import page
+from entra_sim.directory import model, query, roles
+from entra_sim.directory.kinds import GROUP, MANAGE_ROLES, READ_ALL, Entity, kind_of
+from entra_sim.directory.routing import directory_routes
+from entra_sim.directory.schema import flag, guid, invalid_value, many, opaque, text
+
+routes = directory_routes()
+
+_DEFINITIONS = "roleManagement/directory/roleDefinitions"
+_ASSIGNMENTS = "roleManagement/directory/roleAssignments"
+_READ = (MANAGE_ROLES, "RoleManagement.Read.Directory", "RoleManagement.Read.All", *READ_ALL)
+
+_DEFINITION = Entity(
+    "UnifiedRoleDefinition",
+    {
+        "id": text(filter="yes"),
+        "description": text(),
+        "displayName": text(filter="yes"),
+        "isBuiltIn": flag(filter="yes"),
+        "isEnabled": flag(),
+        "resourceScopes": many(text()),
+        "rolePermissions": many(opaque()),
+        "templateId": text(filter="yes"),
+        "version": text(),
+    },
+)
+_ASSIGNMENT = Entity(
+    "UnifiedRoleAssignment",
+    {
+        "id": text(access="read", filter="yes"),
+        "appScopeId": text(shown=False, filter="yes"),
+        "condition": text(shown=False),
+        "directoryScopeId": text(required=True, filter="yes"),
+        "principalId": guid(required=True, filter="yes"),
+        "principalOrganizationId": text(default=seed.TENANT_ID, access="read", beta=True),
+        "roleDefinitionId": guid(required=True, filter="yes"),
+    },
+)
+
+
+@routes.get(f"/{_DEFINITIONS}", needs=_READ)
+def list_definitions(call: Call) -> Response:
+    return query.listing(call, _DEFINITION, _DEFINITIONS, list(roles.ROLE_DEFINITIONS.values()))
+
+
+@routes.get(f"/{_DEFINITIONS}/{{id}}", needs=_READ)
+def get_definition(call: Call) -> Response:
+    return query.one(call, _DEFINITIONS, query.renderer(call, _DEFINITION)(_definition(call.params["id"])))
+
+
+@routes.get(f"/{_ASSIGNMENTS}", needs=_READ)
+def list_assignments(call: Call) -> Response:
+    node = query.parse_filter(call, _ASSIGNMENT)
+    rows = query.keep(node, query.search(call.replica, roles.ROLE_ASSIGNMENTS, node), _ASSIGNMENT)
+    return page(call, rows, context=_ASSIGNMENTS, render=_renderer(call))
+
+
+@routes.get(f"/{_ASSIGNMENTS}/{{id}}", needs=_READ)
+def get_assignment(call: Call) -> Response:
+    row = call.replica.get(roles.ROLE_ASSIGNMENTS, call.params["id"])
+    if row is None:
+        raise not_found(call.params["id"])
+    return query.one(call, _ASSIGNMENTS, _renderer(call)(row))
+
+
+@routes.post(f"/{_ASSIGNMENTS}", needs=(MANAGE_ROLES,))
+def post_assignment(call: Call) -> Response:
+    values = _ASSIGNMENT.checker(call).creation(_ASSIGNMENT.shape, call.json())
+    role_id, principal_id = _definition(values["roleDefinitionId"])["id"], values["principalId"]
+    scope = _scope(call, values["directoryScopeId"])
+    principal = model.find_principal(call.replica, principal_id) and model.find_principal(
+        call.primary, principal_id
+    )
+    if not principal:
+        raise not_found(principal_id)
+    if kind_of(principal) is GROUP and not principal.get("isAssignableToRole"):
+        raise bad_request("Groups without IsAssignableToRole property set cannot be added to roles.")
+    if call.primary.get(roles.ROLE_ASSIGNMENTS, roles.assignment_id(role_id, principal_id, scope)):
+        raise bad_request(
+            "A conflicting object with one or more of the specified property values is present in the "
+            "directory."
+        )
+    row = roles.assign_role(call.tenant, role_id, principal_id, scope)
+    return query.one(call, _ASSIGNMENTS, _renderer(call)(row), 201)
+
+
+@routes.delete(f"/{_ASSIGNMENTS}/{{id}}", needs=(MANAGE_ROLES,))
+def delete_assignment(call: Call) -> Response:
+    key = call.params["id"]
+    if not all(view.get(roles.ROLE_ASSIGNMENTS, key) for view in (call.replica, call.primary)):
+        raise not_found(key)
+    call.store.delete(roles.ROLE_ASSIGNMENTS, key)
+    return no_content()
+
+
+def _definition(role_id: str) -> Json:
+    if role_id.lower() not in roles.ROLE_DEFINITIONS:
+        raise not_found(role_id)
+    return roles.ROLE_DEFINITIONS[role_id.lower()]
+
+
+def _scope(call: Call, scope: str) -> str:
+    """The tenant, one object, or an administrative unit. Units are not modelled, so any id passes for one."""
+    parent, slash, key = scope.rpartition("/")
+    if scope != "/" and not (slash and parent in ("", "/administrativeUnits") and GUID.match(key)):
+        raise invalid_value("directoryScopeId", _ASSIGNMENT.name)
+    if key and not parent and model.find_object(call.replica, key) is None:
+        raise not_found(key)
+    return f"{parent}/{key.lower()}"
+
+
+def _renderer(call: Call) -> query.Render:
+    render, expand = query.renderer(call, _ASSIGNMENT), call.query.get("$expand")
+    if expand is None:
+        return render
+    if expand == "roleDefinition":
+        return lambda row: render(row) | {expand: _definition(row["roleDefinitionId"])}
+    if expand != "principal":
+        raise bad_request("Only 'principal' or 'roleDefinition' can be expanded.")
+    render_principal = query.mixed_renderer(call, None)
+
+    def with_principal(row: Json) -> Json:
+        principal = model.find_principal(call.replica, row["principalId"])
+        return render(row) | {"principal": principal and render_principal(principal)}
+
+    return with_principal
