@@ -1,0 +1,59 @@
+"""What Azure holds before anyone writes to it, and the means to arrange more without a request."""
+
+from entra_sim import seed
+from entra_sim.arm import containers, fixed, host_identity, ids, operations, rbac, scopes, wire
+from entra_sim.arm.builtin_roles import GUIDS
+from entra_sim.arm.resources import kind_of
+from entra_sim.core.call import GUID
+from entra_sim.core.http import Json
+from entra_sim.core.tenant import Tenant
+from entra_sim.directory import model
+
+_DEPLOYER = {"@odata.type": model.SERVICE_PRINCIPAL, "id": seed.DEPLOYER_ID}
+
+
+def populate(tenant: Tenant) -> None:
+    tenant.state(scopes.Removals).listeners += [host_identity.forget, rbac.forget_scope, operations.preempt]
+    for scope in (fixed.ROOT_MANAGEMENT_GROUP, fixed.MANAGEMENT_GROUP, fixed.EXISTING_IDENTITY):
+        add(tenant, scope)
+    both = {"type": "SystemAssigned, UserAssigned", host_identity.USERS: {fixed.EXISTING_IDENTITY: {}}}
+    add(tenant, fixed.VIRTUAL_MACHINE, {"identity": both})
+    add(tenant, fixed.SCALE_SET)
+    add(tenant, fixed.WEB_APP)
+    add(tenant, fixed.API_MANAGEMENT, {"identity": {"type": "SystemAssigned"}})
+    for scope, name in fixed.DEPLOYER_ASSIGNMENTS.items():
+        rbac.assign(tenant, name, scope, GUIDS["Owner"], _DEPLOYER)
+
+
+def add(tenant: Tenant, scope: str, body: Json | None = None) -> Json:
+    """Makes sure that a scope or resource exists, and all above it. `body` is laid over a new resource.
+
+    Raises ValueError if `scope` is not an id.
+    """
+    if row := scopes.find(tenant, scope):
+        return row
+    subscription, name = ids.subscription_of(scope), scope.rpartition("/")[2]
+    if ids.is_management_group(scope):
+        return containers.add_management_group(tenant, name)
+    if scope.lower() == subscription and GUID.match(name):
+        return containers.add_subscription(tenant, name)
+    if subscription and scope.lower() == f"{subscription}/resourcegroups/{name.lower()}":
+        return containers.add_resource_group(tenant, add(tenant, subscription)["id"], name)
+    target = ids.parse(scope)
+    if target is None:
+        raise ValueError(f"{scope!r} is not the id of an Azure scope or resource.")
+    add(tenant, target.parent)
+    identities = host_identity.Identities.of(body)
+    for identity in sorted(identities.users):
+        add(tenant, identity)
+    kind = kind_of(target.type)
+    rest = {key: value for key, value in (body or {}).items() if key not in ("id", "identity")}
+    return kind.finish(tenant, wire.merge(kind.blank(target), rest), identities)
+
+
+def set_deployer_role(tenant: Tenant, role: str | None, scope: str = fixed.ROOT_MANAGEMENT_GROUP) -> None:
+    """Leaves the deployer with one built-in role, given by name, or with no Azure rights at all."""
+    for assignment in tenant.primary.find(rbac.ASSIGNMENTS, "principalId", seed.DEPLOYER_ID):
+        rbac.unassign(tenant, assignment)
+    if role is not None:
+        rbac.assign(tenant, tenant.new_id(), scope, GUIDS[role], _DEPLOYER)

@@ -1,0 +1,35 @@
+"""What Resource Manager checks before it passes a request on to a resource provider."""
+
+from entra_sim import seed
+from entra_sim.arm import ids, rbac, scopes, throttling, versions
+from entra_sim.core.call import Call
+from entra_sim.core.errors import Refusal
+
+_VERBS = {"GET": "read", "DELETE": "delete"}
+
+
+def admit(call: Call, scope: str, resource_type: str) -> None:
+    """Checks the version, the limits and the caller's right to do this to `resource_type` at `scope`."""
+    verb = _VERBS.get(call.request.method, "write")
+    versions.check(call, resource_type)
+    throttling.check(call, resource_type, verb)
+    action = f"{resource_type}/{verb}"
+    if not rbac.allows(call.tenant, call.caller.object_id, action, scope):
+        raise forbidden(call, action, scope)
+
+
+def admit_extension(call: Call, collection: str) -> str:
+    """Admits a request for `{scope}/providers/Microsoft.Authorization/{collection}`; returns the scope."""
+    scope = ids.scope_in_path(call.params["scope"])
+    admit(call, scope, f"Microsoft.Authorization/{collection}")
+    return str(scopes.require(call.tenant, scope)["id"])
+
+
+def forbidden(call: Call, action: str, scope: str) -> Refusal:
+    return Refusal(
+        403,
+        "AuthorizationFailed",
+        f"The client '{seed.CLIENT_ID}' with object id '{call.caller.object_id}' does not have authorization "
+        f"to perform action '{action}' over scope '{scope}' or the scope is invalid. If access was recently "
+        "granted, please refresh your credentials.",
+    )

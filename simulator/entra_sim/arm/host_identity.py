@@ -1,0 +1,145 @@
+"""The `identity` block of a resource: which managed identities a write asks for, and giving them."""
+
+from dataclasses import dataclass
+
+from entra_sim import seed
+from entra_sim.arm import ids, rbac, scopes, wire
+from entra_sim.core.call import Call
+from entra_sim.core.errors import Refusal
+from entra_sim.core.http import Json
+from entra_sim.core.tenant import Tenant
+from entra_sim.directory import model
+
+IDENTITY = "Microsoft.ManagedIdentity/userAssignedIdentities"
+USERS = "userAssignedIdentities"
+
+
+@dataclass(frozen=True)
+class Identities:
+    system: bool
+    users: frozenset[str]  # resource ids in lower case
+
+    @classmethod
+    def of(cls, host: Json | None) -> "Identities":
+        block = (host or {}).get("identity") or {}
+        system = "systemassigned" in block.get("type", "").lower()
+        return cls(system, frozenset(key.lower() for key in block.get(USERS) or {}))
+
+
+def wanted(call: Call, host: Json, body: Json, *, merges: bool, takes_echo: bool = True) -> Identities:
+    """What `host` should have after the write. `type` always replaces; the map only if not `merges`."""
+    held, block = Identities.of(host), wire.optional(body, "identity", dict)
+    if block is None:
+        return held
+    system, user = _read_type(block)
+    entries = wire.optional(wire.only(block, ("type", USERS, "principalId", "tenantId")), USERS, dict)
+    _check_entries(call, host, entries or {}, takes_echo=takes_echo)
+    if not user:
+        if entries:
+            raise _invalid(f"Identity ids should not be provided if the type is '{block['type']}'.")
+        return Identities(system, frozenset())
+    keeps = merges or (entries is None and call.request.method == "PATCH")
+    named = {key.lower(): value for key, value in (entries or {}).items()}
+    kept = held.users - named.keys() if keeps else frozenset()
+    users = kept | {key for key, value in named.items() if value is not None}
+    if not users:
+        raise _invalid("The identity ids must not be null or empty for 'UserAssigned' identity type.")
+    return Identities(system, users)
+
+
+def give(tenant: Tenant, host: Json, identities: Identities, *, groups: str = "resourcegroups") -> Json:
+    """Returns `host` with these identities, having created or deleted its own principal in the directory.
+
+    `groups` is how this kind of host spells that segment in the keys of the map.
+    """
+    old = host.get("identity") or {}
+    kinds = ["SystemAssigned"] * identities.system + ["UserAssigned"] * bool(identities.users)
+    block: Json = {"type": ", ".join(kinds)}
+    if identities.system:
+        block["principalId"] = old.get("principalId") or _new_principal(tenant, host)
+        block["tenantId"] = seed.TENANT_ID
+    elif "principalId" in old:
+        model.delete_managed_identity(tenant, old["principalId"])
+    if identities.users:
+        block[USERS] = dict(_entry(tenant, old, key, groups) for key in sorted(identities.users))
+    bare = {name: value for name, value in host.items() if name != "identity"}
+    return {**bare, "identity": block} if kinds else bare
+
+
+def forget(tenant: Tenant, removed: Json) -> None:
+    """Deletes the principal that went with a resource. Hosts keep the key of a deleted identity."""
+    holder = removed["properties"] if removed.get("type") == IDENTITY else removed.get("identity", {})
+    if "principalId" in holder:
+        model.delete_managed_identity(tenant, holder["principalId"])
+
+
+def _new_principal(tenant: Tenant, host: Json) -> str:
+    return str(model.create_managed_identity(tenant, host["name"], host["id"], user_assigned=False)["id"])
+
+
+def _entry(tenant: Tenant, old: Json, key: str, groups: str) -> tuple[str, Json]:
+    identity = scopes.find(tenant, key)
+    if identity is None:
+        return next((entry for entry in old.get(USERS, {}).items() if entry[0].lower() == key), (key, {}))
+    value = {name: identity["properties"][name] for name in ("principalId", "clientId")}
+    return identity["id"].replace("/resourcegroups/", f"/{groups}/", 1), value
+
+
+def _read_type(block: Json) -> tuple[bool, bool]:
+    text = wire.required(block, "type", str)
+    kinds = {kind.strip() for kind in text.lower().split(",")}
+    if kinds != {"none"} and not kinds <= {"systemassigned", "userassigned"}:
+        raise wire.invalid_content(f"Error converting value \"{text}\". Path 'identity.type'")
+    return "systemassigned" in kinds, "userassigned" in kinds
+
+
+def _check_entries(call: Call, host: Json, entries: Json, *, takes_echo: bool) -> None:
+    if len({key.lower() for key in entries}) < len(entries):
+        raise Refusal(400, "DuplicateIdentityIds", "The request contains duplicate identity ids.")
+    held = {key.lower(): value for key, value in host.get("identity", {}).get(USERS, {}).items()}
+    for key, value in entries.items():
+        _check_key(key)
+        if value is None and call.request.method == "PATCH":
+            continue
+        if value != {} and not (takes_echo and value and value == held.get(key.lower())):
+            raise Refusal(
+                400,
+                "InvalidIdentityValues",
+                f"Invalid value for the identities '{key}'. The 'UserAssignedIdentities' property keys "
+                "should only be empty json objects, null or the resource existing property.",
+            )
+        _check_assignable(call, host, key)
+
+
+def _check_key(key: str) -> None:
+    if ids.parse(key) is None:
+        raise Refusal(
+            400,
+            "LinkedInvalidPropertyId",
+            f"Property id '{key}' at path '' is invalid. Expect fully qualified resource Id that start with "
+            "'/subscriptions/{subscriptionId}' or '/providers/{resourceProviderNamespace}/'.",
+        )
+
+
+def _check_assignable(call: Call, host: Json, key: str) -> None:
+    action = f"{IDENTITY}/assign/action"
+    if not rbac.allows(call.tenant, call.caller.object_id, action, key):
+        raise Refusal(
+            403,
+            "LinkedAuthorizationFailed",
+            f"The client has permission to write on scope '{host['id']}'; however, it does not have "
+            f"permission to perform action '{action}' on the linked scope(s) '{key}' or the linked scope(s) "
+            "are invalid.",
+        )
+    if (scopes.find(call.tenant, key) or {}).get("type") != IDENTITY:
+        cause = f"""{{"error":{{"code":"BadRequest","message":"Resource '{key}' was not found."}}}}"""
+        raise Refusal(
+            400,
+            "FailedIdentityOperation",
+            f"Identity operation for resource '{host['id']}' failed with error 'Failed to perform resource "
+            f"identity operation. Status: 'BadRequest'. Response: '{cause}'.'.",
+        )
+
+
+def _invalid(message: str) -> Refusal:
+    return Refusal(400, "InvalidParameter", message)
