@@ -7,8 +7,9 @@ import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
-from entra_sim import environment, process
+from entra_sim import environment, process, report
 from entra_sim.catalog import SERVICES
 from entra_sim.profiles import PROFILES
 from entra_sim.server import Server, serve
@@ -43,6 +44,8 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NAME[=RATE]",
         help="switch a fault on, or set its rate from 0 to 1; repeatable",
     )
+    tenant.add_argument("--tenant", type=Path, metavar="FILE", help="what exists already, in YAML or JSON")
+    tenant.add_argument("--report", type=Path, metavar="FILE", help="write a timeline, as .html or .svg")
 
     parser = argparse.ArgumentParser(
         prog="entra-sim", description="A local Azure tenant that lags and fails."
@@ -101,6 +104,13 @@ def _tenant(options: argparse.Namespace) -> Iterator[Server]:
             server = stack.enter_context(
                 serve(options.profile, options.seed, dict(options.fault), options.port)
             )
+            if options.tenant:
+                from entra_sim import tenant_file  # pydantic would double the start-up of every other run
+
+                tenant_file.load(server.sim, options.tenant)
+            if options.report:
+                report.write(server.sim, options.report)  # a bad path should fail now, not after the run
+                stack.callback(report.write, server.sim, options.report)
         except (ValueError, OSError, OverflowError) as error:
             raise UsageError(error) from None
         yield server

@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from entra_sim import seed as fixed
@@ -91,6 +92,13 @@ class Simulator:
         with self._lock:
             self.tenant.skip(seconds)
             self._catch_up()
+
+    @contextmanager
+    def arranging(self) -> Iterator[Tenant]:
+        """Gives the tenant itself, for writes that skip the APIs and are replicated at once."""
+        with self._lock:
+            self._catch_up(settled=True)
+            yield self.tenant
 
     def set_fault(self, name: str, rate: float = 1.0) -> None:
         self.tenant.faults.set_rate(name, rate)

@@ -34,6 +34,7 @@ class Record:
     body: bytes
     error: str | None  # the code and message of a refusal
     changes: tuple[Change, ...]
+    skipped: float  # how far the clock had been advanced by then
 
     @property
     def fault(self) -> str | None:
@@ -99,6 +100,7 @@ class Pipeline:
                 body=request.body,
                 error=error,
                 changes=tuple(call.store.changes),
+                skipped=self._tenant.skipped,
             )
         )
 

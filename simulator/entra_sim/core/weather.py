@@ -32,7 +32,7 @@ def choose_replica(call: Call) -> None:
 def stale_copy(call: Call) -> View:
     """The replica that checks a write, for a fault that needs one to lag even when nothing else does."""
     if call.tenant.faults.rates.get(faults.STALE_REFERENCE.name):
-        return call.replica
+        return View(call.store, call.replica.as_of)  # its own, so that looking blames nothing on lag
     return View(call.store, math.inf if call.calm else call.now - max(_BORROWED_LAGS))
 
 

@@ -60,9 +60,19 @@ _ROWS: tuple[tuple[str, Grade, str], ...] = (
         f"{_GRAPH}/known-issues",
     ),
     (
-        "On v1.0 a group's `owners`, and a read of one member, omit service principals too.",
+        "On v1.0 a group's `owners` omits service principals too.",
+        "documented",
+        f"{_GRAPH}/api/group-list-owners",
+    ),
+    (
+        "On v1.0 a read of one member does not find a service principal either.",
         "guess",
         f"{_GRAPH}/known-issues",
+    ),
+    (
+        "A PATCH of `employeeOrgData` clears the half that it leaves out.",
+        "documented",
+        f"{_GRAPH}/api/resources/employeeorgdata",
     ),
     (
         "`members?$filter=id eq` works without `ConsistencyLevel: eventual`.",
@@ -98,6 +108,11 @@ _ROWS: tuple[tuple[str, Grade, str], ...] = (
         "A taken user principal name or proxy address gives 400 with the detail `ObjectConflict`.",
         "reported",
         "microsoftgraph/microsoft-graph-docs#1508",
+    ),
+    (
+        "An address with `+`, `&` or most other symbols cannot be invited.",
+        "reported",
+        "microsoftgraph/msgraph-sdk-dotnet#2786",
     ),
     ("Inviting an address again returns the same guest, and mails again.", "guess", f"{_AZUREAD}#851"),
     (

@@ -1,5 +1,6 @@
 """What the directory holds before anyone writes to it."""
 
+import re
 from collections.abc import Sequence
 
 from entra_sim import seed
@@ -37,7 +38,7 @@ def add_user(tenant: Tenant, properties: Json) -> Json:
 
 
 def add_group(tenant: Tenant, properties: Json) -> Json:
-    nickname = "".join(filter(str.isalnum, properties["displayName"])).lower()
+    nickname = re.sub("[^a-z0-9]", "", properties["displayName"].lower())[:64] or "group"
     defaults = {"mailEnabled": False, "securityEnabled": True, "mailNickname": nickname}
     return _add(tenant, model.GROUP, {**defaults, **properties})
 

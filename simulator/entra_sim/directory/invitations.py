@@ -17,7 +17,7 @@ from entra_sim.directory.schema import defaults
 routes = directory_routes()
 
 _INVITATION = Entity("Invitation", shapes.INVITATION)
-_ADDRESS = re.compile(r"(?![.-])[\w.'+`-]{1,64}(?<![.-])@[\w-]+(\.[\w-]+)+")
+_ADDRESS = re.compile(r"(?![.-])[\w.'`-]{1,64}(?<![.-])@[\w-]+(\.[\w-]+)+")
 _URL = re.compile(r"https?://[^\s/]+\S*", re.IGNORECASE)
 
 
@@ -27,15 +27,13 @@ def invite(call: Call) -> Response:
     given = {name: value for name, value in values.items() if value is not None}
     invitation = objects.merged(shapes.INVITATION, defaults(shapes.INVITATION), given)
     _check(call, invitation)
-    user = _existing_guest(call, invitation["invitedUserEmailAddress"]) or model.save(
-        call.tenant,
-        new_guest(
-            call.tenant,
-            invitation["invitedUserEmailAddress"],
-            invitation["invitedUserDisplayName"],
-            invitation["invitedUserType"],
-        ),
-    )
+    address = invitation["invitedUserEmailAddress"]
+    user = _existing_guest(call, address)
+    if user is None:
+        user = new_guest(
+            call.tenant, address, invitation["invitedUserDisplayName"], invitation["invitedUserType"]
+        )
+        model.save(call.tenant, user)
     if invitation["sendInvitationMessage"]:
         _send_mail(call, invitation, user)
     invitation_id = call.tenant.new_id()
@@ -75,7 +73,7 @@ def new_guest(tenant: Tenant, address: str, name: str | None, user_type: str) ->
 
 def _check(call: Call, invitation: Json) -> None:
     if not _ADDRESS.fullmatch(invitation["invitedUserEmailAddress"]):
-        raise Refusal(400, "BadRequest", "The invited user's email address is invalid.")
+        raise Refusal(400, "BadRequest", "The Primary SMTP Address is an invalid value.")
     if not _URL.fullmatch(invitation["inviteRedirectUrl"]):
         raise Refusal(400, "BadRequest", "The invite redirect URL field is invalid.")
     if invitation["resetRedemption"]:
@@ -85,9 +83,8 @@ def _check(call: Call, invitation: Json) -> None:
 
 
 def _existing_guest(call: Call, address: str) -> Json | None:
-    user = call.primary.first(model.USERS, "proxyAddresses", f"smtp:{address}") or call.primary.first(
-        model.USERS, "userPrincipalName", address
-    )
+    by_mail = call.primary.first(model.USERS, "proxyAddresses", f"smtp:{address}")
+    user = by_mail or call.primary.first(model.USERS, "userPrincipalName", address)
     if user and user.get("creationType") != "Invitation":
         raise Refusal(400, "BadRequest", "Non-external user already exists with the given mail address.")
     return user

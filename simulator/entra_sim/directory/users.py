@@ -16,7 +16,7 @@ from entra_sim.directory.schema import invalid_value
 
 routes = directory_routes()
 
-_ALIAS = re.compile(r"[A-Za-z0-9'._!#^~+-]{1,64}(?<!\.)")
+_ALIAS = re.compile(r"[A-Za-z0-9'._!#^~-]{1,64}(?<!\.)")
 _CHARACTER_CLASSES = ("[a-z]", "[A-Z]", "[0-9]", "[^a-zA-Z0-9]")
 _FORMATS = {
     "mail": re.compile(r"[^@\s]+@[^@\s]+"),
