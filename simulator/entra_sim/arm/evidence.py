@@ -73,6 +73,7 @@ WEB_APP_LOCKED = Fault(
     "recorded",
     _recording("appservice", "test_functionapp_cors_credentials"),
     hostile=0.15,
+    alone=0.25,
 )
 RESOURCE_THROTTLED = Fault(
     "resource_throttled",
@@ -80,6 +81,7 @@ RESOURCE_THROTTLED = Fault(
     "documented",
     _LIMITS,
     hostile=0.01,
+    alone=0.25,
 )
 ARM_QUOTA = Fault(
     "arm_quota",

@@ -44,6 +44,7 @@ POLICY_PATCH_DROPPED = Fault(
     "guess",
     f"{_AZUREAD}#1468",
     hostile=0.15,
+    alone=0.25,
 )
 POLICY_LOOKUP_EMPTY = Fault(
     "policy_lookup_empty",
