@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 
 Faults = Iterable[str] | Mapping[str, float]
 
-_TICKS = [service.tick for service in SERVICES if service.tick]
-
 
 class Simulator:
     """The same seed, clock and requests always give the same replies.
@@ -141,12 +139,7 @@ class Simulator:
         self.tenant.state(Tokens).lifetime = seconds
 
     def _catch_up(self, *, settled: bool = False) -> None:
-        now = self.now()
-        self.tenant.move_to(now)
-        for tick in _TICKS:
-            tick(self.tenant)
-        if settled:
-            self.tenant.move_to(now, settled=True)
+        self.tenant.move_to(self.now(), settled=settled)
 
 
 def _resolve(profile: str | Profile) -> Profile:

@@ -10,6 +10,7 @@ from tests.simulator.graph_client import NOBODY, UPSERT, Graph
 ROLE = {"id": NOBODY, "value": "Read", "displayName": "R", "description": "R", "allowedMemberTypes": ["User"]}
 CREDENTIAL = {
     "name": "main",
+    "description": "",
     "issuer": "https://issuer.example",
     "subject": "repo:a/b",
     "audiences": ["api://AzureADTokenExchange"],

@@ -41,9 +41,10 @@ def test_the_documented_file_is_there_at_once(tmp_path: Path) -> None:
         SIMPLE.encode("utf-8-sig"),
         SIMPLE.replace("\n", "\r\n").encode("utf-16"),
         SIMPLE.encode("utf-16-le"),
+        SIMPLE.replace(" ", "\xa0").encode(),
         json.dumps(yaml.safe_load(SIMPLE), indent="\t").encode("utf-8-sig"),
     ],
-    ids=["bom", "utf-16-crlf", "utf-16-without-bom", "json-with-tabs"],
+    ids=["bom", "utf-16-crlf", "utf-16-without-bom", "no-break-spaces", "json-with-tabs"],
 )
 def test_encodings_make_no_difference(tmp_path: Path, content: bytes) -> None:
     graph = loaded(tmp_path, content)
@@ -79,6 +80,7 @@ def test_a_namesake_of_a_built_in_object_replaces_it(tmp_path: Path) -> None:
         ("groups: [{display_name: A, members: [zoe]}]", "'zoe', in the members of A, is not in the tenant"),
         ("groups: [{display_name: A, owners: [Approvers]}]", "is a group"),
         ("service_principals: [Deployer]", "signed-in"),
+        ("resources: [{id: x, identity: {type: System}}]", "identity, type: Input should be"),
         ("resources: [my-group]", "Write a full id"),
         ("groups: [Köln]".encode("cp1252"), "Save it as UTF-8"),
         ("[" * 5000, "levels deep"),

@@ -17,5 +17,3 @@ class Service:
     behaviours: Sequence[Behaviour] = ()
     seed: Callable[[Tenant], None] | None = None
     """Stores what a fresh tenant holds."""
-    tick: Callable[[Tenant], None] | None = None
-    """Runs before every request. For a change at a known time, `Tenant.at` costs less."""

@@ -162,7 +162,7 @@ SERVICE_PRINCIPAL: Shape = {
 FEDERATED_CREDENTIAL: Shape = {
     "id": text(access="read"),
     "audiences": many(text(600, required=True), most=1),
-    "description": text(600),
+    "description": text(600, blank=True),  # terraform-provider-azuread sends "" when there is none
     "issuer": text(600, required=True),
     "name": text(120, required=True, access="create", filter="yes"),
     "subject": text(600, required=True, filter="yes"),

@@ -16,6 +16,8 @@ Filterable = Literal["no", "yes", "advanced"]
 
 Shape = Mapping[str, "Property"]
 
+_EARLIEST, _LATEST = parse_iso("1601-01-01"), parse_iso("9999-12-31T23:59:59")
+
 
 @dataclass(frozen=True)
 class Property:
@@ -24,6 +26,7 @@ class Property:
     many: bool = False
     most: int | None = None  # items in a collection
     length: int | None = None
+    blank: bool = False  # whether "" is allowed in spite of a length
     choices: tuple[str, ...] = ()
     shape: Shape = field(default_factory=dict)
     required: bool = False
@@ -34,6 +37,7 @@ class Property:
 
 
 class Options(TypedDict, total=False):
+    blank: bool
     default: Any
     required: bool
     access: Access
@@ -174,11 +178,12 @@ def _fits(each: Property, value: str) -> bool:
     """The directory clears a bounded string with null, and refuses an empty one."""
     if each.length is None:
         return bool(value) or not each.required
-    return 1 <= len(value) <= each.length
+    return len(value) <= each.length and (bool(value) or each.blank)
 
 
 def _normal_time(value: str) -> str | None:
     try:
-        return iso(parse_iso(value))
+        seconds = parse_iso(value)
     except (ValueError, OverflowError):
         return None
+    return iso(seconds) if _EARLIEST <= seconds <= _LATEST else None

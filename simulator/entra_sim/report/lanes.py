@@ -105,7 +105,7 @@ def _resource(path: str) -> _Thing:
         return _Thing("operations", "long operations", "polling")
     if kind.lower() == "subscriptions":
         return _Thing(path.lower(), "subscription", "scope")
-    words = re.sub("(?<=[a-z])(?=[A-Z])", " ", kind).lower()
+    words = " ".join(re.split("(?<=[a-z])(?=[A-Z])", kind)[-2:]).lower().removeprefix("assigned ")
     return _Thing(path.lower(), name or "tenant", re.sub("ies$", "y", words).removesuffix("s"))
 
 

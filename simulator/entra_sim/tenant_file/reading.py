@@ -58,10 +58,12 @@ def _decode(data: bytes) -> str:
     # JSON's own detection: by byte order mark, or else by where the zero bytes fall.
     encoding = json.detect_encoding(data)
     try:
-        return codecs.decode(data, encoding).lstrip("\ufeff").rstrip("\x1a\x00")
+        text = codecs.decode(data, encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise TenantFileError(f"line {line} is not valid {encoding.upper()}. Save it as UTF-8.") from None
+    # Text pasted from a web page has no-break spaces, which look like spaces and would match nothing.
+    return text.lstrip("\ufeff").rstrip("\x1a\x00").replace("\xa0", " ")
 
 
 def _parse(text: str) -> object:

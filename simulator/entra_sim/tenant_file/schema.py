@@ -19,14 +19,20 @@ def _guid(text: str) -> str:
 
 
 def _address(text: str) -> str:
-    if not re.fullmatch(r"[^@\s<>]+@[\w-]+(\.[\w-]+)+", text):
-        raise ValueError(f"{text!r} is not an address. Write it as name@example.com")
+    if not re.fullmatch(r"[^@\s<>]+@[\w-]+(\.[\w-]+)+", text) or not text.isascii():
+        raise ValueError(f"{text!r} is not an address. Write it in ASCII, as name@example.com")
+    return text
+
+
+def _legible(text: str) -> str:
+    if re.search(r"[\x00-\x1f\x7f]", text):
+        raise ValueError(f"{text!r} has a control character in it. Retype it")
     return text
 
 
 Guid = Annotated[str, AfterValidator(_guid)]
 Address = Annotated[str, AfterValidator(_address)]
-Name = Annotated[str, Field(min_length=1, max_length=256)]
+Name = Annotated[str, Field(min_length=1, max_length=256), AfterValidator(_legible)]
 
 
 class _Entry(BaseModel):
@@ -90,12 +96,17 @@ class ServicePrincipal(_Entry):
     app_roles: list[AppRole] = []
 
 
+class Identity(_Entry):
+    type: Literal["None", "SystemAssigned", "UserAssigned", "SystemAssigned, UserAssigned"]
+    userAssignedIdentities: dict[str, Any] | None = None  # noqa: N815 - spelled as Resource Manager does
+
+
 class Resource(_Entry):
     shorthand = "id"
     id: str
     location: Name | None = None
     sku: dict[str, Any] | None = None
-    identity: dict[str, Any] | None = None
+    identity: Identity | None = None
     properties: dict[str, Any] | None = None
     tags: dict[str, str] | None = None
 
@@ -122,5 +133,9 @@ def parse(document: object) -> Description:
 
 def _problem(location: tuple[int | str, ...], kind: str, message: str) -> str:
     place = ", ".join(f"entry {step + 1}" if isinstance(step, int) else step for step in location)
-    advice = {"missing": "it is required. Add it", "list_type": "expected a list. Write it as [a, b]"}
+    advice = {
+        "missing": "it is required. Add it",
+        "list_type": "expected a list. Write it as [a, b]",
+        "string_too_short": "it is empty. Fill it in or remove it",
+    }
     return f"{place or 'at the top'}: {advice.get(kind, message.removeprefix('Value error, '))}."
