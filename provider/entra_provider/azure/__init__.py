@@ -1,0 +1,1 @@
+"""How to reach Azure: clouds, sign-in, transport, and the ways in which it spells things."""

@@ -1,0 +1,122 @@
+"""Parsers for the ids of directory objects, Azure resources, scopes and roles."""
+
+import re
+from urllib.parse import quote
+
+from entra_provider.azure.spelling import Caseless, Spelled
+
+_GUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_NAME = r"(?!\.+(?:/|$))[^<>%&:\\?/#\x00-\x1f\x7f]{1,260}"
+_GROUP = rf"/subscriptions/{_GUID}/resourceGroups/[-\w.()]{{0,89}}[-\w()]"
+_RESOURCE = rf"{_GROUP}(?:/providers/[a-z0-9]+(?:\.[a-z0-9]+)+)(?:/{_NAME}/{_NAME})+"
+
+_IS_GUID = re.compile(_GUID, re.IGNORECASE)
+_OBJECT = re.compile(
+    rf"(?:/?(?:groups|users|applications|servicePrincipals|directoryObjects)/)?({_GUID})", re.IGNORECASE
+)
+_IS_RESOURCE = re.compile(_RESOURCE, re.IGNORECASE)
+_IS_SCOPE = re.compile(
+    rf"/providers/Microsoft\.Management/managementGroups/{_NAME}|/subscriptions/{_GUID}|{_GROUP}|{_RESOURCE}",
+    re.IGNORECASE,
+)
+_ROLE = re.compile(rf"(?:(?:.*/)?roleDefinitions/)?({_GUID})/?", re.IGNORECASE)
+
+IDENTITY_TYPE = "Microsoft.ManagedIdentity/userAssignedIdentities"
+
+
+def is_guid(text: str) -> bool:
+    return _IS_GUID.fullmatch(text) is not None
+
+
+def object_id(text: str) -> str:
+    """The lower-case GUID of a directory object, given bare or as a path such as `/groups/{id}`."""
+    if match := _OBJECT.fullmatch(text.strip()):
+        return match[1].lower()
+    raise ValueError(
+        f"'{text}' is not a directory id. An id looks like 00000000-1111-2222-3333-444444444444; "
+        "the get_user, get_group and get_service_principal look-ups find one by name"
+    )
+
+
+def _rooted(text: str) -> str:
+    return "/" + text.strip().strip("/")
+
+
+def resource_type(arm_id: str) -> Caseless:
+    """`Microsoft.Web/sites/slots` for the id of a web app's slot."""
+    segments = arm_id.split("/")[5:]
+    last = max(at for at in range(0, len(segments), 2) if segments[at].lower() == "providers")
+    return Caseless("/".join([segments[last + 1], *segments[last + 2 :: 2]]))
+
+
+def resource_id(text: str, *types: str) -> Caseless:
+    """The id of an Azure resource, of one of the given types if there are any."""
+    arm_id = _rooted(text)
+    if _IS_RESOURCE.fullmatch(arm_id) and (not types or resource_type(arm_id) in types):
+        return Caseless(arm_id)
+    namespace, *levels = (types[0] if types else "{namespace}/{type}").split("/")
+    tail = "".join(f"/{level}/{{name}}" for level in levels)
+    wanted = " or ".join(types) or "an Azure resource"
+    raise ValueError(
+        f"'{text}' is not the id of {wanted}. An id looks like "
+        f"/subscriptions/{{guid}}/resourceGroups/{{group}}/providers/{namespace}{tail}"
+    )
+
+
+def scope(text: str) -> Caseless:
+    """A management group, a subscription, a resource group or a resource."""
+    if _IS_SCOPE.fullmatch(_rooted(text)):
+        return Caseless(_rooted(text))
+    raise ValueError(
+        f"'{text}' is not a scope. A scope looks like /subscriptions/{{guid}}, "
+        "/subscriptions/{guid}/resourceGroups/{group}, the id of a resource, "
+        "or /providers/Microsoft.Management/managementGroups/{name}"
+    )
+
+
+class Role(Spelled):
+    """A role, by name or by any spelling of its id. Only the GUID at the end of an id counts."""
+
+    @staticmethod
+    def meaning(text: str) -> str:
+        match = _ROLE.fullmatch(text)
+        return (match[1] if match else text).lower()
+
+    @property
+    def guid(self) -> str | None:
+        """None for a role that is given by name."""
+        return self.meaning(self) if _ROLE.fullmatch(self) else None
+
+
+def role(text: str) -> Role:
+    parsed = Role(text.strip())
+    # Some real role names hold a slash, but none starts with one.
+    meant_as_id = parsed.startswith("/") or "roledefinitions" in parsed.lower()
+    if not parsed or (meant_as_id and parsed.guid is None):
+        raise ValueError(
+            f"'{text}' is not a role. Give its name, its GUID, or an id such as "
+            "/providers/Microsoft.Authorization/roleDefinitions/{guid}"
+        )
+    return parsed
+
+
+def role_definition_id(at_scope: str, guid: str) -> str:
+    """Spells a role's id as Resource Manager itself does at that scope."""
+    in_subscription = at_scope.lower().startswith("/subscriptions/")
+    prefix = "/".join(at_scope.split("/")[:3]) if in_subscription else ""
+    return f"{prefix}/providers/Microsoft.Authorization/roleDefinitions/{guid}"
+
+
+def literal(text: str) -> str:
+    """An OData string literal, in which the user's text stays text."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def equals(**properties: str) -> str:
+    """An OData filter that asks for each property to have its value."""
+    return " and ".join(f"{name} eq {literal(value)}" for name, value in properties.items())
+
+
+def segment(text: str) -> str:
+    """The user's text as one segment of a URL's path."""
+    return quote(text, safe="")

@@ -1,0 +1,71 @@
+"""A signed-in connection to one tenant."""
+
+import asyncio
+import logging
+import time
+
+import httpx
+
+from entra_provider.azure.clock import ServerClock
+from entra_provider.azure.clouds import Cloud
+from entra_provider.azure.settings import Settings
+from entra_provider.azure.tokens import Fetch, Tokens
+from entra_provider.azure.transport import MAX_REQUESTS_AT_ONCE, Api
+
+
+class Azure:
+    def __init__(
+        self,
+        cloud: Cloud,
+        fetch: Fetch,
+        *,
+        graph_client: httpx.AsyncClient,
+        arm_client: httpx.AsyncClient,
+        subscription_id: str,
+        method: str,
+    ) -> None:
+        self.cloud = cloud
+        self.subscription_id = subscription_id
+        self.method = method
+        self.clock = ServerClock()
+        self.graph = Api(cloud.graph, graph_client, Tokens(fetch, cloud.graph), self.clock)
+        self.arm = Api(cloud.arm, arm_client, Tokens(fetch, cloud.arm), self.clock)
+
+
+async def connect(settings: Settings) -> Azure:
+    return await asyncio.to_thread(_connect, settings)
+
+
+def _connect(settings: Settings) -> Azure:
+    # These take a good part of a second to load, and a preview never needs them.
+    from msgraph_core import GraphClientFactory
+
+    from entra_provider.azure import credentials
+
+    # azure-identity would print each failure that we go on to explain.
+    logging.getLogger("azure.identity").setLevel(logging.CRITICAL)
+    sign_in = credentials.choose(settings)
+
+    async def fetch(audience: str) -> tuple[str, float]:
+        token = await asyncio.to_thread(sign_in.token, audience)
+        return token.token, token.expires_on - time.time()
+
+    tls = httpx.create_ssl_context()
+
+    def client() -> httpx.AsyncClient:
+        return httpx.AsyncClient(
+            verify=tls,
+            timeout=httpx.Timeout(100, connect=15),
+            limits=httpx.Limits(max_keepalive_connections=MAX_REQUESTS_AT_ONCE),
+            headers={"User-Agent": "pulumi-entra"},
+        )
+
+    return Azure(
+        sign_in.cloud,
+        fetch,
+        # Without its middleware, which replays a POST after a 503 and follows redirects.
+        graph_client=GraphClientFactory.create_with_custom_middleware(None, client=client()),
+        arm_client=client(),
+        subscription_id=sign_in.subscription_id,
+        method=sign_in.method,
+    )

@@ -1,0 +1,60 @@
+"""Sign-in settings, under the names that pulumi-azure-native gives them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+NAMESPACE = "azure-native"
+
+VARIABLES: dict[str, tuple[str, ...]] = {
+    "tenantId": ("ARM_TENANT_ID",),
+    "subscriptionId": ("ARM_SUBSCRIPTION_ID",),
+    "clientId": ("ARM_CLIENT_ID",),
+    "clientSecret": ("ARM_CLIENT_SECRET",),
+    "clientCertificatePath": ("ARM_CLIENT_CERTIFICATE_PATH",),
+    "clientCertificatePassword": ("ARM_CLIENT_CERTIFICATE_PASSWORD",),
+    "useOidc": ("ARM_USE_OIDC",),
+    "oidcToken": ("ARM_OIDC_TOKEN",),
+    "oidcTokenFilePath": ("ARM_OIDC_TOKEN_FILE_PATH",),
+    "oidcRequestUrl": ("ARM_OIDC_REQUEST_URL", "ACTIONS_ID_TOKEN_REQUEST_URL"),
+    "oidcRequestToken": ("ARM_OIDC_REQUEST_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"),
+    "oidcAudience": ("ARM_OIDC_AUDIENCE",),
+    "useMsi": ("ARM_USE_MSI",),
+    "useDefaultAzureCredential": ("ARM_USE_DEFAULT_AZURE_CREDENTIAL",),
+    "environment": ("ARM_ENVIRONMENT", "AZURE_ENVIRONMENT"),
+    "disableInstanceDiscovery": ("ARM_DISABLE_INSTANCE_DISCOVERY",),
+    "metadataHost": ("ARM_METADATA_HOSTNAME",),
+}
+"""Each key of the `azure-native` config namespace, and the variables that stand in for it."""
+
+_SECRETS = ("clientSecret", "clientCertificatePassword", "oidcToken", "oidcRequestToken")
+
+
+def reads_config(environ: Mapping[str, str]) -> bool:
+    """A cloud chosen by the environment must never receive the credentials in a stack's config."""
+    return not environ.get("ARM_METADATA_HOSTNAME")
+
+
+@dataclass(frozen=True)
+class Settings:
+    _values: Mapping[str, str] = field(repr=False)
+
+    @classmethod
+    def load(cls, environ: Mapping[str, str], config: Mapping[str, str] | None = None) -> "Settings":
+        """A config key beats its variable."""
+        keys = config if config and reads_config(environ) else {}
+        values = {
+            key: next(filter(None, [keys.get(key), *map(environ.get, variables)]), "")
+            for key, variables in VARIABLES.items()
+        }
+        return cls(values)
+
+    def __getitem__(self, key: str) -> str:
+        """The empty string for a setting that is not given."""
+        return self._values[key]
+
+    def is_on(self, key: str) -> bool:
+        return self[key].lower() == "true"
+
+    @property
+    def secrets(self) -> list[str]:
+        return [self[key] for key in _SECRETS if self[key]]
