@@ -1,0 +1,93 @@
+"""Compares what is wanted with what was seen. Only declared values count, and lists are sets."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from entra_provider.converge.model import Values
+
+Path = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Difference:
+    path: Path
+    wanted: Any
+    seen: Any
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.path)
+
+    def __str__(self) -> str:
+        return f"{self.name} is {show(self.seen)}, not {show(self.wanted)}"
+
+
+def show(value: Any) -> str:
+    return "unset" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def leaves(values: Values, prefix: Path = ()) -> Iterator[tuple[Path, Any]]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from leaves(value, (*prefix, key))
+        else:
+            yield (*prefix, key), value
+
+
+def at(values: Any, path: Path) -> Any:
+    for key in path:
+        values = values.get(key) if isinstance(values, dict) else None
+    return values
+
+
+def put(values: Values, path: Path, value: Any) -> None:
+    for key in path[:-1]:
+        values[key] = values.get(key) or {}
+        values = values[key]
+    values[path[-1]] = value
+
+
+def merged(base: Values, changes: Values) -> Values:
+    """A copy of `base` with the changes laid over it, block by block."""
+    result = dict(base)
+    for key, change in changes.items():
+        both_blocks = isinstance(change, dict) and isinstance(base.get(key), dict)
+        result[key] = merged(base[key], change) if both_blocks else change
+    return result
+
+
+def differences(wanted: Values, seen: Values) -> list[Difference]:
+    pairs = ((path, value, at(seen, path)) for path, value in leaves(wanted))
+    return [Difference(path, value, found) for path, value, found in pairs if not satisfies(value, found)]
+
+
+def satisfies(wanted: Any, seen: Any) -> bool:
+    if isinstance(wanted, dict):
+        return isinstance(seen, dict) and not differences(wanted, seen)
+    if isinstance(wanted, list):
+        return isinstance(seen, list | None) and _same_set(wanted, seen or [])
+    if seen is None:
+        # Azure stores an empty text as null.
+        return wanted is None or (isinstance(wanted, str) and not wanted)
+    return bool(wanted == seen)
+
+
+def _same_set(wanted: list[Any], seen: list[Any]) -> bool:
+    if all(type(item) is str for item in (*wanted, *seen)):
+        return set(wanted) == set(seen)
+    return all(any(satisfies(w, s) for s in seen) for w in wanted) and all(
+        any(satisfies(w, s) for w in wanted) for s in seen
+    )
+
+
+def same(one: Any, other: Any) -> bool:
+    """Whether two declarations say the same: neither declares anything that the other does not."""
+    if one is None or other is None:
+        return one is other
+    return satisfies(one, other) and satisfies(other, one) and _shape(one) == _shape(other)
+
+
+def _shape(value: Any) -> set[Path]:
+    return {path for path, _ in leaves(value)} if isinstance(value, dict) else set()

@@ -1,0 +1,152 @@
+"""The base of every resource's inputs. One model drives validation, diff, the SDK class and the reference."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import Any, NoReturn, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import ValidatorFunctionWrapHandler as Handler
+from pydantic_core import ErrorDetails
+
+from entra_provider.azure.errors import Problem
+
+Values = dict[str, Any]
+
+MAX_NESTING = 16
+
+
+class Trait(Enum):
+    """Goes into a field's `Annotated[...]`."""
+
+    FIXED = auto()  # changing it replaces the resource
+    AT_CREATE = auto()  # Azure takes it when the resource is created, and never again
+    SECRET = auto()  # never in plain state
+
+
+FIXED, AT_CREATE, SECRET = Trait.FIXED, Trait.AT_CREATE, Trait.SECRET
+
+
+class NotKnownYet(Exception):
+    """Code looked into a value that only the apply will know."""
+
+
+class _Unknown:
+    """Stands for such a value in a preview. Any use of it but `is` ends the check that tried."""
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise NotKnownYet
+
+    __bool__ = __eq__ = __lt__ = __gt__ = __iter__ = __len__ = __contains__ = _refuse
+    __hash__ = __format__ = __str__ = __getattr__ = _refuse
+
+
+UNKNOWN = _Unknown()
+
+
+def has_unknown(value: object) -> bool:
+    if isinstance(value, dict):
+        return any(map(has_unknown, value.values()))
+    if isinstance(value, list):
+        return any(map(has_unknown, value))
+    return value is UNKNOWN
+
+
+class Model(BaseModel):
+    """A resource's inputs or outputs, or a block within them. `None` means "not declared"."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    @classmethod
+    def parse(cls, values: Values) -> Self:
+        """Validates what a program declares, as far as it is known."""
+        _refuse_text_that_is_no_value(values, "", 0)
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise Problem("\n".join(map(_mistake, error.errors()))) from None
+
+    @classmethod
+    def stored(cls, values: Values) -> Self:
+        """Reads state, which may hold what somebody set by hand and no program could declare."""
+        required = {name: None for name, field in cls.model_fields.items() if field.is_required()}
+        known = {name: value for name, value in values.items() if name in cls.model_fields}
+        return cls.model_validate(required | known, context="stored")
+
+    @classmethod
+    def having(cls, trait: Trait) -> list[str]:
+        return [name for name, field in cls.model_fields.items() if trait in field.metadata]
+
+    def conflicts(self) -> Iterator[str]:
+        """What is wrong with the fields taken together."""
+        return iter(())
+
+    def declared(self) -> Values:
+        return {name: _plain(value) for name, value in self if value is not None}
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _validate_what_is_known(cls, value: Any, handler: Handler, info: ValidationInfo) -> Any:
+        value = _known_part(value) if isinstance(value, list) else value
+        if value is UNKNOWN:
+            return value
+        try:
+            return handler(value)
+        except NotKnownYet:
+            return UNKNOWN
+        except ValidationError as error:
+            if info.context == "stored":
+                return value
+            if all(details["input"] is UNKNOWN for details in error.errors()):
+                return UNKNOWN
+            raise
+
+    @model_validator(mode="after")
+    def _refuse_conflicts(self, info: ValidationInfo) -> Self:
+        try:
+            conflict = None if info.context == "stored" else next(self.conflicts(), None)
+        except NotKnownYet:
+            return self
+        if conflict:
+            raise ValueError(conflict)
+        return self
+
+
+def _known_part(items: list[Any]) -> Any:
+    known = [item for item in items if item is not UNKNOWN]
+    return known if known or not items else UNKNOWN
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Model):
+        return value.declared()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list) else value
+
+
+def _refuse_text_that_is_no_value(value: object, path: str, depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise Problem(f"{path}: is nested more than {MAX_NESTING} levels deep")
+    if isinstance(value, dict):
+        for key, item in value.items():
+            _refuse_text_that_is_no_value(item, f"{path}.{key}".lstrip("."), depth + 1)
+    elif isinstance(value, list):
+        for at, item in enumerate(value):
+            _refuse_text_that_is_no_value(item, f"{path}[{at}]", depth + 1)
+    elif isinstance(value, str) and ("__str__ on an Output" in value or "pulumi.output.Output" in value):
+        why = (
+            "holds an Output that was turned into text, by str() or an f-string. Pass the Output itself, "
+            "such as `identity.id`, or build the text with pulumi.Output.format. An id looks like "
+            "/subscriptions/{guid}/resourceGroups/{group}/providers/{namespace}/{type}/{name}, or is a GUID"
+        )
+        raise Problem(f"{path}: {why}")
+
+
+def _mistake(details: ErrorDetails) -> str:
+    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in details["loc"])
+    reasons = {
+        "missing": "is required",
+        "extra_forbidden": "is not an argument; check its spelling (keys are in snake_case)",
+    }
+    why = reasons.get(details["type"], details["msg"].removeprefix("Value error, "))
+    return f"{path.lstrip('.')}: {why}" if path else why

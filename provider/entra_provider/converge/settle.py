@@ -1,0 +1,205 @@
+"""Reads until the wanted values are shown, and writes when they are not.
+
+A read of a value that the object did not hold lately proves that our write landed. A value that it
+did hold lately proves nothing, because a replica may not have moved on. Everything here follows from that.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from entra_provider.azure.clock import ServerClock
+from entra_provider.azure.errors import Refusal
+from entra_provider.azure.transport import Reply
+from entra_provider.converge.compare import Difference, at, differences, leaves, put, satisfies, show
+from entra_provider.converge.model import FIXED, SECRET, Values
+from entra_provider.converge.part import Grant, Seen, Setting, Step
+from entra_provider.converge.verdicts import WRONG_ID, Verdict, judge
+from entra_provider.converge.waiting import Streak, Wait, monotonic
+
+WRITES_BEFORE_GIVING_UP = 3
+"""Where reads do not lag, this many accepted writes without effect mean that Azure ignores the change."""
+
+
+def note_write(wait: Wait) -> None:
+    wait.part.context.record.written = round(wait.part.now + ServerClock.RESOLUTION, 1)
+
+
+class Settling:
+    def __init__(self, wait: Wait, *, just_made: bool = False, owed: Iterable[Difference] = ()) -> None:
+        self.wait = wait
+        self.part = wait.part
+        self.record = wait.part.context.record
+        self.just_made = just_made
+        """Azure accepted our create, so the object has no past for a replica to show."""
+        self.owed = {change.path: change for change in owed} if self.part.lags else {}
+        """Changed in the program, so written whatever a read says: the read may be of the past."""
+        self.streak: Streak[Values] = Streak(wait)
+        self.updates = 0
+        self.accepted_at = monotonic() if just_made else None
+        self.ambiguous_until = 0.0
+        """Until when the object last held values that we are now writing again."""
+        self.replaced: list[Difference] = []
+
+    async def run(self) -> Seen:
+        first = True
+        while True:
+            seen = await self.wait.read(self.part.observe)
+            self.streak.add(seen.values if seen else None)
+            if seen is None:
+                if lapsed := self.part.lapsed():
+                    return lapsed
+                await self._on_missing()
+                continue
+            if first and isinstance(self.part, Setting):
+                self.part.note_first(seen)
+                first = False
+            if await self._on_seen(seen):
+                return self._conclude(seen)
+
+    async def _on_seen(self, seen: Seen) -> bool:
+        wrong = differences(self.part.wanted(), seen.values)
+        if seen.busy:
+            self.streak.reset()
+            await self.wait.pause(seen.busy)
+        elif wrong or self.owed:
+            await self._on_wrong(seen, wrong)
+        elif (left := self._ambiguous_for(seen)) > 0:
+            self.streak.reset()
+            await self.wait.pause(f"it had these values before, so reads prove nothing for {left:.0f} s more")
+        elif self.streak.length < self._reads_needed:
+            await self.wait.beat()
+        else:
+            return True
+        return False
+
+    @property
+    def _reads_needed(self) -> int:
+        return self.wait.enough if self.just_made else self.wait.beyond_doubt
+
+    def _ambiguous_for(self, seen: Seen) -> float:
+        if not self.part.drops_writes or seen.modified > self.ambiguous_until:
+            return 0
+        return self.ambiguous_until + self.wait.window - self.part.now
+
+    async def _on_missing(self) -> None:
+        if self.accepted_at is not None:
+            self.wait.note_lag()
+        if isinstance(self.part, Grant) and self._since_accepted >= self.wait.window:
+            await self._grant_again(self.part)
+        elif self._is_gone():
+            raise self.wait.failure(
+                "it does not exist",
+                "Check the id. If it was deleted outside Pulumi, run `pulumi up --refresh`.",
+            )
+        else:
+            await self.wait.pause("Azure does not show it", WRONG_ID)
+
+    def _is_gone(self) -> bool:
+        if isinstance(self.part, Setting) and self.part.lags:
+            return False  # what it belongs to may be new, and made by somebody else
+        settled = self.part.now >= self.record.written + self.wait.window
+        return not self.just_made and settled and self.streak.length >= self.wait.beyond_doubt
+
+    async def _grant_again(self, part: Grant[Any]) -> None:
+        if self.streak.length < self.wait.enough:
+            await self.wait.beat()
+            return
+        self.streak.reset()
+        refusal = await self.wait.insist(part.create, [Verdict.EXISTS, Verdict.POLICY])
+        if refusal:
+            await self.wait.bear(refusal)
+            return
+        self.just_made, self.accepted_at, self.owed = True, monotonic(), {}
+        note_write(self.wait)
+
+    @property
+    def _since_accepted(self) -> float:
+        return float("inf") if self.accepted_at is None else monotonic() - self.accepted_at
+
+    async def _on_wrong(self, seen: Seen, wrong: list[Difference]) -> None:
+        summary = "; ".join(map(str, wrong))
+        if wrong:
+            self.wait.goal = (
+                ", ".join(f"{d.name} = {show(d.wanted)}" for d in wrong) + f" for {self.part.label}"
+            )
+        if isinstance(self.part, Setting) and self.part.read_only:
+            await self.wait.pause(summary)
+        elif self._awaits_replicas():
+            self.wait.note_lag()
+            await self.wait.pause(summary, "Azure accepted the change and does not show it.")
+        elif self.streak.length < (self.wait.beyond_doubt if self._fixed(wrong) else self.wait.enough):
+            await self.wait.beat()
+        elif fixed := self._fixed(wrong):
+            raise self.wait.failure(
+                "; ".join(map(str, fixed)),
+                "Azure cannot change that on what exists. Declare the value that it has, or remove it first.",
+            )
+        elif not self.part.lags and self.updates >= WRITES_BEFORE_GIVING_UP:
+            raise self.wait.failure(
+                summary,
+                f"Azure accepted the change {self.updates} times and did not apply it. "
+                "Look in the resource's activity log for a policy or a limit that undoes it.",
+            )
+        else:
+            await self._write(seen, wrong)
+
+    def _fixed(self, wrong: list[Difference]) -> list[Difference]:
+        fixed = type(self.part.want).having(FIXED)
+        return [difference for difference in wrong if difference.path[0] in fixed]
+
+    def _awaits_replicas(self) -> bool:
+        """Whether our last write may simply not be showing yet."""
+        if not self.part.drops_writes:
+            return self._since_accepted < self.wait.window
+        # Sending it again is harmless, and the only cure if it was dropped.
+        return self.updates > 0 and self._since_accepted < min(2**self.updates, self.wait.window)
+
+    async def _write(self, seen: Seen, wrong: list[Difference]) -> None:
+        if self.part.sweeps:
+            await self.wait.run.claims.let_others_speak()
+        due = [*self.owed.values(), *wrong]
+        changes: Values = {}
+        for change in due:
+            put(changes, change.path, change.wanted)
+        try:
+            outcome = await self.wait.send(lambda: self.part.update(seen, changes))
+            if not self.updates:
+                self.wait.note_progress()
+            if isinstance(outcome, Reply):
+                await self.wait.finish(outcome)
+        except Refusal as refusal:
+            if judge(refusal).verdict is Verdict.UNKNOWN:
+                self._note_update(due)
+            await self.wait.bear(refusal)
+            return
+        self.streak.reset()
+        self._note_update(due)
+        if outcome is Step.PREPARED:
+            await self.wait.pause("preparing the change")
+        else:
+            self.updates, self.accepted_at, self.owed = self.updates + 1, monotonic(), {}
+
+    def _note_update(self, due: list[Difference]) -> None:
+        note_write(self.wait)
+        self.replaced += due
+        held = (self.record.held_until(change.path, change.wanted) for change in due)
+        self.ambiguous_until = max(self.ambiguous_until, *held)
+
+    def _conclude(self, seen: Seen) -> Seen:
+        self.record.forget_before(self.part.now - self.wait.window)
+        if self.part.lags and self.part.drops_writes:
+            secret = type(self.part.want).having(SECRET)
+            for change in self.replaced:
+                if not satisfies(change.wanted, change.seen) and change.path[0] not in secret:
+                    self.record.hold(change.path, change.seen, change.wanted, self.record.written)
+        self.part.remember(seen)
+        return seen
+
+
+def owed_since(before: Values, wanted: Values, drift: Iterable[str]) -> list[Difference]:
+    """What the program now wants and did not before, and what a refresh found wrong."""
+    return [
+        Difference(path, value, at(before, path))
+        for path, value in leaves(wanted)
+        if not satisfies(value, at(before, path)) or ".".join(path) in drift
+    ]

@@ -1,0 +1,75 @@
+"""Turns Pulumi's property bags into parts, and parts back into state."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+from entra_provider.azure.ids import is_guid
+from entra_provider.converge.compare import Difference, put
+from entra_provider.converge.model import SECRET, Model, Values
+from entra_provider.converge.part import Part
+from entra_provider.converge.record import KEY, Origin, Record
+from entra_provider.converge.secrecy import Mask, texts
+
+Kind = type[Part[Any]]
+
+ID_SEPARATOR = "|"
+
+
+def inputs_in(props: Values) -> Values:
+    return {name: value for name, value in props.items() if not name.startswith("__") and value is not None}
+
+
+def declared_in(kind: Kind, state: Values) -> Model:
+    """What the program declared, with the values that Azure was last seen to hold."""
+    filled = Record.of(state).filled
+    return kind.Inputs.stored({name: value for name, value in state.items() if name not in filled})
+
+
+def outputs_in(kind: Kind, state: Values) -> Values:
+    filled = Record.of(state).filled
+    computed = (
+        name for name in kind.Outputs.model_fields if name in filled or name not in kind.Inputs.model_fields
+    )
+    return {name: state[name] for name in computed if name in state}
+
+
+def inputs_as_seen(kind: Kind, state: Values) -> Values:
+    """The inputs of a program that would declare just what Azure holds."""
+    inputs: Values = json.loads(json.dumps(declared_in(kind, state).declared()))
+    return inputs | {KEY: {name: value for name, value in asdict(Origin.of(state)).items() if value}}
+
+
+def secrets_in(kind: Kind, props: Values) -> list[str]:
+    names = {*Origin.of(props).secrets, *kind.Inputs.having(SECRET), *kind.Outputs.having(SECRET)}
+    return [text for name in names for text in texts(props.get(name))]
+
+
+def state_of(part: Part[Any], outputs: Values, drift: Iterable[Difference] = ()) -> Values:
+    """Declared inputs keep their names, since only then does Pulumi keep them secret."""
+    record, origin = part.context.record, part.context.origin
+    declared = part.want.declared()
+    # An id is public in Pulumi whatever we do.
+    secret_inputs = secrets_in(type(part), declared | {KEY: record.stored_with(origin)})
+    mask = Mask(text for text in secret_inputs if not is_guid(text))
+    computed = {
+        name: value
+        for name, value in outputs.items()
+        if value is not None and name not in declared
+        if name in part.Outputs.having(SECRET) or not mask.covers(value)
+    }
+    record.filled = sorted(name for name in computed if name in part.Inputs.model_fields)
+    record.drift = []
+    for change in drift:
+        if part.shows_in_inputs(change.path):
+            put(declared, change.path, change.seen)
+        else:
+            record.drift.append(change.name)
+    state: Values = json.loads(json.dumps(declared | computed | {KEY: record.stored_with(origin)}))
+    return state
+
+
+def id_of(part: Part[Any], outputs: Values) -> str:
+    """In the preview of an update only the id is known, so it carries the outputs that cannot change."""
+    return ID_SEPARATOR.join([part.id, *(str(outputs.get(name, "")) for name in part.stable_outputs)])
