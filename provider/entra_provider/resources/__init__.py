@@ -1,0 +1,54 @@
+"""One small module per resource. Each is loaded when a program first uses it."""
+
+from importlib import import_module
+
+from entra_provider.azure.errors import Problem
+from entra_provider.converge.state import Kind
+
+RESOURCES = {
+    "Group": "directory.group",
+    "GroupMember": "directory.group_member",
+    "Invitation": "directory.invitation",
+    "User": "directory.user",
+    "Application": "directory.application",
+    "ApplicationPassword": "directory.application_password",
+    "ApplicationFederatedIdentityCredential": "directory.application_credential",
+    "ServicePrincipal": "directory.service_principal",
+    "AppRoleAssignment": "directory.app_role_assignment",
+    "DirectoryRoleAssignment": "directory.role_assignment",
+    "GroupRoleManagementPolicy": "pim.for_groups",
+    "PrivilegedAccessGroupEligibilitySchedule": "pim.for_groups",
+    "PrivilegedAccessGroupAssignmentSchedule": "pim.for_groups",
+    "DirectoryRoleManagementPolicy": "pim.for_directory_roles",
+    "DirectoryRoleEligibilitySchedule": "pim.for_directory_roles",
+    "DirectoryRoleAssignmentSchedule": "pim.for_directory_roles",
+    "PimRoleManagementPolicy": "pim.for_azure_roles",
+    "PimEligibleRoleAssignment": "pim.for_azure_roles",
+    "PimActiveRoleAssignment": "pim.for_azure_roles",
+    "RoleAssignment": "arm.role_assignment",
+    "UserAssignedIdentity": "arm.identity",
+    "FederatedIdentityCredential": "arm.identity_credential",
+    "IdentityAttachment": "arm.identity_attachment",
+    "ApiManagementNetwork": "arm.api_management_network",
+    "ResourceCheck": "arm.resource_check",
+}
+"""The names are in users' programs and in their state. They never change."""
+
+LOOKUPS = {
+    "get_client_config": "directory.lookups",
+    "get_group": "directory.lookups",
+    "get_user": "directory.user_lookups",
+    "get_users": "directory.user_lookups",
+    "get_service_principal": "directory.lookups",
+    "get_directory_role": "role_lookups",
+    "get_role_definition": "role_lookups",
+}
+
+
+def kind_named(name: str) -> Kind:
+    module = RESOURCES.get(name) or LOOKUPS.get(name)
+    if module is None:
+        raise Problem(f"This pulumi-entra has no resource '{name}'. Upgrade pulumi-entra.")
+    class_name = name.title().replace("_", "") if name in LOOKUPS else name
+    kind: Kind = getattr(import_module(f"{__name__}.{module}"), class_name)
+    return kind

@@ -1,0 +1,1 @@
+"""What lives in Azure Resource Manager."""

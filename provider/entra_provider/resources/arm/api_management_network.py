@@ -1,0 +1,88 @@
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from entra_provider.azure.transport import Json, Reply
+from entra_provider.converge.compare import at
+from entra_provider.converge.model import FIXED, Model, Values
+from entra_provider.converge.part import Seen
+from entra_provider.resources.arm.hosts import API_MANAGEMENT, HostSetting, busy_with
+from entra_provider.resources.fields import resource_of
+
+
+class ApiManagementNetworkInputs(Model):
+    service_id: Annotated[str, resource_of(API_MANAGEMENT), FIXED]
+    """The API Management service, in the Developer or Premium tier."""
+    virtual_network_type: Literal["None", "External", "Internal"]
+    """`Internal` is reached only from the network, `External` from the internet too, and `None` is outside it."""
+    subnet_id: Annotated[str, resource_of("Microsoft.Network/virtualNetworks/subnets")] | None = None
+    """A subnet in the service's region, with a network security group."""
+    public_ip_address_id: Annotated[str, resource_of("Microsoft.Network/publicIPAddresses")] | None = None
+    """A Standard IPv4 address of your own for the service."""
+
+    def conflicts(self) -> Iterator[str]:
+        if self.virtual_network_type != "None" and self.subnet_id is None:
+            yield f"virtual_network_type {self.virtual_network_type} needs a subnet_id"
+        if self.virtual_network_type == "None" and not (
+            self.subnet_id is None and self.public_ip_address_id is None
+        ):
+            yield "virtual_network_type None takes no subnet_id and no public_ip_address_id"
+
+
+class ApiManagementNetworkOutputs(Model):
+    private_ip_addresses: list[str]
+    """The gateway's addresses within the network."""
+    public_ip_addresses: list[str]
+    """Its addresses on the internet."""
+
+
+class ApiManagementNetwork(HostSetting[ApiManagementNetworkInputs]):
+    """Moves an existing API Management service into, within or out of a virtual network.
+
+    Azure takes 15 to 45 minutes, during which the Developer tier is down. The default timeout is three hours.
+    """
+
+    Inputs = ApiManagementNetworkInputs
+    Outputs = ApiManagementNetworkOutputs
+    permissions = (f"{API_MANAGEMENT}/write", "Microsoft.Network/virtualNetworks/subnets/join/action")
+    why_left = 'moving a private gateway to the internet must be asked for, with virtual_network_type="None"'
+    on_destroy = f"Left as it is, with a notice: {why_left}."
+
+    @property
+    def host_id(self) -> str:
+        return self.want.service_id
+
+    @property
+    def key(self) -> str:
+        return f"{self.host_id}/network".lower()
+
+    @property
+    def label(self) -> str:
+        return f"the network of {self.host_id}"
+
+    def wanted(self) -> Values:
+        return {name: value for name, value in self.want.declared().items() if name != "service_id"}
+
+    async def observe(self) -> Seen:
+        host = await self.read_host()
+        properties = host["properties"]
+        values = {
+            "virtual_network_type": properties.get("virtualNetworkType") or "None",
+            "subnet_id": at(properties, ("virtualNetworkConfiguration", "subnetResourceId")),
+            "public_ip_address_id": properties.get("publicIpAddressId"),
+        }
+        outputs = {
+            f"{side}_ip_addresses": properties.get(f"{side}IPAddresses") or []
+            for side in ("private", "public")
+        }
+        return Seen(values, outputs, busy=busy_with(host))
+
+    async def update(self, seen: Seen, changes: Values) -> Reply:
+        want = self.want
+        properties: Json = {
+            "virtualNetworkType": want.virtual_network_type,
+            "virtualNetworkConfiguration": {"subnetResourceId": want.subnet_id} if want.subnet_id else None,
+        }
+        # An address of one's own is possible only within a network.
+        if want.public_ip_address_id or (seen.values["public_ip_address_id"] and not want.subnet_id):
+            properties["publicIpAddressId"] = want.public_ip_address_id
+        return await self.patch_host({"properties": properties})

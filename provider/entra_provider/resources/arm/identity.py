@@ -1,0 +1,140 @@
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
+
+from entra_provider.azure import ids
+from entra_provider.azure.errors import Problem
+from entra_provider.azure.spelling import Caseless, Region
+from entra_provider.azure.transport import Json
+from entra_provider.converge.model import FIXED, Model, Values
+from entra_provider.converge.part import Holder, Marked, Seen
+from entra_provider.converge.record import digest
+from entra_provider.resources.fields import IdentityId, matching
+
+VERSION = "2024-11-30"
+MARKER_TAG = "pulumi-entra"
+
+IdentityName = Annotated[
+    str, matching(r"[A-Za-z0-9][A-Za-z0-9_-]{2,127}", "3 to 128 letters, digits, - and _", Caseless)
+]
+GroupName = Annotated[str, matching(r"[-\w.()]{0,89}[-\w()]", "the name of a resource group", Caseless)]
+
+
+class UserAssignedIdentityInputs(Model):
+    resource_group_name: Annotated[GroupName, FIXED]
+    """The resource group, in the subscription that you are signed in to."""
+    name: Annotated[IdentityName | None, FIXED] = None
+    """By default the resource's own name, with a suffix."""
+    location: Annotated[Annotated[str, AfterValidator(Region)] | None, FIXED] = None
+    """The region; by default that of the resource group."""
+    tags: dict[str, str] | None = None
+    """Tags to set. Only those that were once declared here are ever removed."""
+    isolation_scope: Literal["None", "Regional"] | None = None
+    """`Regional` lets only resources in its own region use it."""
+    existing_id: Annotated[IdentityId | None, FIXED] = None
+    """Take over the identity with this resource id, and make none."""
+
+
+class UserAssignedIdentityOutputs(Model):
+    principal_id: str
+    """The id to which access is granted."""
+    client_id: str
+    """The id with which a workload signs in."""
+    tenant_id: str
+    """Its tenant."""
+    name: str
+    location: str
+
+
+class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
+    """A managed identity with a life of its own. The stack's marker is its tag `pulumi-entra`."""
+
+    Inputs = UserAssignedIdentityInputs
+    Outputs = UserAssignedIdentityOutputs
+    permissions = (f"{ids.IDENTITY_TYPE}/write", f"{ids.IDENTITY_TYPE}/delete")
+    stable_outputs = ("principal_id", "client_id")
+    on_arm = True
+    lags = False
+
+    @property
+    def marked_name(self) -> str:
+        return self.want.name or self.context.origin.urn.rpartition("::")[2]
+
+    @property
+    def keyed_by_marker(self) -> bool:
+        return self.want.name is None
+
+    @property
+    def key(self) -> str:
+        return f"identity:{self.want.resource_group_name}/{self.want.name or self.context.origin.urn}".lower()
+
+    @property
+    def label(self) -> str:
+        return f"the identity '{self.marked_name}' in {self.want.resource_group_name}"
+
+    @property
+    def _group_id(self) -> str:
+        if not (subscription := self.context.run.azure.subscription_id):
+            raise Problem(f"{self.context.origin.name} needs a subscription. Set ARM_SUBSCRIPTION_ID.")
+        return f"/subscriptions/{subscription}/resourceGroups/{self.want.resource_group_name}"
+
+    @property
+    def _new_id(self) -> str:
+        stem = re.sub(r"[^A-Za-z0-9_-]", "-", self.marked_name).lstrip("-_")[:100] or "id"
+        name = self.want.name or f"{stem}-{digest(self.marker, length=8)}"
+        return f"{self._group_id}/providers/{ids.IDENTITY_TYPE}/{name}"
+
+    def wanted(self) -> Values:
+        dropped = dict.fromkeys((self.before and self.before.tags) or {})
+        declared = {name: value for name, value in self.want.declared().items() if name != "existing_id"}
+        return declared | {"tags": dropped | (self.want.tags or {})}
+
+    async def observe(self) -> Seen | None:
+        raw = await self.arm.get(self.id, version=VERSION)
+        properties = raw["properties"]
+        if self.memory.get("principal", properties["principalId"]) != properties["principalId"]:
+            return None  # ours was deleted, and somebody made another with its name
+        named = {"name": raw["name"], "location": raw["location"]}
+        values = named | {
+            "resource_group_name": self.id.split("/")[4],
+            "tags": raw.get("tags") or {},
+            "isolation_scope": properties.get("isolationScope") or "None",
+        }
+        outputs = {f"{name}_id": properties[f"{name}Id"] for name in ("principal", "client", "tenant")}
+        return Seen(values, named | outputs, raw)
+
+    def remember(self, seen: Seen) -> None:
+        self.memory["principal"] = seen.outputs["principal_id"]
+
+    async def holder(self) -> Holder:
+        raw = await self.arm.get(self._new_id, version=VERSION)
+        return Holder(self._new_id, (raw.get("tags") or {}).get(MARKER_TAG))
+
+    async def strangers(self, object_id: str) -> list[str]:
+        trusted = await self.arm.list(f"{object_id}/federatedIdentityCredentials", version=VERSION)
+        return [f"federated credential '{credential['name']}'" for credential in trusted]
+
+    async def create(self) -> str:
+        location = (
+            self.want.location or (await self.arm.get(self._group_id, version="2021-04-01"))["location"]
+        )
+        await self._put(self._new_id, {"location": location, "tags": {MARKER_TAG: self.marker}})
+        return self._new_id
+
+    async def update(self, seen: Seen, changes: Values) -> None:
+        await self._put(self.id, seen.raw)
+
+    async def _put(self, identity_id: str, live: Json) -> None:
+        tags = (live.get("tags") or {}) | self.wanted()["tags"]
+        body = {
+            "location": live["location"],
+            "tags": {name: text for name, text in tags.items() if text is not None},
+        }
+        if isolation := self.want.isolation_scope or live.get("properties", {}).get("isolationScope"):
+            body["properties"] = {"isolationScope": isolation}
+        await self.arm.send("PUT", identity_id, body, version=VERSION)
+
+    async def remove(self) -> None:
+        if await self.observe():
+            await self.arm.send("DELETE", self.id, version=VERSION)

@@ -1,0 +1,153 @@
+from collections.abc import Iterator
+from typing import Annotated, Self
+
+from entra_provider.azure.transport import Json, Reply
+from entra_provider.converge.model import FIXED, Model, Values
+from entra_provider.converge.part import Seen
+from entra_provider.resources.arm.hosts import VERSIONS, HostSetting, busy_with
+from entra_provider.resources.fields import IdentityId, resource_of
+
+SYSTEM = "the system identity"
+
+
+class IdentityAttachmentInputs(Model):
+    resource_id: Annotated[str, resource_of(*VERSIONS), FIXED]
+    """A virtual machine, a scale set, a web or function app or its slot, or an API Management service."""
+    identity_ids: list[IdentityId]
+    """User-assigned identities to attach. Only those that this list once held are ever detached."""
+    system_assigned: bool | None = None
+    """True or False switches the host's own identity on or off. Off deletes it, and its roles stop working."""
+
+
+class IdentityAttachmentOutputs(Model):
+    principal_id: str | None
+    """The principal of the host's own identity, if it has one."""
+
+
+class IdentityAttachment(HostSetting[IdentityAttachmentInputs]):
+    """Attaches managed identities to a host that exists. The host's other identities stay.
+
+    The signed-in principal also needs the `write` action of the host's own type. Running instances of a scale
+    set whose upgrade policy is `Manual` get an identity only when you upgrade them.
+    """
+
+    Inputs = IdentityAttachmentInputs
+    Outputs = IdentityAttachmentOutputs
+    permissions = ("Microsoft.ManagedIdentity/userAssignedIdentities/assign/action",)
+    released_first = ("identity_ids",)
+    on_destroy = (
+        "The listed identities are detached, with a warning for one that was attached before, unless that is the "
+        "signed-in principal. The system identity is switched off only if this resource switched it on."
+    )
+
+    _switches_system_off = False
+
+    @property
+    def host_id(self) -> str:
+        return self.want.resource_id
+
+    def _key_of(self, identity: str) -> str:
+        return f"{self.host_id}/identity/{identity}".lower()
+
+    @property
+    def key(self) -> str:
+        return self._key_of(self.context.origin.urn)
+
+    @property
+    def label(self) -> str:
+        return f"an identity of {self.host_id}"
+
+    def claims(self) -> Iterator[str]:
+        if self.want.system_assigned is not None:
+            yield self._key_of(SYSTEM)
+        yield from map(self._key_of, self.want.identity_ids)
+
+    def _is_free(self, identity: str) -> bool:
+        return self.context.run.claims.on(self._key_of(identity)) is None
+
+    def _was_there(self, identity: str) -> bool:
+        return self.context.record.is_adopted(self._key_of(identity))
+
+    @property
+    def _dropped(self) -> list[str]:
+        listed = self.before.identity_ids if self.before else []
+        return [
+            identity
+            for identity in listed
+            if identity not in self.want.identity_ids and self._is_free(identity)
+        ]
+
+    def wanted(self) -> Values:
+        system = False if self._switches_system_off else self.want.system_assigned
+        wanted: Values = {"identity_ids": self.want.identity_ids, "still_attached": []}
+        return wanted if system is None else wanted | {"system_assigned": system}
+
+    async def observe(self) -> Seen:
+        host = await self.read_host()
+        identity = host.get("identity") or {}
+        attached = _attached(identity)
+        has_failed = host.get("properties", {}).get("provisioningState") == "Failed"
+        # A key gets its principal when the operation succeeds.
+        usable = [key for key, value in attached.items() if value.get("principalId") or not has_failed]
+        values = {
+            "identity_ids": [wanted for wanted in self.want.identity_ids if wanted.lower() in usable],
+            "still_attached": [
+                dropped
+                for dropped in self._dropped
+                if dropped.lower() in attached and not self._would_lock_out(dropped, attached)
+            ],
+            "system_assigned": "systemassigned" in identity.get("type", "").lower(),
+        }
+        return Seen(values, {"principal_id": identity.get("principalId")}, identity, busy_with(host))
+
+    def _would_lock_out(self, identity: str, attached: dict[str, Json]) -> bool:
+        return self._was_there(identity) and self.context.is_caller(
+            attached[identity.lower()].get("principalId")
+        )
+
+    def note_first(self, seen: Seen) -> None:
+        record, report = self.context.record, self.context.report
+        listed = self.before.identity_ids if self.before else []
+        for identity in (identity for identity in self.want.identity_ids if identity not in listed):
+            record.set_adopted(self._key_of(identity), identity in seen.values["identity_ids"])
+            if self._was_there(identity):
+                report.notice(f"Adopted the attachment of {identity}, which already existed.")
+        if self.want.system_assigned and not (self.before and self.before.system_assigned):
+            record.set_adopted(self._key_of(SYSTEM), seen.values["system_assigned"])
+        for identity in filter(self._was_there, self._dropped):
+            if identity in seen.values["still_attached"]:
+                report.warning(f"Detaching {identity}, which was attached before the stack adopted it.")
+            elif identity.lower() in _attached(seen.raw):
+                report.warning(f"Left {identity} attached: it is the signed-in principal.")
+
+    async def update(self, seen: Seen, changes: Values) -> Reply:
+        """The map is merged, with null to remove. The type is replaced, so it must name all that stays."""
+        going = {identity.lower() for identity in seen.values["still_attached"]}
+        live = list(seen.raw.get("userAssignedIdentities") or {})
+        staying = [key for key in live if key.lower() not in going]
+        coming = [
+            identity for identity in self.want.identity_ids if identity not in seen.values["identity_ids"]
+        ]
+        has_system = bool((seen.values | self.wanted())["system_assigned"])
+        types = ["SystemAssigned"] * has_system + ["UserAssigned"] * bool(staying or coming)
+        identity: Json = {"type": ", ".join(types) or "None"}
+        # Compute is known to merge, and a key of a deleted identity fails a write that sends it again.
+        resent = [] if self.host_type.startswith("Microsoft.Compute/") else staying
+        changed: Json = {key: {} for key in (*resent, *coming)} | {
+            key: None for key in live if key.lower() in going
+        }
+        if changed and (staying or coming):
+            identity["userAssignedIdentities"] = changed
+        return await self.patch_host({"identity": identity})
+
+    def undoing(self) -> Self:
+        nothing = self.want.model_copy(update={"identity_ids": [], "system_assigned": None})
+        undoing = type(self)(self.context, nothing, self.want)
+        undoing._switches_system_off = (
+            bool(self.want.system_assigned) and not self._was_there(SYSTEM) and self._is_free(SYSTEM)
+        )
+        return undoing
+
+
+def _attached(identity: Json) -> dict[str, Json]:
+    return {key.lower(): value or {} for key, value in (identity.get("userAssignedIdentities") or {}).items()}

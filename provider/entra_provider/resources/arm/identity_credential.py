@@ -1,0 +1,116 @@
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import Field
+
+from entra_provider.azure.spelling import Caseless
+from entra_provider.converge.model import FIXED, Model, Values
+from entra_provider.converge.part import Seen
+from entra_provider.converge.record import digest
+from entra_provider.converge.verdicts import already_there
+from entra_provider.resources.arm.identity import VERSION, GroupName
+from entra_provider.resources.federation import DEFAULT_AUDIENCE, FederatedCredential, Trust
+from entra_provider.resources.fields import IdentityId, Url, exactly_one, matching
+
+CredentialName = Annotated[
+    str, matching(r"[A-Za-z0-9][A-Za-z0-9_-]{2,119}", "3 to 120 letters, digits, - and _", Caseless)
+]
+
+
+class FederatedIdentityCredentialInputs(Model):
+    issuer: Url
+    """The identity provider, such as `https://token.actions.githubusercontent.com`."""
+    subject: Annotated[str, Field(min_length=1, max_length=600)]
+    """Who, at that provider, may sign in as the identity. Letter case counts."""
+    user_assigned_identity_id: Annotated[IdentityId | None, FIXED] = None
+    """The resource id of the identity."""
+    parent_id: Annotated[IdentityId | None, FIXED] = None
+    """Another name for `user_assigned_identity_id`."""
+    resource_group_name: GroupName | None = None
+    """Not needed. If it is given, it must be the identity's resource group."""
+    name: Annotated[CredentialName | None, FIXED] = None
+    """A name that is unique within the identity; by default derived from the first issuer and subject."""
+    audience: str = DEFAULT_AUDIENCE
+    """The audience that the provider's token must have."""
+
+    @property
+    def identity_id(self) -> str:
+        return self.user_assigned_identity_id or self.parent_id or ""
+
+    def conflicts(self) -> Iterator[str]:
+        yield from exactly_one(self, "user_assigned_identity_id", "parent_id")
+        if self.resource_group_name and self.resource_group_name != self.identity_id.split("/")[4]:
+            yield "resource_group_name is not the identity's resource group: remove it"
+
+
+class FederatedIdentityCredentialOutputs(Model):
+    name: str
+
+
+class FederatedIdentityCredential(FederatedCredential[FederatedIdentityCredentialInputs]):
+    """Lets a workload elsewhere sign in as a managed identity. Those of one identity are written one at a time."""
+
+    Inputs = FederatedIdentityCredentialInputs
+    Outputs = FederatedIdentityCredentialOutputs
+    permissions = ("Microsoft.ManagedIdentity/userAssignedIdentities/federatedIdentityCredentials/write",)
+    on_arm = True
+    lags = False
+
+    @property
+    def holder_id(self) -> str:
+        return self.want.identity_id
+
+    @property
+    def name(self) -> str:
+        want = self.want
+        return str(
+            want.name
+            or self.memory.get("name")
+            or "pulumi-" + digest(f"{want.issuer} {want.subject}", length=12)
+        )
+
+    @property
+    def trust(self) -> Trust:
+        return self.want
+
+    @property
+    def id(self) -> str:
+        return f"{self.holder_id}/federatedIdentityCredentials/{self.name}"
+
+    def wanted(self) -> Values:
+        return {"issuer": self.want.issuer, "subject": self.want.subject, "audience": self.want.audience}
+
+    async def credentials(self) -> dict[str, Seen]:
+        found = {}
+        for row in await self.arm.list(f"{self.holder_id}/federatedIdentityCredentials", version=VERSION):
+            raw = row["properties"]
+            values = {
+                "issuer": raw["issuer"],
+                "subject": raw.get("subject"),
+                "audience": " ".join(raw["audiences"]),
+            }
+            found[row["name"].lower()] = Seen(values, {"name": row["name"]})
+        return found
+
+    def remember(self, seen: Seen) -> None:
+        self.memory["name"] = seen.outputs["name"]
+
+    async def create(self) -> None:
+        # A PUT would overwrite somebody else's credential of this name.
+        if await self.observe() or await self.objection():
+            raise already_there(self.label)
+        await self._put()
+
+    async def update(self, seen: Seen, changes: Values) -> None:
+        await self._put()
+
+    async def _put(self) -> None:
+        properties = {
+            "issuer": self.want.issuer,
+            "subject": self.want.subject,
+            "audiences": [self.want.audience],
+        }
+        await self.arm.send("PUT", self.id, {"properties": properties}, version=VERSION)
+
+    async def remove(self) -> None:
+        await self.arm.send("DELETE", self.id, version=VERSION)

@@ -1,0 +1,94 @@
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from entra_provider.azure.spelling import Caseless
+from entra_provider.converge.model import FIXED, Model, Values
+from entra_provider.converge.part import Seen, Setting
+from entra_provider.resources.arm.hosts import API_MANAGEMENT
+from entra_provider.resources.fields import Scope, matching
+
+PRESENT = "(any object)"
+
+
+class ResourceCheckInputs(Model):
+    resource_id: Annotated[Scope, FIXED]
+    """Any Azure resource, resource group or subscription."""
+    api_version: Annotated[str, matching(r"\d{4}-\d\d-\d\d(-\w+)?", "an API version such as 2024-05-01")]
+    """The version of the API to read it with."""
+    expect: Annotated[dict[str, Any], Field(min_length=1)]
+    """Values of its JSON, nested or under dotted paths such as `properties.provisioningState`.
+
+    Keys and resource ids match in any letter case, lists match as sets, and `{}` matches any object.
+    """
+
+
+class ResourceCheck(Setting[ResourceCheckInputs]):
+    """Waits until an Azure resource shows the given values, and writes nothing.
+
+    Depend on it where another provider does the writing. The signed-in principal needs only to read the resource.
+    """
+
+    Inputs = ResourceCheckInputs
+    on_destroy = "Nothing happens in Azure."
+    on_arm = True
+    read_only = True
+    drops_writes = False
+
+    @property
+    def key(self) -> str:
+        return f"check:{self.context.origin.urn}"
+
+    @property
+    def id(self) -> str:
+        return self.want.resource_id
+
+    @property
+    def label(self) -> str:
+        return self.want.resource_id
+
+    @property
+    def timeout_s(self) -> float:
+        return 3 * 3600 if f"/{API_MANAGEMENT}/".lower() in self.id.lower() else super().timeout_s
+
+    def wanted(self) -> Values:
+        # The version is here so that a change to it is checked too.
+        return {"shown": dict(_flattened(self.want.expect, "")), "version": self.want.api_version}
+
+    async def observe(self) -> Seen:
+        resource = await self.arm.get(self.want.resource_id, version=self.want.api_version)
+        shown = {path: _found_at(resource, path.lower()) for path in self.wanted()["shown"]}
+        shown = {path: PRESENT if isinstance(value, dict) else value for path, value in shown.items()}
+        return Seen({"shown": shown, "version": self.want.api_version})
+
+
+def _flattened(expect: Values, prefix: str) -> Iterator[tuple[str, Any]]:
+    for key, value in expect.items():
+        if isinstance(value, dict) and value:
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, PRESENT if value == {} else _by_meaning(value)
+
+
+def _by_meaning(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_by_meaning(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _by_meaning(item) for key, item in value.items()}
+    return (
+        Caseless(value) if isinstance(value, str) and value.lower().startswith("/subscriptions/") else value
+    )
+
+
+def _found_at(body: Any, path: str) -> Any:
+    """Keys can hold dots themselves, as resource ids do, so the path is matched against the keys."""
+    for key, value in body.items() if isinstance(body, dict) else ():
+        if path == key.lower():
+            return value
+        if (
+            path.startswith(f"{key.lower()}.")
+            and (found := _found_at(value, path[len(key) + 1 :])) is not None
+        ):
+            return found
+    return None

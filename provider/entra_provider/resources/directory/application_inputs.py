@@ -1,0 +1,183 @@
+"""The arguments of an application registration."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from entra_provider.converge.model import Model
+from entra_provider.resources.directory.objects import ExistingId
+from entra_provider.resources.directory.wire import LOCAL, Wire
+from entra_provider.resources.fields import Name, ObjectId, ObjectIds, at_most, matching
+
+Claim = Annotated[
+    str, matching(r"(?!\.)[!#-\[\]-~]{1,120}", "up to 120 ASCII characters without spaces or quotes")
+]
+
+
+class AppRole(Model):
+    id: ObjectId
+    """A GUID of your choice, which assignments refer to."""
+    display_name: Name
+    """The name that administrators see."""
+    description: str
+    """What the role allows."""
+    allowed_member_types: list[Literal["User", "Application"]]
+    """Who can have it. `User` includes groups."""
+    value: Claim | None = None
+    """What tokens carry in their `roles` claim."""
+    enabled: Annotated[bool, Wire("isEnabled")] = True
+    """Whether the role is in use."""
+
+
+class Oauth2PermissionScope(Model):
+    id: ObjectId
+    """A GUID of your choice."""
+    value: Claim | None = None
+    """What tokens carry in their `scp` claim."""
+    type: Literal["User", "Admin"] = "User"
+    """Who can consent to it."""
+    admin_consent_display_name: str | None = None
+    """Its name when an administrator is asked."""
+    admin_consent_description: str | None = None
+    """Its description when an administrator is asked."""
+    user_consent_display_name: str | None = None
+    """Its name when a user is asked."""
+    user_consent_description: str | None = None
+    """Its description when a user is asked."""
+    enabled: Annotated[bool, Wire("isEnabled")] = True
+    """Whether the scope is in use."""
+
+
+class Api(Model):
+    oauth2_permission_scopes: Annotated[
+        list[Oauth2PermissionScope] | None, Wire("oauth2PermissionScopes")
+    ] = None
+    """All the delegated permissions that the application offers."""
+    requested_access_token_version: Literal[1, 2] | None = None
+    """The format of access tokens. Personal accounts need 2."""
+    known_client_applications: ObjectIds | None = None
+    """Client ids of applications whose consent covers this one too."""
+    mapped_claims_enabled: Annotated[bool | None, Wire("acceptMappedClaims")] = None
+    """Accept mapped claims without a signing key of the application's own."""
+
+
+class ResourceAccess(Model):
+    id: ObjectId
+    """The app role or scope."""
+    type: Literal["Role", "Scope"]
+    """`Role` for an application permission, `Scope` for a delegated one."""
+
+
+class RequiredResourceAccess(Model):
+    resource_app_id: ObjectId
+    """The client id of the API."""
+    resource_accesses: Annotated[list[ResourceAccess], Wire("resourceAccess")]
+    """The permissions that are asked of it."""
+
+
+class ImplicitGrant(Model):
+    access_token_issuance_enabled: Annotated[bool | None, Wire("enableAccessTokenIssuance")] = None
+    """Whether the implicit flow gives access tokens."""
+    id_token_issuance_enabled: Annotated[bool | None, Wire("enableIdTokenIssuance")] = None
+    """Whether the implicit flow gives ID tokens."""
+
+
+class Redirects(Model):
+    redirect_uris: list[str] | None = None
+    """Where tokens may be sent."""
+
+
+class Web(Redirects):
+    homepage_url: Annotated[str | None, Wire("homePageUrl")] = None
+    """The application's home page."""
+    logout_url: str | None = None
+    """Where Entra ID signs a user out."""
+    implicit_grant: Annotated[ImplicitGrant | None, Wire("implicitGrantSettings")] = None
+    """The implicit flow."""
+
+
+class OptionalClaim(Model):
+    name: str
+    """The claim."""
+    source: str | None = None
+    """`user` for an extension property."""
+    essential: bool | None = None
+    """Whether the client cannot do without it."""
+    additional_properties: list[str] | None = None
+    """Options that change its form."""
+
+
+class OptionalClaims(Model):
+    access_tokens: Annotated[list[OptionalClaim] | None, Wire("accessToken")] = None
+    """Claims added to access tokens."""
+    id_tokens: Annotated[list[OptionalClaim] | None, Wire("idToken")] = None
+    """Claims added to ID tokens."""
+    saml2_tokens: Annotated[list[OptionalClaim] | None, Wire("saml2Token")] = None
+    """Claims added to SAML tokens."""
+
+
+Audience = Literal[
+    "AzureADMyOrg", "AzureADMultipleOrgs", "AzureADandPersonalMicrosoftAccount", "PersonalMicrosoftAccount"
+]
+GroupClaim = Literal["None", "SecurityGroup", "DirectoryRole", "ApplicationGroup", "All"]
+
+
+class ApplicationInputs(Model):
+    display_name: Name
+    """The name that people see. It need not be unique."""
+    description: Annotated[str, at_most(1024)] | None = None
+    """What users are told about it."""
+    notes: str | None = None
+    """Notes for those who manage it."""
+    sign_in_audience: Audience | None = None
+    """Which accounts can sign in. For a new application, only this tenant's."""
+    identifier_uris: list[str] | None = None
+    """The URIs that name it as an API."""
+    app_roles: list[AppRole] | None = None
+    """All the roles that it defines."""
+    api: Api | None = None
+    """Its settings as an API."""
+    required_resource_accesses: Annotated[
+        list[RequiredResourceAccess] | None, Wire("requiredResourceAccess")
+    ] = None
+    """All the permissions that it asks for. `AppRoleAssignment` grants one."""
+    web: Web | None = None
+    """Its settings as a web application."""
+    single_page_application: Annotated[Redirects | None, Wire("spa")] = None
+    """Its settings as an application in the browser."""
+    public_client: Redirects | None = None
+    """Its settings as a desktop or mobile application."""
+    fallback_public_client_enabled: Annotated[bool | None, Wire("isFallbackPublicClient")] = None
+    """Treat it as a public client when a flow does not say."""
+    device_only_auth_enabled: Annotated[bool | None, Wire("isDeviceOnlyAuthSupported")] = None
+    """Whether a device can sign in without a user."""
+    group_membership_claims: list[GroupClaim] | None = None
+    """Which groups tokens list."""
+    optional_claims: OptionalClaims | None = None
+    """Further claims in its tokens."""
+    tags: list[str] | None = None
+    """All its tags."""
+    service_management_reference: str | None = None
+    """Its entry in an asset database."""
+    marketing_url: Annotated[str | None, Wire("info.marketingUrl")] = None
+    """Its marketing page."""
+    privacy_statement_url: Annotated[str | None, Wire("info.privacyStatementUrl")] = None
+    """Its privacy statement."""
+    support_url: Annotated[str | None, Wire("info.supportUrl")] = None
+    """Its support page."""
+    terms_of_service_url: Annotated[str | None, Wire("info.termsOfServiceUrl")] = None
+    """Its terms of service."""
+    owners: Annotated[ObjectIds | None, LOCAL] = None
+    """Users and service principals. Only those that this list once held are ever removed."""
+    prevent_duplicate_names: Annotated[bool | None, LOCAL] = None
+    """Refuse to create or rename the application if another has its display name."""
+    existing_id: ExistingId = None
+    """Take over the application with this object id, and make none."""
+
+    def conflicts(self) -> Iterator[str]:
+        personal = "Personal" in (self.sign_in_audience or "")
+        if personal and not (self.api and self.api.requested_access_token_version == 2):
+            yield 'an application for personal accounts needs api={"requested_access_token_version": 2}'
+        for entries in (self.app_roles, self.api and self.api.oauth2_permission_scopes):
+            names = [name for entry in entries or [] for name in (entry.id, entry.value) if name]
+            if repeated := sorted({name for name in names if names.count(name) > 1}):
+                yield f"two roles or two scopes have {repeated[0]}: give each its own id and value"

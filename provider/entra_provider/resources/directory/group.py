@@ -1,0 +1,149 @@
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from entra_provider.azure.transport import Json
+from entra_provider.converge.model import FIXED, Model, Values
+from entra_provider.converge.part import Grant
+from entra_provider.converge.record import digest
+from entra_provider.converge.verdicts import if_readable
+from entra_provider.resources.directory.links import Link, Member
+from entra_provider.resources.directory.objects import ExistingId, UniquelyNamed
+from entra_provider.resources.directory.wire import LOCAL, Wire
+from entra_provider.resources.fields import Name, ObjectIds, at_most, matching
+from entra_provider.resources.pim.graph_planes import GroupPlane
+
+Nickname = Annotated[
+    str,
+    matching(
+        r'(?:(?![@()\\\[\]";:<>,])[!-~]){1,64}', 'up to 64 ASCII characters without spaces or @()\\[]";:<>,'
+    ),
+]
+
+
+class DynamicMembership(Model):
+    enabled: bool
+    """Whether the rule is being applied."""
+    rule: str
+    """The rule that picks the members."""
+
+
+class GroupInputs(Model):
+    display_name: Name
+    """The name that people see. It need not be unique."""
+    description: Annotated[str, at_most(1024)] | None = None
+    """What the group is for. An empty text clears it."""
+    security_enabled: bool | None = None
+    """Whether the group can be given access. A new group can, unless it is mail-enabled."""
+    assignable_to_role: Annotated[bool | None, FIXED, Wire("isAssignableToRole")] = None
+    """Whether the group can hold Entra roles. This needs `RoleManagement.ReadWrite.Directory`."""
+    mail_enabled: Annotated[bool | None, FIXED] = None
+    """Whether the group has a mailbox. This needs the type `Unified`."""
+    mail_nickname: Nickname | None = None
+    """The group's mail alias. A new group gets a generated one."""
+    types: Annotated[list[Literal["DynamicMembership", "Unified"]] | None, FIXED, Wire("groupTypes")] = None
+    """`Unified` makes a Microsoft 365 group; `DynamicMembership` one whose members follow a rule."""
+    dynamic_membership: Annotated[DynamicMembership | None, LOCAL] = None
+    """The rule of a dynamic group."""
+    visibility: Literal["Private", "Public", "HiddenMembership"] | None = None
+    """Who can see and join a Microsoft 365 group."""
+    owners: Annotated[ObjectIds | None, LOCAL] = None
+    """Users and service principals. Only those that this list once held are ever removed."""
+    members: Annotated[ObjectIds | None, LOCAL] = None
+    """Users, groups and service principals. Only those that this list once held are ever removed."""
+    prevent_duplicate_names: Annotated[bool | None, LOCAL] = None
+    """Refuse to create or rename the group if another has its display name."""
+    existing_id: ExistingId = None
+    """Take over the group with this id, and make none."""
+
+    def conflicts(self) -> Iterator[str]:
+        types = self.types or []
+        if (self.dynamic_membership is not None) != ("DynamicMembership" in types):
+            yield 'a dynamic group needs both dynamic_membership and types=["DynamicMembership"]'
+        if self.dynamic_membership is not None and self.members:
+            yield "a dynamic group gets its members from its rule: remove members"
+        if self.assignable_to_role and (
+            self.dynamic_membership is not None or self.security_enabled is False
+        ):
+            yield "a role-assignable group must be security-enabled and cannot be dynamic"
+        if self.existing_id is None and bool(self.mail_enabled) != ("Unified" in types):
+            yield 'Graph makes a group with a mailbox only with both mail_enabled=True and types=["Unified"]'
+        if self.existing_id is None and self.security_enabled is False and not self.mail_enabled:
+            yield "a group must be security-enabled or mail-enabled"
+
+
+class GroupOutputs(Model):
+    object_id: Annotated[str, Wire("id")]
+    """The group's id."""
+    unique_name: str | None
+    """The marker by which the stack finds the group again."""
+    mail: str | None
+    """The address of a mail-enabled group."""
+    mail_nickname: str
+    mail_enabled: bool
+    security_enabled: bool
+    assignable_to_role: Annotated[bool, Wire("isAssignableToRole")]
+    types: Annotated[list[str], Wire("groupTypes")]
+
+
+class Group(UniquelyNamed[GroupInputs]):
+    """A security group or a Microsoft 365 group, with its owners and members.
+
+    Users as owners also need the permission `User.Read.All`, and service principals `Application.Read.All`.
+    """
+
+    Inputs = GroupInputs
+    Outputs = GroupOutputs
+    permissions = ("Group.ReadWrite.All",)
+    collection = "groups"
+    also_selects = ("membershipRule", "membershipRuleProcessingState")
+    link_fields = ("owners", "members")
+
+    @property
+    def marked_name(self) -> str:
+        return self.want.display_name
+
+    def link(self, field: str, object_id: str) -> Grant[Any]:
+        if field == "members":
+            return Member(self.context, Link.between(self.collection, self.id, object_id))
+        return super().link(field, object_id)
+
+    def defaults(self) -> Json:
+        return {
+            "mailEnabled": False,
+            "securityEnabled": bool(self.want.assignable_to_role) or not self.want.mail_enabled,
+            "mailNickname": digest(self.marker, length=12),
+        }
+
+    def wanted(self) -> Values:
+        dynamic = self.want.declared().get("dynamic_membership")
+        return super().wanted() | ({"dynamic_membership": dynamic} if dynamic else {})
+
+    def values_of(self, raw: Json) -> Values:
+        dynamic = {
+            "enabled": raw.get("membershipRuleProcessingState") == "On",
+            "rule": raw.get("membershipRule"),
+        }
+        return super().values_of(_with_flag(raw)) | {"dynamic_membership": dynamic}
+
+    def outputs_of(self, raw: Json) -> Values:
+        return super().outputs_of(_with_flag(raw))
+
+    def body_of(self, values: Values, live: Json) -> Json:
+        body = super().body_of(values, live)
+        if dynamic := values.get("dynamic_membership"):
+            body["membershipRule"] = dynamic["rule"]
+            body["membershipRuleProcessingState"] = "On" if dynamic["enabled"] else "Paused"
+        return body
+
+    @property
+    def strange_fields(self) -> tuple[str, ...]:
+        return ("owners",) if self.want.dynamic_membership else self.link_fields
+
+    async def strangers(self, object_id: str) -> list[str]:
+        eligible = await if_readable(GroupPlane(self, object_id, "member").eligible_principals()) or []
+        return await super().strangers(object_id) + [f"eligibility of {principal}" for principal in eligible]
+
+
+def _with_flag(raw: Json) -> Json:
+    """Graph says null for a group that is not role-assignable."""
+    return raw | {"isAssignableToRole": bool(raw.get("isAssignableToRole"))}

@@ -1,0 +1,135 @@
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from entra_provider.azure import ids
+from entra_provider.azure.errors import Problem
+from entra_provider.azure.spelling import parse_time
+from entra_provider.azure.transport import Json
+from entra_provider.converge.model import AT_CREATE, FIXED, SECRET, Model, Values
+from entra_provider.converge.part import Guest, Holder, Part, Seen
+from entra_provider.resources.directory.objects import DirectoryObject
+from entra_provider.resources.directory.profile import MARKER, Profile, marked, marker_of
+from entra_provider.resources.directory.wire import LOCAL, Wire
+from entra_provider.resources.fields import Address, Name, Url, at_most_one
+
+
+class InvitationMessage(Model):
+    body: str | None = None
+    """Your own words for the mail."""
+    language: str | None = None
+    """The language of Microsoft's standard words, such as `fr-FR`."""
+    additional_recipients: Address | None = None
+    """One address that gets a copy."""
+
+    def conflicts(self) -> Iterator[str]:
+        return at_most_one(self, "body", "language")
+
+
+class InvitationInputs(Profile):
+    user_email_address: Annotated[Address, FIXED, LOCAL]
+    """The guest's own address."""
+    redirect_url: Annotated[Url, AT_CREATE, LOCAL]
+    """Where the guest lands after accepting."""
+    message: Annotated[InvitationMessage | None, AT_CREATE, LOCAL] = None
+    """Send the invitation by mail. Without this, none is sent: pass `redeem_url` on yourself."""
+    user_display_name: Annotated[Name | None, Wire("displayName")] = None
+    """The name that people see."""
+    user_type: Literal["Guest", "Member"] | None = None
+    """A new invitee is a `Guest`. A `Member` from outside gets a member's default permissions."""
+
+
+class InvitationOutputs(Model):
+    user_id: Annotated[str, Wire("id")]
+    """The guest's object id."""
+    redeem_url: Annotated[str | None, SECRET, LOCAL]
+    """The link that accepts the invitation. A guest who was already in the tenant has none."""
+
+
+class Invitation(DirectoryObject[InvitationInputs], Guest[InvitationInputs]):
+    """A guest from outside the tenant. One who is there already is reused, and gets no second mail.
+
+    Inviting alone needs only `User.Invite.All` and `User.Read.All`.
+    """
+
+    Inputs = InvitationInputs
+    Outputs = InvitationOutputs
+    permissions = ("User.ReadWrite.All",)
+    collection = "users"
+    also_selects = ("createdDateTime", MARKER[0])
+
+    _redeem_url: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"guest:{self.want.user_email_address}".lower()
+
+    @property
+    def label(self) -> str:
+        return f"the guest {self.want.user_email_address}"
+
+    def outputs_of(self, raw: Json) -> Values:
+        return super().outputs_of(raw) | ({"redeem_url": self._redeem_url} if self._redeem_url else {})
+
+    def as_holder(self, raw: Json) -> Holder:
+        created = raw.get("createdDateTime")
+        return Holder(raw["id"], marker_of(raw), parse_time(created).timestamp() if created else 0)
+
+    async def holder(self) -> Holder | None:
+        users = await self.graph.list(
+            "/v1.0/users",
+            filter=ids.equals(mail=self.want.user_email_address),
+            select="id,userType,externalUserState,createdDateTime",
+        )
+        external = [
+            user for user in users if user.get("userType") == "Guest" or user.get("externalUserState")
+        ]
+        if users and not external:
+            raise Problem(
+                f"{self.context.origin.name}: {self.want.user_email_address} belongs to a member of the tenant, "
+                "who cannot be invited. Look the member up with get_user."
+            )
+        return min(map(self.as_holder, external), key=lambda guest: (guest.created, guest.id), default=None)
+
+    async def create(self) -> str:
+        want = self.want
+        body = {
+            "invitedUserEmailAddress": want.user_email_address,
+            "inviteRedirectUrl": want.redirect_url,
+            "invitedUserDisplayName": want.user_display_name,
+            "invitedUserType": want.user_type,
+            "sendInvitationMessage": want.message is not None,
+            "invitedUserMessageInfo": _message_info(want.message) if want.message else None,
+        }
+        reply = await self.graph.send(
+            "POST", "/v1.0/invitations", {k: v for k, v in body.items() if v is not None}
+        )
+        self._redeem_url = reply.body.get("inviteRedeemUrl")
+        return str(reply.body["invitedUser"]["id"])
+
+    def mark(self) -> Part[Any]:
+        return _Mark(self.context, self.want)
+
+
+def _message_info(message: InvitationMessage) -> Json:
+    copies = (
+        [{"emailAddress": {"address": message.additional_recipients}}]
+        if message.additional_recipients
+        else None
+    )
+    info = {
+        "customizedMessageBody": message.body,
+        "messageLanguage": message.language,
+        "ccRecipients": copies,
+    }
+    return {name: value for name, value in info.items() if value}
+
+
+class _Mark(Invitation):
+    def wanted(self) -> Values:
+        return {"marker": self.context.origin.stack_mark}
+
+    def values_of(self, raw: Json) -> Values:
+        return {"marker": marker_of(raw)}
+
+    async def update(self, seen: Seen, changes: Values) -> None:
+        await self.graph.send("PATCH", self.path, marked(changes["marker"]))

@@ -1,0 +1,186 @@
+"""Look-ups of the caller, a group and a service principal."""
+
+from collections.abc import Iterator
+from typing import Annotated, ClassVar, TypeVar
+
+from entra_provider.azure import ids
+from entra_provider.azure.transport import Json
+from entra_provider.converge.model import Model, Values
+from entra_provider.converge.part import Ambiguous, Lookup
+from entra_provider.resources.directory.application import permission_ids
+from entra_provider.resources.directory.service_principal import ServicePrincipalOutputs
+from entra_provider.resources.directory.wire import LOCAL, Wire, from_wire, on_wire, properties, to_wire
+from entra_provider.resources.fields import Name, ObjectId, exactly_one
+
+M = TypeVar("M", bound=Model)
+
+ById = Annotated[ObjectId | None, LOCAL]
+
+
+def only(label: str, matches: list[Json]) -> Json | None:
+    if len(matches) > 1:
+        found = ", ".join(sorted(match["id"] for match in matches))
+        raise Ambiguous(f"{len(matches)} objects match {label}. Look one up by its id: {found}.")
+    return matches[0] if matches else None
+
+
+class DirectoryLookup(Lookup[M]):
+    """Finds one object, by its id or by all the properties that are given."""
+
+    collection: ClassVar[str]
+    noun: ClassVar[str]
+    also_selects: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def label(self) -> str:
+        return f"{self.noun} with " + " and ".join(
+            f"{name} '{value}'" for name, value in self.want.declared().items()
+        )
+
+    async def find(self) -> Values | None:
+        select = ",".join([*properties(self.Outputs), *self.also_selects])
+        asked = to_wire(self.Inputs, on_wire(self.want))
+        if object_id := getattr(self.want, "object_id", None):
+            matches = [await self.graph.get(f"/v1.0/{self.collection}/{object_id}", select=select)]
+        else:
+            texts = {name: value for name, value in asked.items() if isinstance(value, str)}
+            matches = await self.graph.list(
+                f"/v1.0/{self.collection}", filter=ids.equals(**texts), select=select
+            )
+        flags = {name: value for name, value in asked.items() if isinstance(value, bool)}
+        raw = only(self.label, [match for match in matches if flags.items() <= match.items()])
+        return raw and await self.result_of(raw)
+
+    async def result_of(self, raw: Json) -> Values:
+        return from_wire(self.Outputs, raw)
+
+
+class Found(Model):
+    id: str
+    """The same as `object_id`."""
+    object_id: Annotated[str, Wire("id")]
+    """Its id in the directory."""
+    display_name: str
+    """The name that people see."""
+
+
+class GetClientConfigResult(Model):
+    tenant_id: str
+    """The tenant."""
+    client_id: str
+    """The application through which you are signed in."""
+    object_id: str
+    """The signed-in user or service principal."""
+    subscription_id: str | None
+    """The subscription, if one is configured."""
+
+
+class GetClientConfig(Lookup[Model]):
+    """Tells who is signed in, and where."""
+
+    Inputs = Model
+    Outputs = GetClientConfigResult
+
+    @property
+    def label(self) -> str:
+        return "signed-in principal"
+
+    async def find(self) -> Values:
+        caller = await self.graph.caller()
+        return {
+            "tenant_id": caller.tenant_id,
+            "client_id": caller.client_id,
+            "object_id": caller.object_id,
+            "subscription_id": self.context.run.azure.subscription_id or None,
+        }
+
+
+class GetGroupInputs(Model):
+    display_name: Name | None = None
+    """Its name."""
+    mail_nickname: Name | None = None
+    """Its mail alias."""
+    object_id: ById = None
+    """Its id."""
+    security_enabled: bool | None = None
+    """Match only groups that can, or cannot, be given access."""
+    mail_enabled: bool | None = None
+    """Match only groups with, or without, a mailbox."""
+
+    def conflicts(self) -> Iterator[str]:
+        return exactly_one(self, "display_name", "mail_nickname", "object_id")
+
+
+class GetGroupResult(Found):
+    description: str | None
+    """What it is for."""
+    mail: str | None
+    """Its address."""
+    mail_nickname: str
+    """Its mail alias."""
+    mail_enabled: bool
+    """Whether it has a mailbox."""
+    security_enabled: bool
+    """Whether it can be given access."""
+    assignable_to_role: Annotated[bool, Wire("isAssignableToRole")]
+    """Whether it can hold Entra roles."""
+    types: Annotated[list[str], Wire("groupTypes")]
+    """`Unified`, `DynamicMembership`, both or neither."""
+    owners: Annotated[list[str], LOCAL]
+    """The ids of its owners."""
+    members: Annotated[list[str], LOCAL]
+    """The ids of its direct members."""
+
+
+class GetGroup(DirectoryLookup[GetGroupInputs]):
+    """Finds a group."""
+
+    Inputs = GetGroupInputs
+    Outputs = GetGroupResult
+    permissions = ("GroupMember.Read.All",)
+    collection = "groups"
+    noun = "group"
+
+    async def result_of(self, raw: Json) -> Values:
+        result = await super().result_of(raw) | {"assignable_to_role": bool(raw.get("isAssignableToRole"))}
+        for relation in ("owners", "members"):
+            linked = await self.graph.list(f"/beta/groups/{raw['id']}/{relation}", select="id", top="999")
+            result[relation] = sorted(item["id"] for item in linked)
+        return result
+
+
+class GetServicePrincipalInputs(Model):
+    client_id: Annotated[ObjectId | None, Wire("appId")] = None
+    """The client id of its application."""
+    display_name: Name | None = None
+    """Its name."""
+    object_id: ById = None
+    """Its id."""
+
+    def conflicts(self) -> Iterator[str]:
+        return exactly_one(self, "client_id", "display_name", "object_id")
+
+
+class GetServicePrincipalResult(Found, ServicePrincipalOutputs):
+    client_id: Annotated[str, Wire("appId")]
+    """The client id of its application."""
+    account_enabled: bool
+    """Whether it can sign in."""
+    tags: list[str]
+    """Its tags."""
+
+
+class GetServicePrincipal(DirectoryLookup[GetServicePrincipalInputs]):
+    """Finds a service principal, with the ids of its roles and scopes."""
+
+    Inputs = GetServicePrincipalInputs
+    Outputs = GetServicePrincipalResult
+    permissions = ("Application.Read.All",)
+    collection = "servicePrincipals"
+    noun = "service principal"
+    also_selects = ("appRoles", "oauth2PermissionScopes")
+
+    async def result_of(self, raw: Json) -> Values:
+        return await super().result_of(raw) | permission_ids(
+            raw.get("appRoles"), raw.get("oauth2PermissionScopes")
+        )

@@ -1,0 +1,161 @@
+import re
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import Field
+
+from entra_provider.azure import ids
+from entra_provider.azure.spelling import parse_time
+from entra_provider.azure.transport import Json
+from entra_provider.converge.model import SECRET, Model, Values
+from entra_provider.converge.part import Holder, Marked, Seen
+from entra_provider.converge.verdicts import if_readable
+from entra_provider.resources.directory.objects import DirectoryObject, ExistingId
+from entra_provider.resources.directory.profile import MARKER, Profile, Short, marked, marker_of
+from entra_provider.resources.directory.wire import LOCAL, Wire
+from entra_provider.resources.fields import Address, Instant, Name, ObjectId, at_most
+
+POLICIES = {
+    "disable_password_expiration": "DisablePasswordExpiration",
+    "disable_strong_password": "DisableStrongPassword",
+}
+PASSWORD_PROFILE = {"password": "password", "force_password_change": "forceChangePasswordNextSignIn"}
+
+
+class UserInputs(Profile):
+    user_principal_name: Address
+    """The sign-in name, in one of the tenant's domains."""
+    display_name: Name
+    """The name that people see."""
+    password: Annotated[Annotated[str, at_most(256)] | None, SECRET, LOCAL] = None
+    """A new user needs one. It is set again whenever it changes here."""
+    force_password_change: Annotated[bool | None, LOCAL] = None
+    """Whether the user must choose another password at the next sign-in."""
+    disable_password_expiration: Annotated[bool | None, LOCAL] = None
+    """Exempt the password from expiry."""
+    disable_strong_password: Annotated[bool | None, LOCAL] = None
+    """Exempt the password from the complexity rules."""
+    account_enabled: bool | None = None
+    """Whether the user can sign in. A new user can."""
+    mail: Address | None = None
+    """The user's address."""
+    mail_nickname: Short | None = None
+    """The mail alias. A new user gets the first part of the sign-in name."""
+    other_mails: list[Address] | None = None
+    """Further addresses."""
+    business_phones: Annotated[list[str], Field(max_length=1)] | None = None
+    """One number at work."""
+    fax_number: str | None = None
+    """A fax number."""
+    cost_center: Annotated[str | None, Wire("employeeOrgData.costCenter")] = None
+    """The cost centre."""
+    division: Annotated[str | None, Wire("employeeOrgData.division")] = None
+    """The division."""
+    employee_hire_date: Instant | None = None
+    """The first day of work, as a date and time with an offset."""
+    onpremises_immutable_id: Annotated[str | None, Wire("onPremisesImmutableId")] = None
+    """Ties the user to an account elsewhere, which a federated domain needs."""
+    manager_id: Annotated[ObjectId | None, LOCAL] = None
+    """The user's manager."""
+    existing_id: ExistingId = None
+    """Take over the user with this id, and make none."""
+
+    def conflicts(self) -> Iterator[str]:
+        if self.password is None and (self.existing_id is None or self.force_password_change is not None):
+            yield "password is required for a new user, and with force_password_change"
+
+
+class UserOutputs(Model):
+    object_id: Annotated[str, Wire("id")]
+    """The user's id."""
+    user_type: str | None
+    """`Member` or `Guest`."""
+    mail: str | None
+    mail_nickname: str
+    account_enabled: bool
+
+
+class User(DirectoryObject[UserInputs], Marked[UserInputs]):
+    """A member of the tenant. The stack's marker goes into `extensionAttribute15`.
+
+    Changing a password also needs `User-PasswordProfile.ReadWrite.All`, and an administrator's also a role.
+    """
+
+    Inputs = UserInputs
+    Outputs = UserOutputs
+    permissions = ("User.ReadWrite.All",)
+    collection = "users"
+    also_selects = ("passwordPolicies", "lastPasswordChangeDateTime")
+
+    _password_due_after = 0.0
+
+    @property
+    def key(self) -> str:
+        return f"user:{self.want.user_principal_name}".lower()
+
+    @property
+    def label(self) -> str:
+        return f"the user {self.want.user_principal_name}"
+
+    @property
+    def marked_name(self) -> str:
+        return self.want.display_name
+
+    def wanted(self) -> Values:
+        return {name: value for name, value in self.want.declared().items() if name != "existing_id"}
+
+    def assumed_of_existing(self) -> Values:
+        return {name: value for name, value in self.wanted().items() if name not in PASSWORD_PROFILE}
+
+    def values_of(self, raw: Json) -> Values:
+        values = super().values_of(raw) | {name: flag in _policies(raw) for name, flag in POLICIES.items()}
+        # A password cannot be read, but the time of its last change can.
+        if _password_changed(raw) >= self._password_due_after:
+            values |= {name: getattr(self.want, name) for name in PASSWORD_PROFILE}
+        return values
+
+    def body_of(self, values: Values, live: Json) -> Json:
+        body, wanted = super().body_of(values, live), self.wanted()
+        if values.keys() & PASSWORD_PROFILE:
+            body["passwordProfile"] = {
+                to: wanted[name] for name, to in PASSWORD_PROFILE.items() if name in wanted
+            }
+        if values.keys() & POLICIES:
+            flags = [flag for name, flag in POLICIES.items() if wanted.get(name, flag in _policies(live))]
+            body["passwordPolicies"] = ", ".join(flags) or "None"
+        return body
+
+    async def observe(self) -> Seen | None:
+        seen = await super().observe()
+        if seen and self.want.manager_id:
+            manager = await if_readable(self.graph.get(f"{self.path}/manager", select="id"))
+            seen.values["manager_id"] = manager and manager["id"]
+        return seen
+
+    async def holder(self) -> Holder | None:
+        named = ids.equals(userPrincipalName=self.want.user_principal_name)
+        users = await self.graph.list("/v1.0/users", filter=named, select=f"id,{MARKER[0]}")
+        return Holder(users[0]["id"], marker_of(users[0])) if users else None
+
+    async def create(self) -> str:
+        nickname = re.sub(r"[^A-Za-z0-9._-]", "_", self.want.user_principal_name.partition("@")[0])[:64]
+        body = {"accountEnabled": True, "mailNickname": nickname} | self.body_of(self.wanted(), {})
+        return str((await self.graph.send("POST", "/v1.0/users", body | marked(self.marker))).body["id"])
+
+    async def update(self, seen: Seen, changes: Values) -> None:
+        if changes.keys() & PASSWORD_PROFILE and not self._password_due_after:
+            self._password_due_after = max(int(self.now), _password_changed(seen.raw) + 0.001)
+        if properties := {name: value for name, value in changes.items() if name != "manager_id"}:
+            await super().update(seen, properties)
+        if "manager_id" in changes:
+            manager = {"@odata.id": f"{self.graph.url}/v1.0/users/{self.want.manager_id}"}
+            await self.graph.send("PUT", f"{self.path}/manager/$ref", manager)
+
+
+def _policies(user: Json) -> list[str]:
+    return [flag.strip() for flag in (user.get("passwordPolicies") or "").split(",")]
+
+
+def _password_changed(user: Json) -> float:
+    changed = user.get("lastPasswordChangeDateTime")
+    return parse_time(changed).timestamp() if changed else 0

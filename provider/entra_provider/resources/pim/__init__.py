@@ -1,0 +1,1 @@
+"""Privileged Identity Management: one policy model and one schedule model, on three planes."""

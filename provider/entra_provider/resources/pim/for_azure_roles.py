@@ -1,0 +1,117 @@
+"""PIM for roles on Azure resources."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from entra_provider.azure.transport import Json
+from entra_provider.converge.model import FIXED, Model, Values
+from entra_provider.converge.part import Seen
+from entra_provider.resources.fields import Role, Scope
+from entra_provider.resources.pim.azure_plane import AzurePlane
+from entra_provider.resources.pim.policy import RolePolicy
+from entra_provider.resources.pim.policy_inputs import PolicyInputs
+from entra_provider.resources.pim.schedule import RoleSchedule
+from entra_provider.resources.pim.schedule_inputs import AzureScheduleInputs, ScheduleOutputs
+from entra_provider.resources.roles import resolve_azure_role, role_of
+
+
+class RoleAtScope(Model):
+    scope: Annotated[Scope, FIXED]
+    """A management group, a subscription, a resource group or a resource."""
+    role_definition_id: Annotated[Role, FIXED]
+    """The role, by name, by GUID or by any spelling of its id."""
+
+
+class PimRoleManagementPolicyInputs(PolicyInputs, RoleAtScope):
+    pass
+
+
+class PimRoleManagementPolicyOutputs(Model):
+    name: str
+    """Azure's name for the policy, which can change."""
+    description: str | None
+    """Azure's description of it."""
+
+
+class PimRoleManagementPolicy(RolePolicy[PimRoleManagementPolicyInputs]):
+    """The PIM policy of an Azure role at one scope. It binds all who hold that role there, and is not inherited."""
+
+    Inputs = PimRoleManagementPolicyInputs
+    Outputs = PimRoleManagementPolicyOutputs
+    permissions = ("Microsoft.Authorization/roleManagementPolicies/write",)
+    on_arm = True
+    role_fields = ("role_definition_id",)
+
+    @property
+    def plane(self) -> AzurePlane:
+        return AzurePlane(self, self.want.scope, role_of(self, self.want.role_definition_id))
+
+    async def prepare(self) -> None:
+        await resolve_azure_role(self, self.want.role_definition_id, self.want.scope)
+
+
+class Condition(Model):
+    condition: str | None = None
+    """An attribute-based condition that narrows the role. Unset, a live one stays; an empty text removes it."""
+    condition_version: Literal["2.0"] | None = None
+    """The syntax of the condition. Azure has only this one."""
+
+    def conflicts(self) -> Iterator[str]:
+        if self.condition is None and self.condition_version is not None:
+            yield "condition_version needs a condition"
+        yield from super().conflicts()
+
+
+def condition_properties(declared: str | None, live: Json) -> Json:
+    """A write without the live condition would drop it, and widen the access."""
+    condition = live.get("condition") if declared is None else declared
+    return {"condition": condition, "conditionVersion": "2.0"} if condition else {}
+
+
+class PimRoleAssignmentInputs(Condition, AzureScheduleInputs, RoleAtScope):
+    pass
+
+
+class PimRoleAssignmentOutputs(ScheduleOutputs):
+    principal_type: str
+    """`User`, `Group` or `ServicePrincipal`."""
+
+
+class AzureSchedule(RoleSchedule[PimRoleAssignmentInputs]):
+    Inputs = PimRoleAssignmentInputs
+    Outputs = PimRoleAssignmentOutputs
+    on_arm = True
+    role_fields = ("role_definition_id",)
+
+    @property
+    def plane(self) -> AzurePlane:
+        return AzurePlane(self, self.want.scope, role_of(self, self.want.role_definition_id))
+
+    async def prepare(self) -> None:
+        await resolve_azure_role(self, self.want.role_definition_id, self.want.scope)
+
+    def wanted(self) -> Values:
+        return super().wanted() | ({} if self.want.condition is None else {"condition": self.want.condition})
+
+    async def observe(self) -> Seen | None:
+        if seen := await super().observe():
+            seen.values["condition"] = seen.raw.get("condition")
+            seen.outputs["principal_type"] = seen.raw.get("principalType")
+        return seen
+
+    def further_properties(self, live: Json) -> Json:
+        return condition_properties(self.want.condition, live)
+
+
+class PimEligibleRoleAssignment(AzureSchedule):
+    """Lets a user or a group activate an Azure role at a scope."""
+
+    permissions = ("Microsoft.Authorization/roleEligibilityScheduleRequests/write",)
+    level = "eligibility"
+
+
+class PimActiveRoleAssignment(AzureSchedule):
+    """An active Azure role through PIM, which can have an end."""
+
+    permissions = ("Microsoft.Authorization/roleAssignmentScheduleRequests/write",)
+    level = "assignment"

@@ -1,0 +1,84 @@
+"""PIM for Groups."""
+
+from typing import Annotated, Literal
+
+from entra_provider.converge.model import FIXED, Model, Values
+from entra_provider.converge.part import Seen, Step
+from entra_provider.resources.fields import ObjectId
+from entra_provider.resources.pim.graph_planes import GroupPlane
+from entra_provider.resources.pim.policy import RolePolicy
+from entra_provider.resources.pim.policy_inputs import PolicyInputs
+from entra_provider.resources.pim.schedule import RoleSchedule
+from entra_provider.resources.pim.schedule_inputs import GraphScheduleInputs, ScheduleOutputs
+
+Access = Annotated[Literal["member", "owner"], FIXED]
+
+HARMLESS_RULE = "Notification_Approver_Admin_Eligibility"
+
+
+class GraphPolicyOutputs(Model):
+    display_name: str | None
+    """Azure's name for the policy."""
+    description: str | None
+    """Azure's description of it."""
+
+
+class GroupRoleManagementPolicyInputs(PolicyInputs):
+    group_id: Annotated[ObjectId, FIXED]
+    """The group. It cannot be dynamic, or synchronised from on-premises."""
+    role_id: Access
+    """Which of the group's two policies this is."""
+
+
+class GroupRoleManagementPolicy(RolePolicy[GroupRoleManagementPolicyInputs]):
+    """The PIM policy for a group's members or owners. The first write onboards the group to PIM, for good."""
+
+    Inputs = GroupRoleManagementPolicyInputs
+    Outputs = GraphPolicyOutputs
+    permissions = ("RoleManagementPolicy.ReadWrite.AzureADGroup",)
+
+    _has_onboarded = False
+
+    @property
+    def plane(self) -> GroupPlane:
+        return GroupPlane(self, self.want.group_id, self.want.role_id)
+
+    async def update(self, seen: Seen, changes: Values) -> Step | None:
+        policy = self._policy
+        if policy.rules and (policy.modified or self._has_onboarded):
+            return await super().update(seen, changes)
+        # The write that onboards a group is reported to get lost (terraform-provider-azuread#1517), and to
+        # land on the other role's policy (#1491). So it carries nothing that matters.
+        await self.plane.write_rules(policy, [policy.rules[HARMLESS_RULE]] if policy.rules else [])
+        self._has_onboarded = True
+        return Step.PREPARED
+
+
+class GroupScheduleInputs(GraphScheduleInputs):
+    group_id: Annotated[ObjectId, FIXED]
+    """The group."""
+    assignment_type: Access
+    """Whether this is membership or ownership."""
+
+
+class GroupSchedule(RoleSchedule[GroupScheduleInputs]):
+    Inputs = GroupScheduleInputs
+    Outputs = ScheduleOutputs
+
+    @property
+    def plane(self) -> GroupPlane:
+        return GroupPlane(self, self.want.group_id, self.want.assignment_type)
+
+
+class PrivilegedAccessGroupEligibilitySchedule(GroupSchedule):
+    """Lets a user or a group activate membership or ownership of a group."""
+
+    permissions = ("PrivilegedEligibilitySchedule.ReadWrite.AzureADGroup",)
+    level = "eligibility"
+
+
+class PrivilegedAccessGroupAssignmentSchedule(GroupSchedule):
+    """Active membership or ownership of a group, through PIM."""
+
+    permissions = ("PrivilegedAssignmentSchedule.ReadWrite.AzureADGroup",)
+    level = "assignment"

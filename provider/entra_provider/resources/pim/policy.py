@@ -1,0 +1,81 @@
+"""The one model of a PIM policy."""
+
+import copy
+from typing import Any, TypeVar
+
+from entra_provider.azure.transport import Json
+from entra_provider.converge.compare import at, leaves, put
+from entra_provider.converge.model import Values
+from entra_provider.converge.part import Seen, Setting, Step
+from entra_provider.resources.pim.plane import Plane, Policy
+from entra_provider.resources.pim.policy_inputs import ApproverType, PolicyInputs
+from entra_provider.resources.pim.rules import APPROVERS, CONTEXT_RULE, PLACES
+
+P = TypeVar("P", bound=PolicyInputs)
+
+
+class RolePolicy(Setting[P]):
+    on_destroy = "Left as it is, with a notice: going back to the defaults could switch off approval or MFA."
+    why_left = "going back to the defaults could switch off approval or MFA"
+    needs_licence = True
+
+    _policy: Policy
+
+    @property
+    def plane(self) -> Plane:
+        raise NotImplementedError
+
+    @property
+    def key(self) -> str:
+        return self.plane.policy_key
+
+    @property
+    def label(self) -> str:
+        return f"the PIM policy for {self.plane.label}"
+
+    @property
+    def parent(self) -> str | None:
+        return self.plane.parent
+
+    def wanted(self) -> Values:
+        return {
+            name: value for name, value in self.want.declared().items() if name in PolicyInputs.model_fields
+        }
+
+    async def observe(self) -> Seen | None:
+        if (policy := await self.plane.policy()) is None:
+            return None
+        self._policy = policy
+        values: Values = {}
+        for path, place in PLACES.items():
+            if place.rule in policy.rules:
+                put(values, path, place.read(policy.rules[place.rule]))
+        return Seen(values, policy.outputs, modified=policy.modified)
+
+    async def update(self, seen: Seen, changes: Values) -> Step | None:
+        """Sends each rule that has a change, as it is live, with all that is declared for it."""
+        touched = sorted({PLACES[path].rule for path, _ in leaves(changes)})
+        rules = {name: copy.deepcopy(self._policy.rules[name]) for name in touched}
+        for path, value in leaves(self.wanted()):
+            if (place := PLACES[path]).rule in rules:
+                place.write(rules[place.rule], await self._approvers() if path == APPROVERS else value)
+        await self.plane.write_rules(self._policy, sorted(rules.values(), key=_switching_off_first))
+        return None
+
+    async def _approvers(self) -> list[Json]:
+        approvers = []
+        for approver in at(self.wanted(), APPROVERS):
+            kind = approver.get("type") or await self._type_of(approver["object_id"])
+            approvers.append(self.plane.approver(approver["object_id"], is_group=ApproverType.meaning(kind)))
+        return approvers
+
+    async def _type_of(self, object_id: str) -> Any:
+        found = await self.graph.get(f"/v1.0/directoryObjects/{object_id}")
+        return found["@odata.type"].rpartition(".")[2]
+
+
+def _switching_off_first(rule: Json) -> int:
+    """MFA and an authentication context may not both be on, even between two rules of one write."""
+    if rule["id"] != CONTEXT_RULE:
+        return 0
+    return 1 if rule["isEnabled"] else -1

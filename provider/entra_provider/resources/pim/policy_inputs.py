@@ -1,0 +1,116 @@
+"""The settings of a PIM policy, which are the same on all three planes."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from entra_provider.azure.spelling import Spelled, parse_duration
+from entra_provider.converge.model import Model
+from entra_provider.resources.fields import Address, Duration, ObjectId, matching
+
+
+class ApproverType(Spelled):
+    """Graph and Resource Manager each have their own word for a user and for a group."""
+
+    @staticmethod
+    def meaning(text: str) -> bool:
+        return text.lower().startswith("group")
+
+
+class PrimaryApprover(Model):
+    object_id: ObjectId
+    """A user or a group."""
+    type: (
+        Annotated[Literal["singleUser", "groupMembers", "User", "Group"], AfterValidator(ApproverType)] | None
+    ) = None
+    """Which of the two it is. Without this it is looked up, which needs `Directory.Read.All`."""
+
+
+class ApprovalStage(Model):
+    primary_approvers: Annotated[list[PrimaryApprover], Field(min_length=1)]
+    """All who can approve. One approval is enough."""
+
+
+class Checks(Model):
+    require_justification: bool | None = None
+    """Whether a reason must be given."""
+    require_multifactor_authentication: bool | None = None
+    """Whether the person must have passed multifactor authentication."""
+    require_ticket_info: bool | None = None
+    """Whether a ticket must be named."""
+
+
+class ActivationRules(Checks):
+    maximum_duration: Duration | None = None
+    """The longest activation, from `PT30M` to `P1D`."""
+    require_approval: bool | None = None
+    """Whether an approver must agree."""
+    approval_stage: ApprovalStage | None = None
+    """Who approves."""
+    required_conditional_access_authentication_context: (
+        Annotated[str, matching(r"|c[1-9]\d?", "an authentication context from c1 to c99")] | None
+    ) = None
+    """The authentication context that must be met, `c1` to `c99`. An empty text demands none."""
+
+    def conflicts(self) -> Iterator[str]:
+        if self.require_approval and self.approval_stage is None:
+            yield "require_approval needs an approval_stage with at least one approver"
+        if (
+            self.require_multifactor_authentication
+            and self.required_conditional_access_authentication_context
+        ):
+            yield "Azure allows multifactor authentication or an authentication context, not both"
+        longest = self.maximum_duration
+        if longest and not timedelta(minutes=30) <= parse_duration(longest) <= timedelta(days=1):
+            yield f"maximum_duration is {longest}, and must be from PT30M to P1D"
+
+
+class EligibleAssignmentRules(Model):
+    expiration_required: bool | None = None
+    """False allows permanent assignments."""
+    expire_after: Duration | None = None
+    """The longest assignment. The portal offers `P15D`, `P30D`, `P90D`, `P180D` and `P365D`."""
+
+
+class ActiveAssignmentRules(EligibleAssignmentRules, Checks):
+    pass
+
+
+class Notifications(Model):
+    notification_level: Literal["All", "Critical"] | None = None
+    """`Critical` sends only the mails that need an action."""
+    default_recipients: bool | None = None
+    """Whether those whom Azure would tell are told."""
+    additional_recipients: list[Address] | None = None
+    """All the further addresses that are told."""
+
+
+class EventNotifications(Model):
+    admin_notifications: Notifications | None = None
+    """Mails to administrators."""
+    approver_notifications: Notifications | None = None
+    """Mails to approvers."""
+    assignee_notifications: Notifications | None = None
+    """Mails to the person concerned."""
+
+
+class NotificationRules(Model):
+    eligible_assignments: EventNotifications | None = None
+    """When somebody is made eligible."""
+    active_assignments: EventNotifications | None = None
+    """When somebody is given active access."""
+    eligible_activations: EventNotifications | None = None
+    """When somebody activates."""
+
+
+class PolicyInputs(Model):
+    activation_rules: ActivationRules | None = None
+    """What an eligible principal must do to activate."""
+    eligible_assignment_rules: EligibleAssignmentRules | None = None
+    """Limits on making somebody eligible."""
+    active_assignment_rules: ActiveAssignmentRules | None = None
+    """Limits on giving somebody active access."""
+    notification_rules: NotificationRules | None = None
+    """Who is told of what."""

@@ -1,0 +1,120 @@
+"""Look-ups of Entra roles and Azure roles."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from entra_provider.azure import ids
+from entra_provider.azure.errors import Problem
+from entra_provider.converge.model import Model, Values
+from entra_provider.converge.part import Lookup
+from entra_provider.resources import roles
+from entra_provider.resources.directory.lookups import only
+from entra_provider.resources.directory.wire import Wire, from_wire
+from entra_provider.resources.fields import Name, ObjectId, Role, Scope, exactly_one
+
+
+class GetDirectoryRoleInputs(Model):
+    display_name: Name | None = None
+    """Such as `Global Reader`."""
+    template_id: ObjectId | None = None
+    """The role's id."""
+
+    def conflicts(self) -> Iterator[str]:
+        return exactly_one(self, "display_name", "template_id")
+
+
+class GetDirectoryRoleResult(Model):
+    id: str
+    """The id that assignments and policies take."""
+    template_id: str
+    """The same in every tenant, for a built-in role."""
+    display_name: str
+    """Its name."""
+    description: str | None
+    """What it allows."""
+    built_in: Annotated[bool, Wire("isBuiltIn")]
+    """False for a custom role."""
+
+
+class GetDirectoryRole(Lookup[GetDirectoryRoleInputs]):
+    """Finds an Entra role, built in or custom."""
+
+    Inputs = GetDirectoryRoleInputs
+    Outputs = GetDirectoryRoleResult
+    permissions = ("RoleManagement.Read.Directory",)
+
+    @property
+    def label(self) -> str:
+        return f"Entra role '{self.want.display_name or self.want.template_id}'"
+
+    async def find(self) -> Values | None:
+        if self.want.display_name:
+            raw = only(self.label, await roles.directory_roles_named(self.graph, self.want.display_name))
+        else:
+            raw = await self.graph.get(f"{roles.DIRECTORY_ROLES}/{self.want.template_id}")
+        return raw and from_wire(self.Outputs, raw)
+
+
+class GetRoleDefinitionInputs(Model):
+    name: Role | None = None
+    """Such as `Reader`."""
+    role_definition_id: Role | None = None
+    """The role's GUID, or any spelling of its id."""
+    scope: Scope | None = None
+    """Where a custom role can be assigned; by default the subscription that you are signed in to."""
+
+    def conflicts(self) -> Iterator[str]:
+        return exactly_one(self, "name", "role_definition_id")
+
+
+class GetRoleDefinitionResult(Model):
+    id: str
+    """The role's full id at that scope."""
+    role_definition_id: str
+    """Its GUID."""
+    name: str
+    """Its name."""
+    description: str | None
+    """What it allows."""
+    type: str
+    """`BuiltInRole` or `CustomRole`."""
+    assignable_scopes: list[str]
+    """Where it can be assigned."""
+
+
+class GetRoleDefinition(Lookup[GetRoleDefinitionInputs]):
+    """Finds an Azure role, built in or custom."""
+
+    Inputs = GetRoleDefinitionInputs
+    Outputs = GetRoleDefinitionResult
+    permissions = ("Microsoft.Authorization/roleDefinitions/read",)
+    on_arm = True
+
+    @property
+    def _role(self) -> ids.Role:
+        return ids.Role(self.want.name or self.want.role_definition_id)
+
+    @property
+    def label(self) -> str:
+        return f"Azure role '{self._role}'"
+
+    async def find(self) -> Values | None:
+        subscription = self.context.run.azure.subscription_id
+        if not (self.want.scope or subscription):
+            raise Problem("get_role_definition needs a scope. Pass one, or set ARM_SUBSCRIPTION_ID.")
+        scope = self.want.scope or f"/subscriptions/{subscription}"
+        if guid := self._role.guid:
+            raw = await self.arm.get(
+                f"{scope}{roles.AZURE_ROLES}/{guid}", version=roles.AUTHORIZATION_VERSION
+            )
+        elif not (raw := only(self.label, await roles.azure_roles_named(self.arm, scope, self._role)) or {}):
+            return None
+        properties = raw["properties"]
+        return {
+            "id": raw["id"],
+            "role_definition_id": raw["name"],
+            "name": properties["roleName"],
+            "description": properties.get("description"),
+            "type": properties["type"],
+            "assignable_scopes": properties.get("assignableScopes") or [],
+        }
