@@ -1,0 +1,103 @@
+"""Translates between Pulumi's dynamic host and the lifecycle."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
+
+from pulumi import dynamic
+from pulumi.output import Unknown
+
+from entra_provider.azure.errors import Problem
+from entra_provider.azure.settings import Settings
+from entra_provider.converge.lifecycle import Lifecycle
+from entra_provider.converge.model import UNKNOWN, Values
+from entra_provider.converge.record import KEY, Origin
+from entra_provider.converge.state import inputs_as_seen
+from entra_provider.dynamic.config import sign_in_keys
+from entra_provider.dynamic.engine import Engine
+from entra_provider.dynamic.service import Service
+from entra_provider.dynamic.workers import widen_worker_pool
+from entra_provider.resources import kind_named
+
+T = TypeVar("T")
+
+
+class Failed(Exception):
+    """The host prints an exception's class before its message, and a built-in one without its module."""
+
+    __module__ = "builtins"
+
+
+class Host:
+    def __init__(self, config: dynamic.Config) -> None:
+        self._config = config
+        self._engine = Engine(sys.argv[1])
+        self._service: Service | None = None
+        self._starting = threading.Lock()
+        sys.tracebacklimit = 0
+        self._engine.exit_with_it()
+        if not widen_worker_pool():
+            self._engine.report_on("").warning(
+                "This version of Pulumi's Python host serves four resources at a time, and pulumi-entra "
+                "could not raise that. The results are the same, but large stacks take longer."
+            )
+
+    def check(self, news: Values) -> dynamic.CheckResult:
+        mistakes = self._call(news, lambda lifecycle: lifecycle.check(_with_our_unknowns(news)))
+        # Given a property's name, the engine prints its whole value, which may be secret.
+        return dynamic.CheckResult(news, [dynamic.CheckFailure("", mistake) for mistake in mistakes])
+
+    def diff(self, olds: Values, news: Values) -> dynamic.DiffResult:
+        plan = self._call(news, lambda lifecycle: lifecycle.diff(olds, _with_our_unknowns(news)))
+        return dynamic.DiffResult(plan.changes, plan.replaces, delete_before_replace=plan.delete_first)
+
+    def create(self, props: Values) -> dynamic.CreateResult:
+        return dynamic.CreateResult(*self._call(props, lambda lifecycle: lifecycle.create(props)))
+
+    def read(self, resource_id: str, olds: Values) -> dynamic.ReadResult:
+        state = self._call(olds, lambda lifecycle: lifecycle.read(olds))
+        if state is None:
+            return dynamic.ReadResult("", {})
+        # `ignore_changes` keeps the stored inputs, so they must follow drift or it would be undone.
+        kind = kind_named(Origin.of(state).kind)
+        inputs = inputs_as_seen(kind, state)
+        return dynamic.ReadResult(
+            resource_id, state, None if inputs == inputs_as_seen(kind, olds) else inputs
+        )
+
+    def update(self, olds: Values, news: Values) -> dynamic.UpdateResult:
+        return dynamic.UpdateResult(self._call(news, lambda lifecycle: lifecycle.update(olds, news)))
+
+    def delete(self, olds: Values) -> None:
+        self._call(olds, lambda lifecycle: lifecycle.delete(olds))
+
+    def _call(self, props: Values, verb: Callable[[Lifecycle], Coroutine[Any, Any, T]]) -> T:
+        if KEY not in props:
+            raise Failed(
+                "pulumi-entra cannot import. Declare the resource: it adopts, or takes `existing_id`."
+            )
+        origin = Origin.of(props)
+        try:
+            service = self._service_for(origin)
+            return service.start(verb(service.lifecycle)).result()
+        except Problem as problem:
+            raise Failed(problem) from None
+        finally:
+            self._engine.finish(origin.urn)
+
+    def _service_for(self, origin: Origin) -> Service:
+        with self._starting:
+            if self._service is None:
+                settings = Settings.load(os.environ, sign_in_keys(self._config, origin))
+                self._service = Service(settings, self._engine.report_on)
+            return self._service
+
+
+def _with_our_unknowns(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_our_unknowns(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_our_unknowns(item) for item in value]
+    return UNKNOWN if isinstance(value, Unknown) else value

@@ -1,0 +1,75 @@
+"""The base of the generated resource classes."""
+
+import re
+from typing import Any, ClassVar
+
+import pulumi
+from pulumi import dynamic
+
+from entra_provider.dynamic import Provider
+from pulumi_entra._origin import origin_of
+
+_ID_SEPARATOR = "|"
+
+
+class EntraResource(dynamic.Resource):
+    _outputs: ClassVar[tuple[str, ...]] = ()
+    _secrets: ClassVar[tuple[str, ...]] = ()
+    _same_as_id: ClassVar[tuple[str, ...]] = ()
+    _carried_by_id: ClassVar[tuple[str, ...]] = ()
+    _deletes_first: ClassVar[bool] = False
+
+    def __init_subclass__(cls, kind: str = "") -> None:
+        # Pulumi would give a user's subclass a type token of its own.
+        super().__init_subclass__(module="entra", name=kind or cls._resource_type_name.rpartition(":")[2])
+
+    def _register(self, name: str, inputs: dict[str, Any], opts: pulumi.ResourceOptions | None) -> None:
+        opts = pulumi.ResourceOptions.merge(self._default_options(), opts)
+        if opts.ignore_changes:
+            opts.ignore_changes = [_in_snake_case(path) for path in opts.ignore_changes]
+        for secret in self._secrets:
+            if inputs.get(secret) is not None:
+                inputs[secret] = pulumi.Output.secret(inputs[secret])
+        origin = origin_of(f"pulumi-python:{self._resource_type_name}", name, inputs, opts)
+        super().__init__(Provider(), name, dict.fromkeys(self._outputs) | inputs | {"__entra": origin}, opts)
+        self._derive_from_id()
+
+    def _default_options(self) -> pulumi.ResourceOptions:
+        return pulumi.ResourceOptions(
+            additional_secret_outputs=list(self._secrets),
+            # `--replace` asks the provider nothing, and the successor would find its predecessor's marker.
+            delete_before_replace=self._deletes_first or None,
+        )
+
+    def _derive_from_id(self) -> None:
+        """In the preview of an update, the engine knows only the id.
+
+        Outputs that cannot change are read from it. Otherwise every grant that names this resource would be
+        shown as about to be replaced.
+        """
+        stored_id = self.id
+        if self._carried_by_id:
+            self.__dict__["id"] = stored_id.apply(lambda text: text and text.split(_ID_SEPARATOR)[0])
+        if not pulumi.runtime.is_dry_run():
+            return
+        for output in self._same_as_id:
+            setattr(self, output, self.id)
+        for position, output in enumerate(self._carried_by_id, start=1):
+            setattr(self, output, _piece_of(stored_id, position, getattr(self, output)))
+
+
+def _piece_of(
+    stored_id: pulumi.Output[str], position: int, otherwise: pulumi.Output[str]
+) -> pulumi.Output[str]:
+    def piece(text: str) -> pulumi.Input[str]:
+        pieces = (text or "").split(_ID_SEPARATOR)
+        return pieces[position] if position < len(pieces) else otherwise
+
+    return stored_id.apply(piece)
+
+
+def _in_snake_case(path: str) -> str:
+    """Programs written for pulumi-azuread may name its camelCase properties. Keys of a map stay as they are."""
+    if re.match(r"(tags|expect|rotate_when_changed)\b", path):
+        return path
+    return re.sub(r"(?<=[a-z0-9])[A-Z]", lambda capital: f"_{capital[0].lower()}", path)
