@@ -1,0 +1,24 @@
+import contextlib
+
+import pytest
+from hypothesis import settings
+
+from entra_sim.server import serve
+from tests.support.world import World
+
+settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def new_world():
+    """Makes a tenant in virtual time: `new_world(profile, seed, faults)`."""
+    with contextlib.ExitStack() as worlds:
+        yield lambda *args, **options: worlds.enter_context(World(*args, **options))
+
+
+@pytest.fixture
+def new_server():
+    """Starts a tenant on a loopback port, for the real engine: `new_server(profile, seed, faults)`."""
+    with contextlib.ExitStack() as servers:
+        yield lambda *args, **options: servers.enter_context(serve(*args, **options))

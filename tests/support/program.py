@@ -1,0 +1,57 @@
+"""A Pulumi program as data: a dict from each resource's name to what it declares."""
+
+from dataclasses import dataclass, field, replace
+
+
+@dataclass(frozen=True)
+class Ref:
+    """An output of another resource. `key` picks one entry of a map."""
+
+    name: str
+    output: str = "id"
+    key: str | None = None
+
+
+@dataclass(frozen=True)
+class Declared:
+    kind: str
+    inputs: dict
+    aliases: tuple = ()
+    depends_on: tuple = ()
+    timeouts: dict = field(default_factory=dict)
+    secrets: tuple = ()
+
+    def edited(self, **inputs):
+        """With these inputs changed. None removes one."""
+        return replace(self, inputs={k: v for k, v in (self.inputs | inputs).items() if v is not None})
+
+    def with_options(self, **options):
+        return replace(self, **options)
+
+    @property
+    def dependencies(self):
+        return sorted({ref.name for ref in refs_in(self.inputs)} | set(self.depends_on))
+
+
+def declare(kind, /, **inputs):
+    return Declared(kind, inputs)
+
+
+def refs_in(value):
+    if isinstance(value, Ref):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from refs_in(item)
+
+
+def resolved(value, look_up):
+    """The value as it crosses Pulumi's wire: numbers are floats, and a map drops its nulls."""
+    if isinstance(value, Ref):
+        return look_up(value)
+    if isinstance(value, dict):
+        items = ((key, resolved(item, look_up)) for key, item in value.items())
+        return {key: item for key, item in items if item is not None}
+    if isinstance(value, list):
+        return [resolved(item, look_up) for item in value]
+    return float(value) if type(value) is int else value

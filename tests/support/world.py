@@ -1,0 +1,88 @@
+"""A simulated tenant in virtual time, and the provider's real lifecycle pointed at it."""
+
+import asyncio
+
+import httpx
+import looptime
+
+from entra_provider.azure.clouds import Cloud
+from entra_provider.azure.session import Azure
+from entra_provider.converge.run import Certainty, Run
+from entra_sim import Simulator
+from tools.inspector import Inspector
+
+EPOCH = 1_900_000_000
+LATENCY_S = 0.02
+
+
+class World:
+    """`tenant` reads and arranges the true state; `sim` switches faults and holds the request log."""
+
+    def __init__(self, profile="laggy", seed=0, faults=None):
+        self.loop = looptime.new_event_loop(noop_cycles=0)
+        self.loop.setup_looptime(noop_cycles=0, _enabled=True)
+        self.sim = Simulator(profile, seed, lambda: EPOCH + self.loop.time(), faults)
+        self.tenant = Inspector(self.sim)
+        self.seed = seed
+        self.certainty = Certainty()
+        self.sent = []
+        """Every request of the provider, as httpx made it."""
+        self.on_request = None
+        """Called with each request before it is served. A response that it returns takes the tenant's place."""
+        self.on_response = None
+        """Called with each request and its response. It may return another response."""
+        self._transport = self.sim.transport()
+        self._runs = 0
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.loop.close()
+
+    @property
+    def now(self):
+        return self.sim.now()
+
+    def run(self, coroutine):
+        return self.loop.run_until_complete(coroutine)
+
+    def wait(self, seconds):
+        self.run(asyncio.sleep(seconds))
+
+    def fired(self, fault):
+        return sum(request.fault == fault for request in self.sim.requests)
+
+    def writes(self, since=0):
+        """The requests that tried to change something, from that place in the log on."""
+        return [request for request in self.sim.requests[since:] if request.method != "GET"]
+
+    def new_run(self):
+        """What one provider process would have."""
+        self._runs += 1
+        return Run(
+            self._connect,
+            tenant_id=self.sim.tenant_id,
+            certainty=self.certainty,
+            seed=self.seed * 1000 + self._runs,
+        )
+
+    async def _connect(self):
+        async def fetch(audience):
+            return self.sim.issue_token(audience), self.sim.token_lifetime
+
+        client = httpx.AsyncClient(transport=httpx.MockTransport(self._serve), trust_env=False)
+        return Azure(
+            Cloud("simulator", self.sim.url, self.sim.url, self.sim.url),
+            fetch,
+            graph_client=client,
+            arm_client=client,
+            subscription_id=self.sim.subscription_id,
+            method="a test token",
+        )
+
+    async def _serve(self, request):
+        await asyncio.sleep(LATENCY_S)
+        self.sent.append(request)
+        response = (self.on_request and self.on_request(request)) or self._transport.handle_request(request)
+        return (self.on_response and self.on_response(request, response)) or response
