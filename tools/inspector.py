@@ -49,7 +49,7 @@ class Inspector:
         return response.json() if response.content else {}
 
     def get(self, path: str, **options: str) -> Json | None:
-        response = self.send("GET", path, **options)
+        response = self.send("GET", path, None, **options)
         if response.status_code == 404:
             return None
         if not response.is_success:

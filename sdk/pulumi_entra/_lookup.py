@@ -36,7 +36,8 @@ def look_up_output(
     # An id is unknown until its resource exists, which holds the look-up back in a preview too.
     depends_on: Any = getattr(opts, "depends_on", None) or []
     resources: pulumi.Output[Any] = pulumi.Output.from_input(depends_on)
-    return pulumi.Output.all(inputs=inputs, after=resources.apply(_ids_of)).apply(ask)
+    after: pulumi.Output[list[str]] = resources.apply(_ids_of)
+    return pulumi.Output.all(inputs=inputs, after=after).apply(ask)
 
 
 def _ids_of(resources: Any) -> pulumi.Output[list[str]]:
