@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any
 from urllib.parse import urlencode
 
-from entra_sim import Response, Simulator
+from entra_sim import Profile, Response, Simulator
 from entra_sim.arm import fixed, ids
 from entra_sim.arm.builtin_roles import GUIDS
 from entra_sim.simulator import Faults
@@ -28,7 +28,9 @@ _VERSIONS = {
 
 
 class Cloud:
-    def __init__(self, profile: str = "instant", faults: Faults | None = None, seed: int = 0) -> None:
+    def __init__(
+        self, profile: str | Profile = "instant", faults: Faults | None = None, seed: int = 0
+    ) -> None:
         self.sim = Simulator(profile, seed, clock=lambda: START, faults=faults)
         self._serial = count(1)
 
@@ -40,7 +42,7 @@ class Cloud:
         headers |= options.pop("headers", {}) | ({"Sim-Primary": "true"} if primary else {})
         version = options.pop("version", None)
         query = {f"${name}": value for name, value in options.items()}
-        if "?" not in url and not url.startswith(("/v1.0", "/beta")):
+        if "?" not in url and "/v1.0/" not in url and "/beta/" not in url:
             usual = next((each for part, each in _VERSIONS.items() if part in url.lower()), "2021-04-01")
             query["api-version"] = version or usual
         url += f"?{urlencode(query)}" if query else ""

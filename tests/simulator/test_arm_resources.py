@@ -4,6 +4,7 @@ import pytest
 
 from entra_sim import seed
 from entra_sim.arm import fixed, fresh
+from entra_sim.core.errors import Refusal
 from tests.simulator.cloud import Cloud, identity_id, refusal
 
 STORAGE = f"{fixed.RESOURCE_GROUP}/providers/Microsoft.Storage/storageAccounts/logs"
@@ -157,6 +158,19 @@ def test_arranging_a_resource_makes_everything_above_it():
             fresh.add(tenant, "logs")
     assert cloud.get(elsewhere)["sku"] == {"name": "Standard_LRS"}
     assert len(cloud.rows("/subscriptions")) == 2
+
+
+def test_arranging_what_exists_changes_it_and_refuses_a_malformed_identity():
+    cloud = Cloud()
+    with cloud.sim.arranging() as tenant:
+        fresh.add(tenant, fixed.RESOURCE_GROUP, {"location": "eastus"})
+        fresh.add(tenant, fixed.API_MANAGEMENT, {"sku": {"name": "Premium"}})
+        for block in ({"type": 5}, {"type": "UserAssigned", "userAssignedIdentities": {STORAGE: {}}}):
+            with pytest.raises(Refusal):
+                fresh.add(tenant, fixed.WEB_APP, {"identity": block})
+    assert cloud.get(fixed.RESOURCE_GROUP)["location"] == "eastus"
+    gateway = cloud.get(fixed.API_MANAGEMENT)
+    assert (gateway["sku"]["name"], gateway["identity"]["type"]) == ("Premium", "SystemAssigned")
 
 
 def test_the_read_bucket_empties_and_refills():

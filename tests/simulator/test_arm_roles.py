@@ -23,7 +23,9 @@ def define(cloud, name, scope=fixed.SUBSCRIPTION):
     )
 
 
-@pytest.mark.parametrize(("scope", "prefix"), [(fixed.MANAGEMENT_GROUP, ""), (GROUP, fixed.SUBSCRIPTION)])
+@pytest.mark.parametrize(
+    ("scope", "prefix"), [("", ""), (fixed.MANAGEMENT_GROUP, ""), (GROUP, fixed.SUBSCRIPTION)]
+)
 def test_a_role_is_found_by_name_and_spelled_for_its_scope(scope, prefix):
     found = Cloud().rows(f"{scope}{AUTHORIZATION}/roleDefinitions", filter="roleName eq 'reader'")
     assert [role["id"] for role in found] == [prefix + role_id("Reader")]

@@ -16,19 +16,43 @@ routes = Routes("arm")
 
 SERVICE = "Microsoft.ApiManagement/service"
 
+_ADDRESS = "203.0.113.10"  # from a range kept for documentation
+_HOSTS = {
+    "gatewayUrl": "",
+    "gatewayRegionalUrl": "-01.regional",
+    "portalUrl": ".portal",
+    "developerPortalUrl": ".developer",
+    "managementApiUrl": ".management",
+    "scmUrl": ".scm",
+}
 _NETWORK = ("virtualNetworkType", "virtualNetworkConfiguration", "publicIpAddressId")
 _TIERS_IN_NETWORK = {"Internal": ("Developer", "Premium"), "External": ("Developer", "Premium", "StandardV2")}
 
 
 class ApiManagement(Kind):
-    read_only = ("provisioningState", "targetProvisioningState", "createdAtUtc", "gatewayUrl")
+    read_only = (
+        "provisioningState",
+        "targetProvisioningState",
+        "createdAtUtc",
+        "publicIPAddresses",
+        "privateIPAddresses",
+        "outboundPublicIPAddresses",
+        *_HOSTS,
+    )
 
     def blank(self, target: ids.ResourceId) -> Json:
         properties = {
             "publisherEmail": "publisher@example.com",
             "publisherName": "Example",
             "targetProvisioningState": "",
-            "gatewayUrl": f"https://{target.name}.azure-api.net",
+            **{name: f"https://{target.name}{host}.azure-api.net" for name, host in _HOSTS.items()},
+            "publicIPAddresses": [_ADDRESS],
+            "outboundPublicIPAddresses": [_ADDRESS],
+            "privateIPAddresses": None,
+            "privateEndpointConnections": None,
+            "additionalLocations": None,
+            "certificates": None,
+            "apiVersionConstraint": {"minApiVersion": None},
             "virtualNetworkType": "None",
             "virtualNetworkConfiguration": None,
             "publicIpAddressId": None,
@@ -48,10 +72,10 @@ class ApiManagement(Kind):
         merges = patch_merges(call, write.body)
         identities = host_identity.wanted(call, write.new, write.body, merges=merges, takes_echo=False)
         new = wire.merge(write.new, {"properties": _network(write)})
-        if old and {**new, "etag": old["etag"]} == old and identities == Identities.of(old):
-            return self.show(call, old)
         if tenant.settled:
             return self.show(call, self.finish(tenant, new, identities), write.status)
+        if old and {**new, "etag": old["etag"]} == old and identities == Identities.of(old):
+            return self.show(call, old)
         if old:
             new, identities = _less_what_is_ignored(call, old, new, identities)
         return self._accept(call, old, new, identities)

@@ -3,6 +3,7 @@
 from entra_sim import seed
 from entra_sim.arm import containers, fixed, host_identity, ids, operations, rbac, scopes, wire
 from entra_sim.arm.builtin_roles import GUIDS
+from entra_sim.arm.host_identity import Identities
 from entra_sim.arm.resources import kind_of
 from entra_sim.core.call import GUID
 from entra_sim.core.http import Json
@@ -26,12 +27,24 @@ def populate(tenant: Tenant) -> None:
 
 
 def add(tenant: Tenant, scope: str, body: Json | None = None) -> Json:
-    """Makes sure that a scope or resource exists, and all above it. `body` is laid over a new resource.
+    """Makes sure that a scope or resource exists, and all above it, and lays `body` over it.
 
-    Raises ValueError if `scope` is not an id.
+    Raises ValueError if `scope` is not an id, and `Refusal` for a malformed `identity`.
     """
-    if row := scopes.find(tenant, scope):
+    row = scopes.find(tenant, scope) or _make(tenant, scope)
+    if not body:
         return row
+    row = wire.merge(row, {key: value for key, value in body.items() if key not in ("id", "identity")})
+    target = ids.parse(scope)
+    if target is None:
+        return scopes.save(tenant, row)
+    identities = host_identity.described(body) if "identity" in body else Identities.of(row)
+    for key in body.get("identity", {}).get(host_identity.USERS) or ():
+        add(tenant, key)
+    return kind_of(target.type).finish(tenant, row, identities)
+
+
+def _make(tenant: Tenant, scope: str) -> Json:
     subscription, name = ids.subscription_of(scope), scope.rpartition("/")[2]
     if ids.is_management_group(scope):
         return containers.add_management_group(tenant, name)
@@ -43,12 +56,8 @@ def add(tenant: Tenant, scope: str, body: Json | None = None) -> Json:
     if target is None:
         raise ValueError(f"{scope!r} is not the id of an Azure scope or resource.")
     add(tenant, target.parent)
-    identities = host_identity.Identities.of(body)
-    for identity in sorted(identities.users):
-        add(tenant, identity)
     kind = kind_of(target.type)
-    rest = {key: value for key, value in (body or {}).items() if key not in ("id", "identity")}
-    return kind.finish(tenant, wire.merge(kind.blank(target), rest), identities)
+    return kind.finish(tenant, kind.blank(target), Identities.of(None))
 
 
 def set_deployer_role(tenant: Tenant, role: str | None, scope: str = fixed.ROOT_MANAGEMENT_GROUP) -> None:

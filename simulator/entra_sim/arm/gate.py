@@ -14,7 +14,8 @@ def admit(call: Call, scope: str, resource_type: str) -> None:
     versions.check(call, resource_type)
     throttling.check(call, resource_type, verb)
     action = f"{resource_type}/{verb}"
-    if not rbac.allows(call.tenant, call.caller.object_id, action, scope):
+    public = (scope, action) == ("/", "Microsoft.Authorization/roleDefinitions/read")
+    if not public and not rbac.allows(call.tenant, call.caller.object_id, action, scope):
         raise forbidden(call, action, scope)
 
 

@@ -47,6 +47,18 @@ def wanted(call: Call, host: Json, body: Json, *, merges: bool, takes_echo: bool
     return Identities(system, users)
 
 
+def described(body: Json) -> Identities:
+    """The identities that a description of a resource lists. They need not exist yet."""
+    block = wire.required(body, "identity", dict)
+    system, _ = _read_type(block)
+    keys = wire.optional(block, USERS, dict) or {}
+    for key in keys:
+        target = ids.parse(key)
+        if target is None or not target.is_a(IDENTITY):
+            raise _invalid(f"'{key}' is not the id of a user-assigned identity.")
+    return Identities(system, frozenset(key.lower() for key in keys))
+
+
 def give(tenant: Tenant, host: Json, identities: Identities, *, groups: str = "resourcegroups") -> Json:
     """Returns `host` with these identities, having created or deleted its own principal in the directory.
 

@@ -16,7 +16,9 @@ class WebApp(Kind):
     read_only = ("state",)
 
     def blank(self, target: ResourceId) -> Json:
-        return {**super().blank(target), "type": WEB_APP, "kind": "app", "properties": {"state": "Running"}}
+        row = {**super().blank(target), "type": WEB_APP, "kind": "app", "properties": {"state": "Running"}}
+        del row["tags"]  # a site has none until some are sent
+        return row
 
     def write(self, call: Call, write: Write) -> Response:
         _take_lock(call)

@@ -249,7 +249,7 @@ BEHAVIOURS = (
     Behaviour(
         "Azure lists hold grants from above their scope (`Inherited`) and, without `atScope()`, from below.",
         "documented",
-        "https://learn.microsoft.com/rest/api/authorization/role-eligibility-schedules/list-for-scope",
+        "https://github.com/Azure/azure-rest-api-specs/tree/main/specification/authorization/resource-manager",
     ),
     Behaviour(
         "Plain members, owners and role assignments are listed as permanent active schedules, beside users' "
