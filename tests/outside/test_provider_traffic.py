@@ -1,0 +1,34 @@
+"""msgraph-sdk's generated models hold everything that the provider sends, and all that it is answered."""
+
+import json
+
+import pytest
+
+from tests.outside.graph_models import leftovers
+from tests.support.specimens import SPECIMENS
+from tests.support.stack import Stack
+
+
+def parsed(content: bytes):
+    return json.loads(content) if content else None
+
+
+@pytest.mark.parametrize("kind", SPECIMENS)
+def test_the_sdk_knows_every_route_and_property_that_a_resource_uses(new_world, kind):
+    world, specimen, exchanges = new_world("instant"), SPECIMENS[kind], []
+    world.on_response = lambda request, response: exchanges.append((request, response))
+    stack = Stack(world)
+    stack.up(specimen.program)
+    stack.refresh()
+    stack.up(specimen.edited)
+    stack.destroy()
+
+    unknown = {
+        f"{request.method} {request.url.path} {side}: {leftover}"
+        for request, response in exchanges
+        if request.url.path.startswith(("/v1.0/", "/beta/"))
+        for side, content in (("request", request.content), ("reply", response.content))
+        for leftover in leftovers(request.method, str(request.url), parsed(content), side)
+    }
+    assert exchanges
+    assert unknown == set()
