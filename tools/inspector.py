@@ -34,13 +34,8 @@ class Inspector:
         if path.startswith(("/subscriptions", "/providers")):
             query["api-version"] = next(v for mark, v in ARM_VERSIONS.items() if mark in path.lower())
         url = self.sim.url + path if path.startswith("/") else path
-        # The log is evidence of what the client under test did, so our own requests stay out of it.
-        with self.sim.arranging():
-            logged = len(self.sim.requests)
-            headers = {"Authorization": f"Bearer {self.sim.issue_token()}"}
-            response = self._client.request(method, url, json=body, params=query or None, headers=headers)
-            del self.sim.requests[logged:]
-        return response
+        headers = {"Authorization": f"Bearer {self.sim.issue_token()}"}
+        return self._client.request(method, url, json=body, params=query or None, headers=headers)
 
     def write(self, method: str, path: str, body: Json | None = None) -> Json:
         response = self.send(method, path, body)

@@ -1,0 +1,51 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: setup demo test lint generate peers bench simulate test-live check-install lock
+
+setup: $(READY)  ## Build .venv, with the Pulumi engine if there is none on PATH
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt --editable '.[sim,dev]'
+	$(BIN)/python -m entra_sim.engine
+	@touch $@
+
+demo: $(READY)  ## Run the five reported examples on the laggy simulator
+	@$(BIN)/python -m tools.demo
+
+# More workers than cores, because the engine tests spend much of their time waiting for lag.
+test: $(READY)  ## Run the tests
+	$(BIN)/pytest --numprocesses 4 --dist worksteal --quiet
+
+lint: $(READY)  ## Check style, types, import rules and generated files
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/python -m tools.generate --check
+
+generate: $(READY)  ## Rewrite the SDK's classes and the reference from the models
+	$(BIN)/python -m tools.generate
+
+peers: $(READY)  ## Run the unmodified Terraform providers on the simulator
+	@$(BIN)/python -m tools.peers
+
+bench: $(READY)  ## Time us beside terraform-provider-azuread; ONLY="instant lag" picks parts
+	@$(BIN)/python -m benchmarks $(ONLY)
+
+simulate: $(READY)  ## Run 2,000 random histories on each of two profiles
+	$(BIN)/python -m tests.simulation --profile hostile --histories 2000
+	$(BIN)/python -m tests.simulation --profile realistic --histories 2000
+
+test-live: $(READY)  ## Run the lifecycle tests on the tenant that the ARM_* variables name
+	@test "$$ENTRA_LIVE_TESTS" = yes || { echo "This creates and deletes objects in the tenant that the ARM_* variables name. Set ENTRA_LIVE_TESTS=yes to agree."; exit 2; }
+	$(BIN)/pytest tests/live
+
+check-install: $(READY)  ## Install from a wheel and from git into new environments, and run an example
+	$(BIN)/python -m tools.check_install
+
+lock: $(READY)  ## Pin what .venv holds
+	{ echo "# The versions that \`make setup\` installs. Written by \`make lock\`."; $(BIN)/python -m pip list --format freeze --exclude-editable --exclude pip --exclude setuptools; } > constraints.txt
