@@ -55,3 +55,21 @@ def resolved(value, look_up):
     if isinstance(value, list):
         return [resolved(item, look_up) for item in value]
     return float(value) if type(value) is int else value
+
+
+def renamed(program, old, new, *, alias):
+    """The program with one resource under another name, and every reference following it."""
+
+    def follow(value):
+        if isinstance(value, Ref):
+            return replace(value, name=new) if value.name == old else value
+        if isinstance(value, dict):
+            return {key: follow(item) for key, item in value.items()}
+        return [follow(item) for item in value] if isinstance(value, list) else value
+
+    def moved(name, declared):
+        aliases = ((old,) if alias else ()) if name == old else declared.aliases
+        depends_on = tuple(new if needed == old else needed for needed in declared.depends_on)
+        return replace(declared, inputs=follow(declared.inputs), aliases=aliases, depends_on=depends_on)
+
+    return {new if name == old else name: moved(name, declared) for name, declared in program.items()}

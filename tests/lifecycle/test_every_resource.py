@@ -1,0 +1,84 @@
+"""The shared lifecycle test. A new resource joins it by getting a specimen and a reader."""
+
+import pytest
+
+from entra_provider.resources import RESOURCES
+from entra_sim import PROFILES
+from tests.support.lifecycle import Journey
+from tests.support.program import renamed
+from tests.support.specimens import SPECIMENS
+from tests.support.stack import Stack
+from tests.support.truth import READERS, Resource, census, changes, untrue
+
+
+class Simulated:
+    def __init__(self, world):
+        self.world = world
+        self.tenant = world.tenant
+        self.at_first = census(world.tenant)
+
+    def until(self, check):
+        assert check() == []
+
+    def let_settle(self):
+        self.world.wait(300)
+
+    def expect_destroyed(self, resource):
+        """Settings stay as they were declared. All else is as it was before the stack."""
+        settings = {key for key in resource.facts(self.tenant) if key[0] in ("policy", "network")}
+        if resource.kind == "GroupRoleManagementPolicy":
+            settings = set()  # it went with its group
+        assert changes(self.at_first, census(self.tenant)) == settings
+        assert not settings or resource.untrue(self.tenant) == []
+
+
+def test_every_resource_has_a_specimen_and_a_reader():
+    assert SPECIMENS.keys() == RESOURCES.keys() == READERS.keys()
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+@pytest.mark.parametrize("kind", SPECIMENS)
+def test_lifecycle(new_world, kind, profile):
+    world = new_world(profile)
+    Journey(Simulated(world), Stack(world), SPECIMENS[kind]).go()
+    assert len(world.sim.mails) <= 3  # one each for the create, the repair and the second create
+
+
+@pytest.mark.parametrize("kind", SPECIMENS)
+def test_a_preview_makes_no_request(new_world, kind):
+    world, specimen = new_world("instant"), SPECIMENS[kind]
+    stack = Stack(world)
+    assert stack.preview(specimen.program).steps
+    assert world.sim.requests == []
+    stack.up(specimen.program)
+    del world.sim.requests[:]
+    assert stack.preview(specimen.program).steps == []
+    assert stack.preview(specimen.edited).steps
+    # Only Azure knows whether another name means the same role.
+    assert [request.path for request in world.sim.requests if "/roleDefinitions" not in request.path] == []
+
+
+@pytest.mark.parametrize("kind", SPECIMENS)
+def test_the_reader_can_fail(new_world, kind):
+    """It must tell the edited program from the one that was applied."""
+    world, specimen = new_world("instant"), SPECIMENS[kind]
+    stack = Stack(world)
+    stack.up(specimen.program)
+    resource = Resource.of(stack, specimen.edited, "it")
+    if kind in ("ApplicationPassword", "ResourceCheck"):  # their edits change nothing that is read
+        world.tenant.write(
+            "DELETE", resource.inputs.get("resource_id") or f"/v1.0/applications/{stack['app']['id']}"
+        )
+    assert resource.untrue(world.tenant)
+
+
+@pytest.mark.parametrize("kind", sorted(SPECIMENS.keys() - {"User", "ServicePrincipal"}))
+def test_a_rename_without_an_alias_keeps_what_is_declared(new_world, kind):
+    world, program = new_world("laggy"), SPECIMENS[kind].program
+    stack = Stack(world)
+    stack.up(program)
+    size = len(census(world.tenant))
+    program = renamed(program, "it", "other", alias=False)
+    stack.up(program)
+    assert untrue(world.tenant, stack, program) == []
+    assert len(census(world.tenant)) == size

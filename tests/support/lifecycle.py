@@ -1,0 +1,68 @@
+"""The one lifecycle that every resource goes through, on a simulated tenant and on a live one.
+
+A site has a `tenant` to read and write by hand, and `until(check)`, which fails unless `check()` finds nothing
+wrong: at once on the simulator, and within the settle window where plain reads may lag.
+"""
+
+from tests.support.program import renamed
+from tests.support.truth import Resource, untrue
+
+
+class Journey:
+    def __init__(self, site, stack, specimen):
+        self.site = site
+        self.tenant = site.tenant
+        self.stack = stack
+        self.specimen = specimen
+        self.program = specimen.program
+        self.name = "it"
+
+    @property
+    def resource(self):
+        return Resource.of(self.stack, self.program, self.name)
+
+    def go(self):
+        self.create()
+        self.edit()
+        self.repair(Resource.tamper, "drift")
+        self.repair(Resource.delete, "gone")
+        self.rename()
+        self.destroy()
+        self.create()
+        self.destroy()
+
+    def converge(self, program, **how):
+        self.program = program
+        result = self.stack.up(program, **how)
+        self.site.until(lambda: untrue(self.tenant, self.stack, program))
+        assert self.stack.refresh().steps == []
+        assert self.stack.preview(program).steps == []
+        return result
+
+    def create(self):
+        assert ("create", self.name) in self.converge(self.program).steps
+
+    def edit(self):
+        assert {name for _, name in self.converge(self.specimen.edited).steps} == {self.name}
+
+    def repair(self, harm, finding):
+        self.site.let_settle()  # PIM refuses even a person's change to a young schedule
+        resource = self.resource
+        if not harm(resource, self.tenant):
+            return
+        self.site.until(lambda: [] if resource.untrue(self.tenant) else ["the change by hand does not show"])
+        assert (finding, self.name) in self.stack.refresh().steps
+        self.converge(self.program)
+
+    def rename(self):
+        """With an alias, nothing happens to it."""
+        before, self.name = self.stack[self.name]["id"], "renamed"
+        result = self.converge(renamed(self.program, "it", self.name, alias=True))
+        assert {step for step, _ in result.steps} <= {"update"}
+        assert self.stack[self.name]["id"] == before
+
+    def destroy(self):
+        resource = self.resource
+        self.stack.destroy()
+        assert self.stack.entries == []
+        self.site.expect_destroyed(resource)
