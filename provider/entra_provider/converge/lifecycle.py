@@ -11,7 +11,7 @@ from entra_provider.azure.errors import Problem
 from entra_provider.azure.ids import is_guid
 from entra_provider.converge import applying, planning
 from entra_provider.converge.lookups import look_up
-from entra_provider.converge.model import Values
+from entra_provider.converge.model import NotKnownYet, Values
 from entra_provider.converge.part import Context, Lookup, Part, Report
 from entra_provider.converge.planning import Plan
 from entra_provider.converge.record import Origin, Record
@@ -40,7 +40,11 @@ class Lifecycle:
         try:
             with self._serving(props) as (kind, context):
                 self._run.claims.note_declared(context.origin)
-                planning.stake(kind(context, kind.Inputs.parse(inputs_in(props))), held=False)
+                part = kind(context, kind.Inputs.parse(inputs_in(props)))
+                planning.stake(part, held=False)
+                with contextlib.suppress(NotKnownYet):
+                    for caution in part.cautions():
+                        context.report.warning(caution)
         except Problem as problem:
             return [str(problem)]
         return []

@@ -142,6 +142,10 @@ class Part(Generic[M]):
     def link(self, field: str, object_id: str) -> "Grant[Any]":
         raise NotImplementedError
 
+    def cautions(self) -> Iterator[str]:
+        """What may go wrong although the inputs are valid. It is said in the preview."""
+        return iter(())
+
     async def prepare(self) -> None:
         """Resolves names into `memory`, before anything else is asked."""
 

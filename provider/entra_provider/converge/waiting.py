@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Container
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from entra_provider.azure.errors import Problem, Refusal, code_and_message
+from entra_provider.azure.errors import NO_REPLY, Problem, Refusal, code_and_message
 from entra_provider.azure.transport import Reply
 from entra_provider.converge.part import Part
 from entra_provider.converge.verdicts import WRONG_ID, Row, Verdict, if_readable, judge
@@ -15,9 +15,9 @@ T = TypeVar("T")
 
 BEAT_S = 0.03
 """Between reads that agree."""
-BACKOFF = 0.25
+BACKOFF = 0.35
 """A pause is this share of the time already waited, which bounds how far a wait overshoots."""
-SHORTEST_PAUSE_S = 0.1
+SHORTEST_PAUSE_S = 0.3
 LONGEST_PAUSE_S = 20.0
 
 
@@ -117,11 +117,17 @@ class Wait:
             raise self.overdue()
         await asyncio.sleep(min(seconds, self.deadline.left))
 
+    async def _ask(self, request: Callable[[], Awaitable[T]]) -> T:
+        answer = await request()
+        # An outage that has ended does not count against the next one.
+        self._first_met = {row: since for row, since in self._first_met.items() if row.status != NO_REPLY}
+        return answer
+
     async def read(self, look: Callable[[], Awaitable[T]]) -> T | None:
         """One answer, or None for a 404."""
         while True:
             try:
-                return await look()
+                return await self._ask(look)
             except Refusal as refusal:
                 if judge(refusal).verdict is Verdict.MISSING:
                     return None
@@ -147,7 +153,7 @@ class Wait:
         """Reads something that must be there."""
         while True:
             try:
-                return await look()
+                return await self._ask(look)
             except Refusal as refusal:
                 await self.bear(refusal)
 
@@ -156,7 +162,7 @@ class Wait:
         parent = self.part.parent
         async with self.run.locks[f"writes to {parent}"] if parent else contextlib.nullcontext():
             try:
-                return await write()
+                return await self._ask(write)
             except Refusal as refusal:
                 # Even a refusal for lag has been seen to land: terraform-provider-azuread#1896.
                 self.may_have_landed |= judge(refusal).verdict in (Verdict.UNKNOWN, Verdict.NOT_YET)
