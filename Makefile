@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: setup demo test lint generate peers bench simulate test-live check-install lock
+.PHONY: setup demo test lint generate peers bench simulate test-live check-install fixtures lock
 
 setup: $(READY)  ## Build .venv, with the Pulumi engine if there is none on PATH
 
@@ -10,6 +10,8 @@ $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt --editable '.[sim,dev]'
+	@# Every `pulumi` command starts Python three times. Two huge packages that only tests touch are left out.
+	-@$(BIN)/python -m compileall -qq -j 0 -x '/(pulumi_azure_native|msgraph)/' .venv/lib sdk provider simulator
 	$(BIN)/python -m entra_sim.engine
 	@touch $@
 
@@ -46,6 +48,9 @@ test-live: $(READY)  ## Run the lifecycle tests on the tenant that the ARM_* var
 
 check-install: $(READY)  ## Install from a wheel and from git into new environments, and run an example
 	$(BIN)/python -m tools.check_install
+
+fixtures: $(READY)  ## Record the state fixtures that are missing
+	$(BIN)/python -m tests.engine.recording
 
 lock: $(READY)  ## Pin what .venv holds
 	{ echo "# The versions that \`make setup\` installs. Written by \`make lock\`."; $(BIN)/python -m pip list --format freeze --exclude-editable --exclude pip --exclude setuptools; } > constraints.txt

@@ -6,7 +6,8 @@ import socket
 import ssl
 import tempfile
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -41,14 +42,18 @@ class Server:
 
 @contextmanager
 def serve(
-    profile: str | Profile = "laggy", seed: int = 0, faults: Faults | None = None, port: int = 0
+    profile: str | Profile = "laggy",
+    seed: int = 0,
+    faults: Faults | None = None,
+    port: int = 0,
+    clock: Callable[[], float] = time.time,
 ) -> Iterator[Server]:
     """Runs a fresh tenant for the length of the block, by default on a free port."""
     with (
         tempfile.TemporaryDirectory(prefix="entra-sim-", ignore_cleanup_errors=True) as folder,
         socket.create_server(("127.0.0.1", port), backlog=_BACKLOG) as listener,
     ):
-        sim = Simulator(profile, seed, faults=faults, url=f"https://127.0.0.1:{listener.getsockname()[1]}")
+        sim = Simulator(profile, seed, clock, faults, url=f"https://127.0.0.1:{listener.getsockname()[1]}")
         ca_file = Path(folder, "ca.pem")
         with _running(sim, listener, _tls(ca_file)):
             yield Server(sim, ca_file, Path(folder))

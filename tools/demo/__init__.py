@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from subprocess import CompletedProcess
 
 from entra_sim.server import serve
+from entra_sim.simulator import Faults
 from tools.demo.examples import EXAMPLES, Findings, misses
 from tools.trial import ROOT, Trial
 
@@ -32,10 +33,15 @@ class Outcome:
 
 
 def run_example(
-    name: str, *, profile: str = "laggy", seed: int = 0, progress: Callable[[str], None] = lambda _step: None
+    name: str,
+    *,
+    profile: str = "laggy",
+    seed: int = 0,
+    faults: Faults | None = None,
+    progress: Callable[[str], None] = lambda _step: None,
 ) -> Outcome:
     example, outcome = EXAMPLES[name], Outcome(name)
-    with serve(profile, seed) as server:
+    with serve(profile, seed, faults) as server:
         trial = Trial(server, ROOT / "examples" / name)
         progress("pulumi up")
         started = time.monotonic()

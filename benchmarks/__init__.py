@@ -1,0 +1,1 @@
+"""Times whole commands, ours and Terraform's, on the same simulator."""

@@ -1,0 +1,51 @@
+"""Large stacks under Graph's documented quotas."""
+
+from benchmarks.measure import NO_PREVIEW, Table, our_stack, pulumi
+from benchmarks.workloads import PROGRAMS, guests
+from tools.peers import truth
+from tools.trial import Trial
+
+SIZES = (100, 1000)
+PARALLEL = ("--parallel", "64")
+COMMANDS = {
+    "up": ("up", *NO_PREVIEW),
+    "preview": ("preview", "--expect-no-changes"),
+    "no-change up": ("up", *NO_PREVIEW, "--expect-no-changes"),
+    "refresh": ("refresh", *NO_PREVIEW, "--expect-no-changes"),
+    "destroy": ("destroy", *NO_PREVIEW),
+}
+
+
+def run() -> bool:
+    table = Table(
+        "Scale: guests with memberships",
+        *("Guests", "Command", "Seconds", "Requests", "Of which 429", "Provider CPU s", "Provider MB"),
+    )
+    return all([_one_size(table, count) for count in SIZES])  # noqa: C419 - every size runs, even after a failure
+
+
+def _one_size(table: Table, count: int) -> bool:
+    workload, succeeded = guests(count), True
+    with our_stack(PROGRAMS / "empty", workload.settings) as trial:
+        floor = pulumi(_without_checkpoints(trial), *COMMANDS["up"], *PARALLEL)
+        table.row(count, "up, of as many empty resources", f"{floor.seconds:.1f}", *[""] * 4)
+    with our_stack(workload.program, workload.settings, faults=("graph_quota",)) as trial:
+        before = truth.inventory(_without_checkpoints(trial).tenant)
+        for title, command in COMMANDS.items():
+            run = pulumi(trial, *command, *PARALLEL, watch_provider=True)
+            is_right = (
+                truth.inventory(trial.tenant) == before
+                if title == "destroy"
+                else workload.is_done(trial.tenant)
+            )
+            succeeded &= run.succeeded and is_right
+            seconds = f"{run.seconds:.1f}" if run.succeeded and is_right else "failed"
+            usage = (f"{run.provider_cpu_s:.1f}", f"{run.provider_megabytes:.0f}")
+            table.row(count, title, seconds, run.requests, run.throttled, *usage)
+    return succeeded
+
+
+def _without_checkpoints(trial: Trial) -> Trial:
+    """The file backend rewrites all state after each step, which is quadratic and none of the provider's doing."""
+    trial.env |= {"PULUMI_EXPERIMENTAL": "true", "PULUMI_SKIP_CHECKPOINTS": "true"}
+    return trial
