@@ -50,6 +50,8 @@ WRONG_ID = (
     "or the object is new and Azure has still not replicated it."
 )
 
+SAME_TRUST = "Another federated credential there has this issuer and subject. Change or remove one."
+
 ALREADY_THERE = "AlreadyThere"
 
 
@@ -74,16 +76,21 @@ TABLE = (
     Row(V.EXISTS, code=ALREADY_THERE),
     Row(V.EXISTS, text="added object references already exist"),
     Row(V.EXISTS, text="same value for property uniqueName"),  # microsoftgraph/msgraph-bicep-types#137
-    Row(V.EXISTS, text="same value for property userPrincipalName"),
+    Row(
+        V.EXISTS,
+        text="same value for property userPrincipalName",
+        briefly=True,
+        cure="Another user has that sign-in name. Choose another.",
+    ),
     Row(V.EXISTS, code="Request_MultipleObjectsWithSameKeyValue"),
     Row(V.EXISTS, text="Permission being assigned already exists"),  # azuread#1896
     Row(V.EXISTS, text="EntitlementGrant entry already exists"),
     Row(V.EXISTS, text="A conflicting object with one or more of the specified property values"),
     Row(V.EXISTS, code="RoleAssignmentExists"),  # azuread#1412, azurerm#9379
     Row(V.EXISTS, text="role assignment request with Id"),  # Azure/bicep#12472
-    Row(V.EXISTS, text="combination of issuer and subject must be unique"),
-    Row(V.EXISTS, text="issuer and subject combination already exists"),
-    Row(V.EXISTS, text="property with duplicate values"),
+    Row(V.EXISTS, text="combination of issuer and subject must be unique", briefly=True, cure=SAME_TRUST),
+    Row(V.EXISTS, text="issuer and subject combination already exists", briefly=True, cure=SAME_TRUST),
+    Row(V.EXISTS, text="property with duplicate values", briefly=True, cure="Give each value only once."),
     # A second removal.
     Row(V.GONE, text="removed object references do not exist"),
     Row(V.GONE, text="EntitlementGrant being updated or deleted is not found"),
@@ -139,6 +146,54 @@ TABLE = (
         code="MfaAndAcrsConflict",
         cure="Set require_multifactor_authentication=False, or the authentication context to an empty string.",
     ),
+    Row(
+        V.PERMANENT,
+        text="Primary SMTP Address is an invalid value",  # microsoftgraph/msgraph-sdk-dotnet#2786
+        cure="Graph invites no address with + or most other symbols before the @. Use the person's plain address.",
+    ),
+    Row(V.PERMANENT, text="Non-external user already exists", cure="Look the member up with get_user."),
+    Row(
+        V.PERMANENT,
+        text="Another object with the same value for property",
+        cure="That value must be unique in the tenant, and a deleted object can still hold it. Choose another.",
+    ),
+    Row(
+        V.PERMANENT,
+        text="password complexity requirements",
+        cure="Use 8 to 256 characters, with three of: lower case, upper case, digits and symbols.",
+    ),
+    Row(
+        V.PERMANENT,
+        text="Groups without IsAssignableToRole",
+        cure="Only a group that was made with assignable_to_role=True can hold an Entra role.",
+    ),
+    Row(
+        V.PERMANENT,
+        code="ResourceTypeNotSupported",
+        cure="PIM cannot govern a dynamic group, or one that is synchronised from on-premises.",
+    ),
+    Row(
+        V.PERMANENT,
+        code="RoleAssignmentUpdateNotPermitted",
+        cure="Another assignment has that name. Leave name unset, or choose another.",
+    ),
+    Row(
+        V.PERMANENT,
+        code="Directory_QuotaExceeded",
+        cure="Deleted objects count for 30 days. Purge some, or sign in with an administrator's role.",
+    ),
+    Row(V.PERMANENT, text="last RBAC admin assignment", cure="Give the subscription another Owner first."),
+    Row(
+        V.PERMANENT,
+        code="NetworkSecurityGroupNotFound",
+        cure="Attach a network security group to the subnet.",
+    ),
+    Row(
+        V.PERMANENT,
+        text="purchased AAD Premium",
+        cure="A role-assignable group needs an Entra ID P1 licence.",
+    ),
+    Row(V.FORBIDDEN, code="InsufficientPermissions"),  # PIM for Azure roles, with status 400
     Row(V.FORBIDDEN, 403),
     *(Row(V.UNKNOWN, status) for status in (408, 500, 502, 503, 504)),
 )

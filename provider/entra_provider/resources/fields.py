@@ -72,8 +72,16 @@ def at_most(length: int) -> Any:
 ObjectId = Annotated[str, AfterValidator(ids.object_id)]
 ObjectIds = Annotated[list[ObjectId], AfterValidator(_once_each)]
 Name = Annotated[str, at_most(256), AfterValidator(_name)]
+SearchedName = Annotated[str, at_most(LONGEST_FILTER_VALUE), AfterValidator(_name)]
+Texts = Annotated[list[str], AfterValidator(_once_each)]
 Address = Annotated[str, AfterValidator(_address)]
-Url = Annotated[str, matching(r"https?://\S+", "a URL that starts with https://")]
+Nickname = Annotated[
+    str,
+    matching(
+        r'(?:(?![@()\\\[\]";:<>,])[!-~]){1,64}', 'up to 64 ASCII characters without spaces or @()\\[]";:<>,'
+    ),
+]
+Url = Annotated[str, matching(r"https?://\S+", "a URL such as https://example.com")]
 Duration = Annotated[str, AfterValidator(_duration)]
 Instant = Annotated[str, AfterValidator(_instant)]
 Role = Annotated[str, AfterValidator(ids.role)]
@@ -86,6 +94,14 @@ Caseless = Annotated[str, AfterValidator(spelling.Caseless)]
 def exactly_one(model: Model, *names: str) -> Iterator[str]:
     if sum(getattr(model, name) is not None for name in names) != 1:
         yield f"set exactly one of {', '.join(names)}"
+
+
+def searchable(display_name: str, prevent_duplicate_names: bool | None) -> Iterator[str]:
+    if prevent_duplicate_names and len(display_name) > LONGEST_FILTER_VALUE:
+        yield (
+            f"Graph cannot search for a name of over {LONGEST_FILTER_VALUE} characters: "
+            "shorten display_name, or remove prevent_duplicate_names"
+        )
 
 
 def at_most_one(model: Model, *names: str) -> Iterator[str]:

@@ -10,11 +10,11 @@ from entra_provider.converge.part import Lookup
 from entra_provider.resources import roles
 from entra_provider.resources.directory.lookups import only
 from entra_provider.resources.directory.wire import Wire, from_wire
-from entra_provider.resources.fields import Name, ObjectId, Role, Scope, exactly_one
+from entra_provider.resources.fields import ObjectId, Role, Scope, SearchedName, exactly_one
 
 
 class GetDirectoryRoleInputs(Model):
-    display_name: Name | None = None
+    display_name: SearchedName | None = None
     """Such as `Global Reader`."""
     template_id: ObjectId | None = None
     """The role's id."""

@@ -13,6 +13,14 @@ AZURE_ROLES = "/providers/Microsoft.Authorization/roleDefinitions"
 AUTHORIZATION_VERSION = "2022-04-01"
 
 
+def actions(resource_type: str, *verbs: str) -> tuple[str, ...]:
+    return tuple(f"{resource_type}/{verb}" for verb in verbs)
+
+
+def authorization(collection: str, *verbs: str) -> tuple[str, ...]:
+    return actions(f"Microsoft.Authorization/{collection}", *verbs)
+
+
 async def directory_roles_named(graph: Api, name: str) -> list[Json]:
     return await graph.list(DIRECTORY_ROLES, filter=ids.equals(displayName=name))
 

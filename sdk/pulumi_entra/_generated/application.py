@@ -70,12 +70,16 @@ class Application(EntraResource, kind="Application"):
         """Treat it as a public client when a flow does not say."""
         device_only_auth_enabled: pulumi.Output[bool | None]
         """Whether a device can sign in without a user."""
+        oauth2_post_response_required: pulumi.Output[bool | None]
+        """Whether token requests may use POST, and not only GET."""
         group_membership_claims: pulumi.Output[Sequence[str] | None]
         """Which groups tokens list."""
         optional_claims: pulumi.Output[Mapping[str, Any] | None]
         """Further claims in its tokens."""
         tags: pulumi.Output[Sequence[str] | None]
         """All its tags."""
+        feature_tags: pulumi.Output[Sequence[Mapping[str, Any]] | None]
+        """One block of switches that are stored as tags, in place of `tags`."""
         service_management_reference: pulumi.Output[str | None]
         """Its entry in an asset database."""
         marketing_url: pulumi.Output[str | None]
@@ -112,9 +116,11 @@ class Application(EntraResource, kind="Application"):
         public_client: pulumi.Input[blocks.Redirects | None] = None,
         fallback_public_client_enabled: pulumi.Input[bool | None] = None,
         device_only_auth_enabled: pulumi.Input[bool | None] = None,
+        oauth2_post_response_required: pulumi.Input[bool | None] = None,
         group_membership_claims: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         optional_claims: pulumi.Input[blocks.OptionalClaims | None] = None,
         tags: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
+        feature_tags: pulumi.Input[Sequence[pulumi.Input[blocks.FeatureTag]] | None] = None,
         service_management_reference: pulumi.Input[str | None] = None,
         marketing_url: pulumi.Input[str | None] = None,
         privacy_statement_url: pulumi.Input[str | None] = None,
@@ -143,10 +149,12 @@ class Application(EntraResource, kind="Application"):
         :param public_client: Its settings as a desktop or mobile application.
         :param fallback_public_client_enabled: Treat it as a public client when a flow does not say.
         :param device_only_auth_enabled: Whether a device can sign in without a user.
+        :param oauth2_post_response_required: Whether token requests may use POST, and not only GET.
         :param group_membership_claims: Which groups tokens list. One of None, SecurityGroup,
             DirectoryRole, ApplicationGroup, All.
         :param optional_claims: Further claims in its tokens.
         :param tags: All its tags.
+        :param feature_tags: One block of switches that are stored as tags, in place of `tags`.
         :param service_management_reference: Its entry in an asset database.
         :param marketing_url: Its marketing page.
         :param privacy_statement_url: Its privacy statement.
@@ -173,9 +181,11 @@ class Application(EntraResource, kind="Application"):
             "public_client": public_client,
             "fallback_public_client_enabled": fallback_public_client_enabled,
             "device_only_auth_enabled": device_only_auth_enabled,
+            "oauth2_post_response_required": oauth2_post_response_required,
             "group_membership_claims": group_membership_claims,
             "optional_claims": optional_claims,
             "tags": tags,
+            "feature_tags": feature_tags,
             "service_management_reference": service_management_reference,
             "marketing_url": marketing_url,
             "privacy_statement_url": privacy_statement_url,

@@ -126,6 +126,22 @@ class OptionalClaim(TypedDict):
     """Options that change its form."""
 
 
+class FeatureTag(TypedDict):
+    enterprise: NotRequired[pulumi.Input[bool | None]]
+    """List it under Enterprise applications."""
+    gallery: NotRequired[pulumi.Input[bool | None]]
+    """Treat it as an application from the gallery."""
+    custom_single_sign_on: NotRequired[pulumi.Input[bool | None]]
+    """Treat it as a custom SAML application."""
+    hide: NotRequired[pulumi.Input[bool | None]]
+    """Hide it from My Apps."""
+
+
+class SamlSingleSignOn(TypedDict):
+    relay_state: NotRequired[pulumi.Input[str | None]]
+    """Where the application sends a user after a SAML sign-in."""
+
+
 class ActivationRules(TypedDict):
     maximum_duration: NotRequired[pulumi.Input[str | None]]
     """The longest activation, from `PT30M` to `P1D`."""
@@ -258,6 +274,12 @@ ApplicationOptionalClaimsIdTokenArgs = OptionalClaim
 ApplicationOptionalClaimsIdTokenArgsDict = OptionalClaim
 ApplicationOptionalClaimsSaml2TokenArgs = OptionalClaim
 ApplicationOptionalClaimsSaml2TokenArgsDict = OptionalClaim
+ApplicationFeatureTagArgs = FeatureTag
+ApplicationFeatureTagArgsDict = FeatureTag
+ServicePrincipalSamlSingleSignOnArgs = SamlSingleSignOn
+ServicePrincipalSamlSingleSignOnArgsDict = SamlSingleSignOn
+ServicePrincipalFeatureTagArgs = FeatureTag
+ServicePrincipalFeatureTagArgsDict = FeatureTag
 GroupRoleManagementPolicyActivationRulesArgs = ActivationRules
 GroupRoleManagementPolicyActivationRulesArgsDict = ActivationRules
 GroupRoleManagementPolicyActivationRulesApprovalStageArgs = ApprovalStage

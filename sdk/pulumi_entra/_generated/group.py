@@ -14,8 +14,13 @@ from pulumi_entra._resource import EntraResource
 class Group(EntraResource, kind="Group"):
     """A security group or a Microsoft 365 group, with its owners and members.
 
-    Users as owners also need the permission `User.Read.All`, and service principals
-    `Application.Read.All`.
+    A service principal needs the further permission `Application.Read.All` to be an owner, and
+    `Application.ReadWrite.All` to be a member. Only with
+    `PrivilegedAssignmentSchedule.Read.AzureADGroup` can a listed member's own PIM activation be
+    told from a standing membership.
+
+    Owners are added after the group is made. A Microsoft 365 group that an application makes in
+    that way may not get its SharePoint site until somebody opens it.
 
     On destroy: Deleted if the stack made it; left if it was taken over with `existing_id`.
     """
@@ -48,7 +53,13 @@ class Group(EntraResource, kind="Group"):
         dynamic_membership: pulumi.Output[Mapping[str, Any] | None]
         """The rule of a dynamic group."""
         visibility: pulumi.Output[str | None]
-        """Who can see and join a Microsoft 365 group."""
+        """Who can see and join a Microsoft 365 group. `HiddenMembership` is set at creation, for good."""
+        theme: pulumi.Output[str | None]
+        """The colour of a Microsoft 365 group."""
+        behaviors: pulumi.Output[Sequence[str] | None]
+        """Options of a Microsoft 365 group, such as `WelcomeEmailDisabled` or `HideGroupInOutlook`."""
+        provisioning_options: pulumi.Output[Sequence[str] | None]
+        """What is set up with a Microsoft 365 group."""
         owners: pulumi.Output[Sequence[str] | None]
         """Users and service principals. Only those that this list once held are ever removed."""
         members: pulumi.Output[Sequence[str] | None]
@@ -71,6 +82,9 @@ class Group(EntraResource, kind="Group"):
         types: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         dynamic_membership: pulumi.Input[blocks.DynamicMembership | None] = None,
         visibility: pulumi.Input[str | None] = None,
+        theme: pulumi.Input[str | None] = None,
+        behaviors: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
+        provisioning_options: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         owners: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         members: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         prevent_duplicate_names: pulumi.Input[bool | None] = None,
@@ -91,8 +105,14 @@ class Group(EntraResource, kind="Group"):
         :param types: `Unified` makes a Microsoft 365 group; `DynamicMembership` one whose members
             follow a rule. One of DynamicMembership, Unified. A change replaces the resource.
         :param dynamic_membership: The rule of a dynamic group.
-        :param visibility: Who can see and join a Microsoft 365 group. One of Private, Public,
-            HiddenMembership.
+        :param visibility: Who can see and join a Microsoft 365 group. `HiddenMembership` is set at
+            creation, for good. One of Private, Public, HiddenMembership.
+        :param theme: The colour of a Microsoft 365 group. One of Blue, Green, Orange, Pink, Purple,
+            Red, Teal.
+        :param behaviors: Options of a Microsoft 365 group, such as `WelcomeEmailDisabled` or
+            `HideGroupInOutlook`. A change replaces the resource.
+        :param provisioning_options: What is set up with a Microsoft 365 group. One of Team. A change
+            replaces the resource.
         :param owners: Users and service principals. Only those that this list once held are ever
             removed.
         :param members: Users, groups and service principals. Only those that this list once held are
@@ -112,6 +132,9 @@ class Group(EntraResource, kind="Group"):
             "types": types,
             "dynamic_membership": dynamic_membership,
             "visibility": visibility,
+            "theme": theme,
+            "behaviors": behaviors,
+            "provisioning_options": provisioning_options,
             "owners": owners,
             "members": members,
             "prevent_duplicate_names": prevent_duplicate_names,

@@ -14,7 +14,8 @@ from pulumi_entra._resource import EntraResource
 class Invitation(EntraResource, kind="Invitation"):
     """A guest from outside the tenant. One who is there already is reused, and gets no second mail.
 
-    Inviting alone needs only `User.Invite.All` and `User.Read.All`.
+    Inviting alone needs only `User.Invite.All` and `User.Read.All`; profile fields and destroy need
+    more.
 
     On destroy: Deleted if the stack invited the guest; left if the guest was already in the tenant.
     """
@@ -29,7 +30,7 @@ class Invitation(EntraResource, kind="Invitation"):
         redeem_url: pulumi.Output[str | None]
         """The link that accepts the invitation. A guest who was already in the tenant has none."""
         user_email_address: pulumi.Output[str]
-        """The guest's own address."""
+        """The guest's own address. Graph does not invite one with `+` or most other symbols before the @."""
         redirect_url: pulumi.Output[str]
         """Where the guest lands after accepting."""
         message: pulumi.Output[Mapping[str, Any] | None]
@@ -39,7 +40,7 @@ class Invitation(EntraResource, kind="Invitation"):
         user_type: pulumi.Output[str | None]
         """A new invitee is a `Guest`. A `Member` from outside gets a member's default permissions."""
         given_name: pulumi.Output[str | None]
-        """First name. In every profile field, an empty text clears the value."""
+        """First name. An empty text clears this, and any other profile field but `usage_location`."""
         surname: pulumi.Output[str | None]
         """Family name."""
         company_name: pulumi.Output[str | None]
@@ -100,14 +101,16 @@ class Invitation(EntraResource, kind="Invitation"):
     ) -> None:
         """Declares the resource.
 
-        :param user_email_address: The guest's own address. A change replaces the resource.
+        :param user_email_address: The guest's own address. Graph does not invite one with `+` or most
+            other symbols before the @. A change replaces the resource.
         :param redirect_url: Where the guest lands after accepting.
         :param message: Send the invitation by mail. Without this, none is sent: pass `redeem_url` on
             yourself.
         :param user_display_name: The name that people see.
         :param user_type: A new invitee is a `Guest`. A `Member` from outside gets a member's default
             permissions. One of Guest, Member.
-        :param given_name: First name. In every profile field, an empty text clears the value.
+        :param given_name: First name. An empty text clears this, and any other profile field but
+            `usage_location`.
         :param surname: Family name.
         :param company_name: The employer.
         :param department: The department.

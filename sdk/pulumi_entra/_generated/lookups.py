@@ -55,6 +55,10 @@ class GetGroupResult:
     """Whether it can hold Entra roles."""
     types: Sequence[str]
     """`Unified`, `DynamicMembership`, both or neither."""
+    visibility: str | None
+    """Who can see and join it."""
+    onpremises_sync_enabled: bool | None
+    """True if it comes from Active Directory. PIM cannot govern such a group."""
     owners: Sequence[str]
     """The ids of its owners."""
     members: Sequence[str]
@@ -134,6 +138,14 @@ class GetUserResult:
     """The mail alias."""
     user_type: str | None
     """`Member` or `Guest`."""
+    external_user_state: str | None
+    """`PendingAcceptance` or `Accepted`, for somebody who was invited."""
+    other_mails: Sequence[str]
+    """Further addresses."""
+    onpremises_sync_enabled: bool | None
+    """True if the user comes from Active Directory."""
+    onpremises_sam_account_name: str | None
+    """The account name there."""
     account_enabled: bool
     """Whether the user can sign in."""
     id: str
@@ -143,7 +155,7 @@ class GetUserResult:
     display_name: str
     """The name that people see."""
     given_name: str | None
-    """First name. In every profile field, an empty text clears the value."""
+    """First name. An empty text clears this, and any other profile field but `usage_location`."""
     surname: str | None
     """Family name."""
     company_name: str | None
@@ -323,6 +335,8 @@ class GetServicePrincipalResult:
     """The client id of its application."""
     account_enabled: bool
     """Whether it can sign in."""
+    app_role_assignment_required: bool
+    """Whether only those with an app role can sign in to it."""
     tags: Sequence[str]
     """Its tags."""
     id: str

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pulumi
 
+from pulumi_entra._generated import blocks
 from pulumi_entra._resource import EntraResource
 
 
@@ -63,6 +64,10 @@ class ServicePrincipal(EntraResource, kind="ServicePrincipal"):
         """Who is told when its signing certificate nears expiry."""
         preferred_single_sign_on_mode: pulumi.Output[str | None]
         """How My Apps starts it."""
+        saml_single_sign_on: pulumi.Output[Mapping[str, Any] | None]
+        """Its SAML settings."""
+        feature_tags: pulumi.Output[Sequence[Mapping[str, Any]] | None]
+        """One block of switches that are stored as tags, in place of `tags`."""
         tags: pulumi.Output[Sequence[str] | None]
         """Tags to add. Only those that this list once held are ever removed."""
         owners: pulumi.Output[Sequence[str] | None]
@@ -87,6 +92,8 @@ class ServicePrincipal(EntraResource, kind="ServicePrincipal"):
         login_url: pulumi.Input[str | None] = None,
         notification_email_addresses: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         preferred_single_sign_on_mode: pulumi.Input[str | None] = None,
+        saml_single_sign_on: pulumi.Input[blocks.SamlSingleSignOn | None] = None,
+        feature_tags: pulumi.Input[Sequence[pulumi.Input[blocks.FeatureTag]] | None] = None,
         tags: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         owners: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         use_existing: pulumi.Input[bool | None] = None,
@@ -105,6 +112,8 @@ class ServicePrincipal(EntraResource, kind="ServicePrincipal"):
         :param notification_email_addresses: Who is told when its signing certificate nears expiry.
         :param preferred_single_sign_on_mode: How My Apps starts it. One of oidc, password, saml,
             notSupported.
+        :param saml_single_sign_on: Its SAML settings.
+        :param feature_tags: One block of switches that are stored as tags, in place of `tags`.
         :param tags: Tags to add. Only those that this list once held are ever removed.
         :param owners: Users and service principals. Only those that this list once held are ever
             removed.
@@ -123,6 +132,8 @@ class ServicePrincipal(EntraResource, kind="ServicePrincipal"):
             "login_url": login_url,
             "notification_email_addresses": notification_email_addresses,
             "preferred_single_sign_on_mode": preferred_single_sign_on_mode,
+            "saml_single_sign_on": saml_single_sign_on,
+            "feature_tags": feature_tags,
             "tags": tags,
             "owners": owners,
             "use_existing": use_existing,

@@ -13,8 +13,9 @@ from pulumi_entra._resource import EntraResource
 class User(EntraResource, kind="User"):
     """A member of the tenant. The stack's marker goes into `extensionAttribute15`.
 
-    Changing a password also needs `User-PasswordProfile.ReadWrite.All`, and an administrator's also
-    a role.
+    Changing a password also needs `User-PasswordProfile.ReadWrite.All`. For a user who is an
+    administrator, Graph lets only a higher administrator change the password, sign-in name, phones,
+    `other_mails` or `account_enabled`.
 
     On destroy: Deleted if the stack made it; left if it was taken over with `existing_id`.
     """
@@ -59,6 +60,10 @@ class User(EntraResource, kind="User"):
         """The division."""
         employee_hire_date: pulumi.Output[str | None]
         """The first day of work, as a date and time with an offset."""
+        age_group: pulumi.Output[str | None]
+        """The user's legal age group."""
+        consent_provided_for_minor: pulumi.Output[str | None]
+        """Whether a parent has consented."""
         onpremises_immutable_id: pulumi.Output[str | None]
         """Ties the user to an account elsewhere, which a federated domain needs."""
         manager_id: pulumi.Output[str | None]
@@ -66,7 +71,7 @@ class User(EntraResource, kind="User"):
         existing_id: pulumi.Output[str | None]
         """Take over the user with this id, and make none."""
         given_name: pulumi.Output[str | None]
-        """First name. In every profile field, an empty text clears the value."""
+        """First name. An empty text clears this, and any other profile field but `usage_location`."""
         surname: pulumi.Output[str | None]
         """Family name."""
         company_name: pulumi.Output[str | None]
@@ -117,6 +122,8 @@ class User(EntraResource, kind="User"):
         cost_center: pulumi.Input[str | None] = None,
         division: pulumi.Input[str | None] = None,
         employee_hire_date: pulumi.Input[str | None] = None,
+        age_group: pulumi.Input[str | None] = None,
+        consent_provided_for_minor: pulumi.Input[str | None] = None,
         onpremises_immutable_id: pulumi.Input[str | None] = None,
         manager_id: pulumi.Input[str | None] = None,
         existing_id: pulumi.Input[str | None] = None,
@@ -155,12 +162,16 @@ class User(EntraResource, kind="User"):
         :param cost_center: The cost centre.
         :param division: The division.
         :param employee_hire_date: The first day of work, as a date and time with an offset.
+        :param age_group: The user's legal age group. One of Adult, NotAdult, Minor.
+        :param consent_provided_for_minor: Whether a parent has consented. One of Granted, Denied,
+            NotRequired.
         :param onpremises_immutable_id: Ties the user to an account elsewhere, which a federated domain
             needs.
         :param manager_id: The user's manager.
         :param existing_id: Take over the user with this id, and make none. A change replaces the
             resource.
-        :param given_name: First name. In every profile field, an empty text clears the value.
+        :param given_name: First name. An empty text clears this, and any other profile field but
+            `usage_location`.
         :param surname: Family name.
         :param company_name: The employer.
         :param department: The department.
@@ -193,6 +204,8 @@ class User(EntraResource, kind="User"):
             "cost_center": cost_center,
             "division": division,
             "employee_hire_date": employee_hire_date,
+            "age_group": age_group,
+            "consent_provided_for_minor": consent_provided_for_minor,
             "onpremises_immutable_id": onpremises_immutable_id,
             "manager_id": manager_id,
             "existing_id": existing_id,

@@ -7,6 +7,7 @@ from entra_provider.converge.model import FIXED, Model, Values
 from entra_provider.converge.part import Seen
 from entra_provider.resources.arm.hosts import API_MANAGEMENT, HostSetting, busy_with
 from entra_provider.resources.fields import resource_of
+from entra_provider.resources.roles import actions
 
 
 class ApiManagementNetworkInputs(Model):
@@ -39,11 +40,15 @@ class ApiManagementNetwork(HostSetting[ApiManagementNetworkInputs]):
     """Moves an existing API Management service into, within or out of a virtual network.
 
     Azure takes 15 to 45 minutes, during which the Developer tier is down. The default timeout is three hours.
+    An address of your own also needs `Microsoft.Network/publicIPAddresses/join/action`.
     """
 
     Inputs = ApiManagementNetworkInputs
     Outputs = ApiManagementNetworkOutputs
-    permissions = (f"{API_MANAGEMENT}/write", "Microsoft.Network/virtualNetworks/subnets/join/action")
+    permissions = (
+        *actions(API_MANAGEMENT, "read", "write"),
+        "Microsoft.Network/virtualNetworks/subnets/join/action",
+    )
     why_left = 'moving a private gateway to the internet must be asked for, with virtual_network_type="None"'
     on_destroy = f"Left as it is, with a notice: {why_left}."
 

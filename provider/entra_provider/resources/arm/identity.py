@@ -1,4 +1,5 @@
 import re
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator
@@ -11,6 +12,7 @@ from entra_provider.converge.model import FIXED, Model, Values
 from entra_provider.converge.part import Holder, Marked, Seen
 from entra_provider.converge.record import digest
 from entra_provider.resources.fields import IdentityId, matching
+from entra_provider.resources.roles import actions
 
 VERSION = "2024-11-30"
 MARKER_TAG = "pulumi-entra"
@@ -35,6 +37,10 @@ class UserAssignedIdentityInputs(Model):
     existing_id: Annotated[IdentityId | None, FIXED] = None
     """Take over the identity with this resource id, and make none."""
 
+    def conflicts(self) -> Iterator[str]:
+        if MARKER_TAG in map(str.lower, self.tags or {}):
+            yield f"the tag '{MARKER_TAG}' holds the stack's marker: choose another name"
+
 
 class UserAssignedIdentityOutputs(Model):
     principal_id: str
@@ -52,7 +58,10 @@ class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
 
     Inputs = UserAssignedIdentityInputs
     Outputs = UserAssignedIdentityOutputs
-    permissions = (f"{ids.IDENTITY_TYPE}/write", f"{ids.IDENTITY_TYPE}/delete")
+    permissions = (
+        *actions(ids.IDENTITY_TYPE, "read", "write", "delete", "federatedIdentityCredentials/read"),
+        "Microsoft.Resources/subscriptions/resourceGroups/read",
+    )
     stable_outputs = ("principal_id", "client_id")
     on_arm = True
     lags = False

@@ -27,8 +27,9 @@ class IdentityAttachmentOutputs(Model):
 class IdentityAttachment(HostSetting[IdentityAttachmentInputs]):
     """Attaches managed identities to a host that exists. The host's other identities stay.
 
-    The signed-in principal also needs the `write` action of the host's own type. Running instances of a scale
-    set whose upgrade policy is `Manual` get an identity only when you upgrade them.
+    The signed-in principal also needs `read` and `write` on the host, and for Compute
+    `Microsoft.Compute/locations/operations/read`. Running instances of a scale set whose
+    upgrade policy is `Manual` get an identity only when you upgrade them.
     """
 
     Inputs = IdentityAttachmentInputs

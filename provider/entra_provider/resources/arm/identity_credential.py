@@ -3,6 +3,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from entra_provider.azure.ids import IDENTITY_TYPE
 from entra_provider.azure.spelling import Caseless
 from entra_provider.converge.model import FIXED, Model, Values
 from entra_provider.converge.part import Seen
@@ -11,6 +12,7 @@ from entra_provider.converge.verdicts import already_there
 from entra_provider.resources.arm.identity import VERSION, GroupName
 from entra_provider.resources.federation import DEFAULT_AUDIENCE, FederatedCredential, Trust
 from entra_provider.resources.fields import IdentityId, Url, exactly_one, matching
+from entra_provider.resources.roles import actions
 
 CredentialName = Annotated[
     str, matching(r"[A-Za-z0-9][A-Za-z0-9_-]{2,119}", "3 to 120 letters, digits, - and _", Caseless)
@@ -52,7 +54,7 @@ class FederatedIdentityCredential(FederatedCredential[FederatedIdentityCredentia
 
     Inputs = FederatedIdentityCredentialInputs
     Outputs = FederatedIdentityCredentialOutputs
-    permissions = ("Microsoft.ManagedIdentity/userAssignedIdentities/federatedIdentityCredentials/write",)
+    permissions = actions(f"{IDENTITY_TYPE}/federatedIdentityCredentials", "read", "write", "delete")
     on_arm = True
     lags = False
 

@@ -10,7 +10,7 @@ from entra_provider.converge.verdicts import already_there, not_there
 from entra_provider.resources.fields import ObjectId, Role, Scope, exactly_one
 from entra_provider.resources.pim.azure_plane import AzurePlane
 from entra_provider.resources.pim.for_azure_roles import Condition, condition_properties
-from entra_provider.resources.roles import AUTHORIZATION_VERSION, resolve_azure_role, role_of
+from entra_provider.resources.roles import AUTHORIZATION_VERSION, authorization, resolve_azure_role, role_of
 
 
 class RoleAssignmentInputs(Condition):
@@ -47,8 +47,9 @@ class RoleAssignment(Grant[RoleAssignmentInputs]):
     Inputs = RoleAssignmentInputs
     Outputs = RoleAssignmentOutputs
     permissions = (
-        "Microsoft.Authorization/roleAssignments/write",
-        "Microsoft.Authorization/roleAssignments/delete",
+        *authorization("roleAssignments", "read", "write", "delete"),
+        *authorization("roleAssignmentSchedules", "read"),
+        *authorization("roleDefinitions", "read"),
     )
     on_arm = True
     drops_writes = False

@@ -5,6 +5,7 @@ from entra_provider.converge.compare import Path, at, put
 from entra_provider.converge.model import Model, Values
 from entra_provider.converge.part import Seen, Step
 from entra_provider.resources.directory.application_inputs import ApplicationInputs
+from entra_provider.resources.directory.features import features_of, with_features
 from entra_provider.resources.directory.objects import UniquelyNamed
 from entra_provider.resources.directory.wire import LOCAL, Wire
 
@@ -50,6 +51,7 @@ class Application(UniquelyNamed[ApplicationInputs]):
     Outputs = ApplicationOutputs
     permissions = ("Application.ReadWrite.All",)
     collection = "applications"
+    also_writes = ("feature_tags",)
     stable_outputs = ("client_id",)
 
     @property
@@ -65,7 +67,10 @@ class Application(UniquelyNamed[ApplicationInputs]):
 
     def values_of(self, raw: Json) -> Values:
         claims = (raw.get("groupMembershipClaims") or "").replace(",", " ").split()
-        values = super().values_of(raw) | {"group_membership_claims": claims}
+        values = super().values_of(raw) | {
+            "group_membership_claims": claims,
+            "feature_tags": features_of(raw),
+        }
         for path in (
             ("fallback_public_client_enabled",),
             ("device_only_auth_enabled",),
@@ -78,7 +83,7 @@ class Application(UniquelyNamed[ApplicationInputs]):
         return super().outputs_of(raw) | permission_ids(at(raw, ROLES), at(raw, SCOPES))
 
     def body_of(self, values: Values, live: Json) -> Json:
-        body = super().body_of(values, live)
+        body = with_features(super().body_of(values, live), values, live)
         if "groupMembershipClaims" in body:
             body["groupMembershipClaims"] = ", ".join(body["groupMembershipClaims"]) or None
         for block, name in NOT_SENT_BACK:

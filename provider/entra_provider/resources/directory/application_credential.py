@@ -14,7 +14,10 @@ class ApplicationFederatedIdentityCredentialInputs(Model):
     application_id: Annotated[ObjectId, FIXED, LOCAL]
     """The object id of the application, not its client id."""
     display_name: Annotated[
-        str, matching(r"[\w.~-]{1,120}", "up to 120 letters, digits and .~-_"), FIXED, Wire("name")
+        str,
+        matching(r"[A-Za-z0-9_.~-]{1,120}", "up to 120 ASCII letters, digits and .~-_"),
+        FIXED,
+        Wire("name"),
     ]
     """A name that is unique within the application."""
     issuer: Url

@@ -4,9 +4,19 @@ from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from entra_provider.converge.model import Model
+from entra_provider.resources.directory.features import FeatureTags
 from entra_provider.resources.directory.objects import ExistingId
 from entra_provider.resources.directory.wire import LOCAL, Wire
-from entra_provider.resources.fields import Name, ObjectId, ObjectIds, at_most, matching
+from entra_provider.resources.fields import (
+    Name,
+    ObjectId,
+    ObjectIds,
+    Texts,
+    at_most,
+    at_most_one,
+    matching,
+    searchable,
+)
 
 Claim = Annotated[
     str, matching(r"(?!\.)[!#-\[\]-~]{1,120}", "up to 120 ASCII characters without spaces or quotes")
@@ -82,7 +92,7 @@ class ImplicitGrant(Model):
 
 
 class Redirects(Model):
-    redirect_uris: list[str] | None = None
+    redirect_uris: Texts | None = None
     """Where tokens may be sent."""
 
 
@@ -130,7 +140,7 @@ class ApplicationInputs(Model):
     """Notes for those who manage it."""
     sign_in_audience: Audience | None = None
     """Which accounts can sign in. For a new application, only this tenant's."""
-    identifier_uris: list[str] | None = None
+    identifier_uris: Texts | None = None
     """The URIs that name it as an API."""
     app_roles: list[AppRole] | None = None
     """All the roles that it defines."""
@@ -150,12 +160,16 @@ class ApplicationInputs(Model):
     """Treat it as a public client when a flow does not say."""
     device_only_auth_enabled: Annotated[bool | None, Wire("isDeviceOnlyAuthSupported")] = None
     """Whether a device can sign in without a user."""
+    oauth2_post_response_required: Annotated[bool | None, Wire("oauth2RequirePostResponse")] = None
+    """Whether token requests may use POST, and not only GET."""
     group_membership_claims: list[GroupClaim] | None = None
     """Which groups tokens list."""
     optional_claims: OptionalClaims | None = None
     """Further claims in its tokens."""
-    tags: list[str] | None = None
+    tags: Texts | None = None
     """All its tags."""
+    feature_tags: FeatureTags = None
+    """One block of switches that are stored as tags, in place of `tags`."""
     service_management_reference: str | None = None
     """Its entry in an asset database."""
     marketing_url: Annotated[str | None, Wire("info.marketingUrl")] = None
@@ -174,6 +188,8 @@ class ApplicationInputs(Model):
     """Take over the application with this object id, and make none."""
 
     def conflicts(self) -> Iterator[str]:
+        yield from at_most_one(self, "tags", "feature_tags")
+        yield from searchable(self.display_name, self.prevent_duplicate_names)
         personal = "Personal" in (self.sign_in_audience or "")
         if personal and not (self.api and self.api.requested_access_token_version == 2):
             yield 'an application for personal accounts needs api={"requested_access_token_version": 2}'

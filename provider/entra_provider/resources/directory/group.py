@@ -9,15 +9,8 @@ from entra_provider.converge.verdicts import if_readable
 from entra_provider.resources.directory.links import Link, Member
 from entra_provider.resources.directory.objects import ExistingId, UniquelyNamed
 from entra_provider.resources.directory.wire import LOCAL, Wire
-from entra_provider.resources.fields import Name, ObjectIds, at_most, matching
+from entra_provider.resources.fields import Name, Nickname, ObjectIds, Texts, at_most, searchable
 from entra_provider.resources.pim.graph_planes import GroupPlane
-
-Nickname = Annotated[
-    str,
-    matching(
-        r'(?:(?![@()\\\[\]";:<>,])[!-~]){1,64}', 'up to 64 ASCII characters without spaces or @()\\[]";:<>,'
-    ),
-]
 
 
 class DynamicMembership(Model):
@@ -45,7 +38,15 @@ class GroupInputs(Model):
     dynamic_membership: Annotated[DynamicMembership | None, LOCAL] = None
     """The rule of a dynamic group."""
     visibility: Literal["Private", "Public", "HiddenMembership"] | None = None
-    """Who can see and join a Microsoft 365 group."""
+    """Who can see and join a Microsoft 365 group. `HiddenMembership` is set at creation, for good."""
+    theme: Literal["Blue", "Green", "Orange", "Pink", "Purple", "Red", "Teal"] | None = None
+    """The colour of a Microsoft 365 group."""
+    behaviors: Annotated[Texts | None, FIXED, Wire("resourceBehaviorOptions")] = None
+    """Options of a Microsoft 365 group, such as `WelcomeEmailDisabled` or `HideGroupInOutlook`."""
+    provisioning_options: Annotated[
+        list[Literal["Team"]] | None, FIXED, Wire("resourceProvisioningOptions")
+    ] = None
+    """What is set up with a Microsoft 365 group."""
     owners: Annotated[ObjectIds | None, LOCAL] = None
     """Users and service principals. Only those that this list once held are ever removed."""
     members: Annotated[ObjectIds | None, LOCAL] = None
@@ -56,6 +57,9 @@ class GroupInputs(Model):
     """Take over the group with this id, and make none."""
 
     def conflicts(self) -> Iterator[str]:
+        yield from searchable(self.display_name, self.prevent_duplicate_names)
+        if self.assignable_to_role and self.visibility not in (None, "Private"):
+            yield "a role-assignable group is always Private: remove visibility"
         types = self.types or []
         if (self.dynamic_membership is not None) != ("DynamicMembership" in types):
             yield 'a dynamic group needs both dynamic_membership and types=["DynamicMembership"]'
@@ -65,10 +69,18 @@ class GroupInputs(Model):
             self.dynamic_membership is not None or self.security_enabled is False
         ):
             yield "a role-assignable group must be security-enabled and cannot be dynamic"
-        if self.existing_id is None and bool(self.mail_enabled) != ("Unified" in types):
+        if self.existing_id is None:
+            yield from self._conflicts_of_a_new_group(is_unified="Unified" in types)
+
+    def _conflicts_of_a_new_group(self, *, is_unified: bool) -> Iterator[str]:
+        if bool(self.mail_enabled) != is_unified:
             yield 'Graph makes a group with a mailbox only with both mail_enabled=True and types=["Unified"]'
-        if self.existing_id is None and self.security_enabled is False and not self.mail_enabled:
+        if self.security_enabled is False and not self.mail_enabled:
             yield "a group must be security-enabled or mail-enabled"
+        if not is_unified and (
+            self.visibility == "HiddenMembership" or self.theme or self.behaviors or self.provisioning_options
+        ):
+            yield 'theme, behaviors, provisioning_options and HiddenMembership need types=["Unified"]'
 
 
 class GroupOutputs(Model):
@@ -88,7 +100,12 @@ class GroupOutputs(Model):
 class Group(UniquelyNamed[GroupInputs]):
     """A security group or a Microsoft 365 group, with its owners and members.
 
-    Users as owners also need the permission `User.Read.All`, and service principals `Application.Read.All`.
+    A service principal needs the further permission `Application.Read.All` to be an owner, and
+    `Application.ReadWrite.All` to be a member. Only with `PrivilegedAssignmentSchedule.Read.AzureADGroup` can a
+    listed member's own PIM activation be told from a standing membership.
+
+    Owners are added after the group is made. A Microsoft 365 group that an application makes in that way may not
+    get its SharePoint site until somebody opens it.
     """
 
     Inputs = GroupInputs
@@ -96,6 +113,7 @@ class Group(UniquelyNamed[GroupInputs]):
     permissions = ("Group.ReadWrite.All",)
     collection = "groups"
     also_selects = ("membershipRule", "membershipRuleProcessingState")
+    also_writes = ("dynamic_membership",)
     link_fields = ("owners", "members")
 
     @property
@@ -113,10 +131,6 @@ class Group(UniquelyNamed[GroupInputs]):
             "securityEnabled": bool(self.want.assignable_to_role) or not self.want.mail_enabled,
             "mailNickname": digest(self.marker, length=12),
         }
-
-    def wanted(self) -> Values:
-        dynamic = self.want.declared().get("dynamic_membership")
-        return super().wanted() | ({"dynamic_membership": dynamic} if dynamic else {})
 
     def values_of(self, raw: Json) -> Values:
         dynamic = {

@@ -16,7 +16,9 @@ class GroupMember(Reference[GroupMemberInputs]):
     """One member of a group.
 
     A role-assignable group also needs the permission `RoleManagement.ReadWrite.Directory`, and a service
-    principal as a member also needs `Application.ReadWrite.All`.
+    principal as a member also needs `Application.ReadWrite.All`. Only with
+    `PrivilegedAssignmentSchedule.Read.AzureADGroup` can the member's own PIM activation be told from a standing
+    membership.
     """
 
     Inputs = GroupMemberInputs

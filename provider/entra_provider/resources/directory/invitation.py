@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
@@ -11,6 +12,9 @@ from entra_provider.resources.directory.objects import DirectoryObject
 from entra_provider.resources.directory.profile import MARKER, Profile, marked, marker_of
 from entra_provider.resources.directory.wire import LOCAL, Wire
 from entra_provider.resources.fields import Address, Name, Url, at_most_one
+
+UNINVITABLE = re.compile(r'[~!#$%^&*()+=\[\]{}\\/|:"?]|^[.-]|[.-]$')
+"""What Graph refuses before the @: https://learn.microsoft.com/graph/api/resources/invitation."""
 
 
 class InvitationMessage(Model):
@@ -27,7 +31,7 @@ class InvitationMessage(Model):
 
 class InvitationInputs(Profile):
     user_email_address: Annotated[Address, FIXED, LOCAL]
-    """The guest's own address."""
+    """The guest's own address. Graph does not invite one with `+` or most other symbols before the @."""
     redirect_url: Annotated[Url, AT_CREATE, LOCAL]
     """Where the guest lands after accepting."""
     message: Annotated[InvitationMessage | None, AT_CREATE, LOCAL] = None
@@ -48,7 +52,7 @@ class InvitationOutputs(Model):
 class Invitation(DirectoryObject[InvitationInputs], Guest[InvitationInputs]):
     """A guest from outside the tenant. One who is there already is reused, and gets no second mail.
 
-    Inviting alone needs only `User.Invite.All` and `User.Read.All`.
+    Inviting alone needs only `User.Invite.All` and `User.Read.All`; profile fields and destroy need more.
     """
 
     Inputs = InvitationInputs
@@ -66,6 +70,14 @@ class Invitation(DirectoryObject[InvitationInputs], Guest[InvitationInputs]):
     @property
     def label(self) -> str:
         return f"the guest {self.want.user_email_address}"
+
+    def cautions(self) -> Iterator[str]:
+        address = self.want.user_email_address
+        if found := UNINVITABLE.search(address.partition("@")[0]):
+            yield (
+                f"Graph refuses to invite {address}, because of the '{found[0]}'. "
+                "This works only if that guest is already in the tenant."
+            )
 
     def outputs_of(self, raw: Json) -> Values:
         return super().outputs_of(raw) | ({"redeem_url": self._redeem_url} if self._redeem_url else {})

@@ -10,7 +10,7 @@ from entra_provider.converge.part import Ambiguous, Lookup
 from entra_provider.resources.directory.application import permission_ids
 from entra_provider.resources.directory.service_principal import ServicePrincipalOutputs
 from entra_provider.resources.directory.wire import LOCAL, Wire, from_wire, on_wire, properties, to_wire
-from entra_provider.resources.fields import Name, ObjectId, exactly_one
+from entra_provider.resources.fields import ObjectId, SearchedName, exactly_one
 
 M = TypeVar("M", bound=Model)
 
@@ -96,9 +96,9 @@ class GetClientConfig(Lookup[Model]):
 
 
 class GetGroupInputs(Model):
-    display_name: Name | None = None
+    display_name: SearchedName | None = None
     """Its name."""
-    mail_nickname: Name | None = None
+    mail_nickname: SearchedName | None = None
     """Its mail alias."""
     object_id: ById = None
     """Its id."""
@@ -126,6 +126,10 @@ class GetGroupResult(Found):
     """Whether it can hold Entra roles."""
     types: Annotated[list[str], Wire("groupTypes")]
     """`Unified`, `DynamicMembership`, both or neither."""
+    visibility: str | None
+    """Who can see and join it."""
+    onpremises_sync_enabled: Annotated[bool | None, Wire("onPremisesSyncEnabled")]
+    """True if it comes from Active Directory. PIM cannot govern such a group."""
     owners: Annotated[list[str], LOCAL]
     """The ids of its owners."""
     members: Annotated[list[str], LOCAL]
@@ -152,7 +156,7 @@ class GetGroup(DirectoryLookup[GetGroupInputs]):
 class GetServicePrincipalInputs(Model):
     client_id: Annotated[ObjectId | None, Wire("appId")] = None
     """The client id of its application."""
-    display_name: Name | None = None
+    display_name: SearchedName | None = None
     """Its name."""
     object_id: ById = None
     """Its id."""
@@ -166,6 +170,8 @@ class GetServicePrincipalResult(Found, ServicePrincipalOutputs):
     """The client id of its application."""
     account_enabled: bool
     """Whether it can sign in."""
+    app_role_assignment_required: bool
+    """Whether only those with an app role can sign in to it."""
     tags: list[str]
     """Its tags."""
 

@@ -21,13 +21,16 @@ class DirectoryObject(Object[M]):
     collection: ClassVar[str]
     also_selects: ClassVar[tuple[str, ...]] = ()
     """Properties that the resource needs beyond those of its inputs and outputs."""
+    also_writes: ClassVar[tuple[str, ...]] = ()
+    """Inputs with no one property of their own, which `values_of` and `body_of` translate."""
 
     @property
     def path(self) -> str:
         return f"/v1.0/{self.collection}/{self.id}"
 
     def wanted(self) -> Values:
-        return on_wire(self.want)
+        declared = self.want.declared()
+        return on_wire(self.want) | {name: declared[name] for name in self.also_writes if name in declared}
 
     def values_of(self, raw: Json) -> Values:
         return from_wire(type(self.want), raw)

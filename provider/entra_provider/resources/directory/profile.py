@@ -13,6 +13,8 @@ MARKER = ("onPremisesExtensionAttributes", "extensionAttribute15")
 
 Short = Annotated[str, at_most(64)]
 Long = Annotated[str, at_most(128)]
+Country = Annotated[str, matching("[A-Za-z]{2}", "a two-letter country code", Caseless)]
+Language = Annotated[str, matching(r"|[A-Za-z]{2,3}(-\w+)*", "a tag such as en-US", Caseless)]
 
 
 def marker_of(user: Json) -> str | None:
@@ -26,7 +28,7 @@ def marked(marker: str) -> Json:
 
 class Profile(Model):
     given_name: Short | None = None
-    """First name. In every profile field, an empty text clears the value."""
+    """First name. An empty text clears this, and any other profile field but `usage_location`."""
     surname: Short | None = None
     """Family name."""
     company_name: Short | None = None
@@ -35,7 +37,7 @@ class Profile(Model):
     """The department."""
     job_title: Long | None = None
     """The job title."""
-    employee_id: Short | None = None
+    employee_id: Annotated[str, at_most(16)] | None = None
     """The number that the employer uses for the person."""
     employee_type: Short | None = None
     """Such as `Employee` or `Contractor`."""
@@ -53,11 +55,7 @@ class Profile(Model):
     """Its country or region."""
     mobile_phone: Short | None = None
     """A mobile number."""
-    usage_location: Annotated[str, matching("[A-Za-z]{2}", "a two-letter country code", Caseless)] | None = (
-        None
-    )
+    usage_location: Country | None = None
     """A two-letter country code, which licences need."""
-    preferred_language: (
-        Annotated[str, matching(r"|[A-Za-z]{2,3}(-\w+)*", "a tag such as en-US", Caseless)] | None
-    ) = None
+    preferred_language: Language | None = None
     """A language tag such as `en-US`."""

@@ -5,9 +5,15 @@ from entra_provider.azure.transport import Json
 from entra_provider.converge.model import AT_CREATE, FIXED, Model, Values
 from entra_provider.converge.part import Holder
 from entra_provider.resources.directory.application import PermissionIds, permission_ids
+from entra_provider.resources.directory.features import FeatureTags, features_of, with_features
 from entra_provider.resources.directory.objects import ExistingId, OwnedObject
 from entra_provider.resources.directory.wire import LOCAL, Wire
-from entra_provider.resources.fields import Address, ObjectId, ObjectIds, at_most, at_most_one
+from entra_provider.resources.fields import Address, ObjectId, ObjectIds, Texts, at_most, at_most_one
+
+
+class SamlSingleSignOn(Model):
+    relay_state: str | None = None
+    """Where the application sends a user after a SAML sign-in."""
 
 
 class ServicePrincipalInputs(Model):
@@ -21,7 +27,7 @@ class ServicePrincipalInputs(Model):
     """What users are told about it."""
     notes: Annotated[str, at_most(1024)] | None = None
     """Notes for those who manage it."""
-    alternative_names: list[str] | None = None
+    alternative_names: Texts | None = None
     """Further names by which it can be found."""
     login_url: str | None = None
     """Where users go to sign in."""
@@ -29,7 +35,11 @@ class ServicePrincipalInputs(Model):
     """Who is told when its signing certificate nears expiry."""
     preferred_single_sign_on_mode: Literal["oidc", "password", "saml", "notSupported"] | None = None
     """How My Apps starts it."""
-    tags: list[str] | None = None
+    saml_single_sign_on: Annotated[SamlSingleSignOn | None, Wire("samlSingleSignOnSettings")] = None
+    """Its SAML settings."""
+    feature_tags: FeatureTags = None
+    """One block of switches that are stored as tags, in place of `tags`."""
+    tags: Texts | None = None
     """Tags to add. Only those that this list once held are ever removed."""
     owners: Annotated[ObjectIds | None, LOCAL] = None
     """Users and service principals. Only those that this list once held are ever removed."""
@@ -39,7 +49,8 @@ class ServicePrincipalInputs(Model):
     """Take over the service principal with this object id, and make none."""
 
     def conflicts(self) -> Iterator[str]:
-        return at_most_one(self, "use_existing", "existing_id")
+        yield from at_most_one(self, "use_existing", "existing_id")
+        yield from at_most_one(self, "tags", "feature_tags")
 
 
 class ServicePrincipalOutputs(PermissionIds):
@@ -66,6 +77,7 @@ class ServicePrincipal(OwnedObject[ServicePrincipalInputs]):
     permissions = ("Application.ReadWrite.All",)
     collection = "servicePrincipals"
     also_selects = ("appRoles", "oauth2PermissionScopes")
+    also_writes = ("feature_tags",)
 
     @property
     def key(self) -> str:
@@ -93,7 +105,8 @@ class ServicePrincipal(OwnedObject[ServicePrincipalInputs]):
 
     def values_of(self, raw: Json) -> Values:
         return super().values_of(raw) | {
-            "tags": [tag for tag in raw.get("tags") or [] if tag in self._our_tags]
+            "tags": [tag for tag in raw.get("tags") or [] if tag in self._our_tags],
+            "feature_tags": features_of(raw),
         }
 
     def outputs_of(self, raw: Json) -> Values:
@@ -105,7 +118,7 @@ class ServicePrincipal(OwnedObject[ServicePrincipalInputs]):
         body = super().body_of(values, live)
         if "tags" in body:
             body["tags"] += [tag for tag in live.get("tags") or [] if tag not in self._our_tags]
-        return body
+        return with_features(body, values, live)
 
     async def holder(self) -> Holder:
         raw = await self.graph.get(

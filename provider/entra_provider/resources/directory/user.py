@@ -1,19 +1,19 @@
 import re
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from entra_provider.azure import ids
-from entra_provider.azure.spelling import parse_time
+from entra_provider.azure.spelling import Caseless, parse_time
 from entra_provider.azure.transport import Json
 from entra_provider.converge.model import SECRET, Model, Values
 from entra_provider.converge.part import Holder, Marked, Seen
 from entra_provider.converge.verdicts import if_readable
 from entra_provider.resources.directory.objects import DirectoryObject, ExistingId
-from entra_provider.resources.directory.profile import MARKER, Profile, Short, marked, marker_of
+from entra_provider.resources.directory.profile import MARKER, Profile, marked, marker_of
 from entra_provider.resources.directory.wire import LOCAL, Wire
-from entra_provider.resources.fields import Address, Instant, Name, ObjectId, at_most
+from entra_provider.resources.fields import Address, Instant, Name, Nickname, ObjectId, at_most, matching
 
 POLICIES = {
     "disable_password_expiration": "DisablePasswordExpiration",
@@ -21,9 +21,18 @@ POLICIES = {
 }
 PASSWORD_PROFILE = {"password": "password", "force_password_change": "forceChangePasswordNextSignIn"}
 
+SignInName = Annotated[
+    Address,
+    matching(
+        r"[A-Za-z0-9'._!#^~-]{1,64}(?<!\.)@.+",
+        "a sign-in name: up to 64 of A-Z, a-z, 0-9 and '._!#^~- before the @, the last not a dot",
+        Caseless,
+    ),
+]
+
 
 class UserInputs(Profile):
-    user_principal_name: Address
+    user_principal_name: SignInName
     """The sign-in name, in one of the tenant's domains."""
     display_name: Name
     """The name that people see."""
@@ -39,7 +48,7 @@ class UserInputs(Profile):
     """Whether the user can sign in. A new user can."""
     mail: Address | None = None
     """The user's address."""
-    mail_nickname: Short | None = None
+    mail_nickname: Nickname | None = None
     """The mail alias. A new user gets the first part of the sign-in name."""
     other_mails: list[Address] | None = None
     """Further addresses."""
@@ -53,6 +62,10 @@ class UserInputs(Profile):
     """The division."""
     employee_hire_date: Instant | None = None
     """The first day of work, as a date and time with an offset."""
+    age_group: Literal["Adult", "NotAdult", "Minor"] | None = None
+    """The user's legal age group."""
+    consent_provided_for_minor: Literal["Granted", "Denied", "NotRequired"] | None = None
+    """Whether a parent has consented."""
     onpremises_immutable_id: Annotated[str | None, Wire("onPremisesImmutableId")] = None
     """Ties the user to an account elsewhere, which a federated domain needs."""
     manager_id: Annotated[ObjectId | None, LOCAL] = None
@@ -78,7 +91,8 @@ class UserOutputs(Model):
 class User(DirectoryObject[UserInputs], Marked[UserInputs]):
     """A member of the tenant. The stack's marker goes into `extensionAttribute15`.
 
-    Changing a password also needs `User-PasswordProfile.ReadWrite.All`, and an administrator's also a role.
+    Changing a password also needs `User-PasswordProfile.ReadWrite.All`. For a user who is an administrator, Graph
+    lets only a higher administrator change the password, sign-in name, phones, `other_mails` or `account_enabled`.
     """
 
     Inputs = UserInputs

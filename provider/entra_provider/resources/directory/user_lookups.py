@@ -1,6 +1,7 @@
 """Look-ups of one user and of many."""
 
 from collections.abc import Iterator
+from typing import Annotated
 
 from pydantic.alias_generators import to_camel
 
@@ -10,8 +11,8 @@ from entra_provider.converge.model import Model, Values
 from entra_provider.converge.part import Lookup
 from entra_provider.resources.directory.lookups import ById, DirectoryLookup, Found, only
 from entra_provider.resources.directory.profile import Profile
-from entra_provider.resources.directory.wire import from_wire, properties
-from entra_provider.resources.fields import Address, Name, ObjectIds, exactly_one
+from entra_provider.resources.directory.wire import Wire, from_wire, properties
+from entra_provider.resources.fields import Address, ObjectIds, SearchedName, exactly_one
 
 MOST_VALUES_IN_A_FILTER = 15
 KEYS = ("user_principal_name", "mail", "mail_nickname", "employee_id", "object_id")
@@ -22,9 +23,9 @@ class GetUserInputs(Model):
     """The sign-in name."""
     mail: Address | None = None
     """The address."""
-    mail_nickname: Name | None = None
+    mail_nickname: SearchedName | None = None
     """The mail alias."""
-    employee_id: Name | None = None
+    employee_id: SearchedName | None = None
     """The employer's number for the person."""
     object_id: ById = None
     """The id."""
@@ -42,6 +43,14 @@ class GetUserResult(Profile, Found):
     """The mail alias."""
     user_type: str | None
     """`Member` or `Guest`."""
+    external_user_state: str | None
+    """`PendingAcceptance` or `Accepted`, for somebody who was invited."""
+    other_mails: list[str]
+    """Further addresses."""
+    onpremises_sync_enabled: Annotated[bool | None, Wire("onPremisesSyncEnabled")]
+    """True if the user comes from Active Directory."""
+    onpremises_sam_account_name: Annotated[str | None, Wire("onPremisesSamAccountName")]
+    """The account name there."""
     account_enabled: bool
     """Whether the user can sign in."""
 
@@ -61,9 +70,9 @@ class GetUsersInputs(Model):
     """Sign-in names."""
     mails: list[Address] | None = None
     """Addresses."""
-    mail_nicknames: list[Name] | None = None
+    mail_nicknames: list[SearchedName] | None = None
     """Mail aliases."""
-    employee_ids: list[Name] | None = None
+    employee_ids: list[SearchedName] | None = None
     """The employer's numbers."""
     object_ids: ObjectIds | None = None
     """Ids."""

@@ -12,7 +12,7 @@ from entra_provider.resources.pim.policy import RolePolicy
 from entra_provider.resources.pim.policy_inputs import PolicyInputs
 from entra_provider.resources.pim.schedule import RoleSchedule
 from entra_provider.resources.pim.schedule_inputs import AzureScheduleInputs, ScheduleOutputs
-from entra_provider.resources.roles import resolve_azure_role, role_of
+from entra_provider.resources.roles import authorization, resolve_azure_role, role_of
 
 
 class RoleAtScope(Model):
@@ -38,7 +38,11 @@ class PimRoleManagementPolicy(RolePolicy[PimRoleManagementPolicyInputs]):
 
     Inputs = PimRoleManagementPolicyInputs
     Outputs = PimRoleManagementPolicyOutputs
-    permissions = ("Microsoft.Authorization/roleManagementPolicies/write",)
+    permissions = (
+        *authorization("roleManagementPolicies", "read", "write"),
+        *authorization("roleManagementPolicyAssignments", "read"),
+        *authorization("roleDefinitions", "read"),
+    )
     on_arm = True
     role_fields = ("role_definition_id",)
 
@@ -103,15 +107,25 @@ class AzureSchedule(RoleSchedule[PimRoleAssignmentInputs]):
         return condition_properties(self.want.condition, live)
 
 
+def _to_schedule(prefix: str) -> tuple[str, ...]:
+    return (
+        # PIM itself judges an administrator's request by the right to assign roles.
+        *authorization("roleAssignments", "write", "delete"),
+        *authorization(f"{prefix}ScheduleRequests", "write", "cancel/action"),
+        *authorization(f"{prefix}Schedules", "read"),
+        *authorization("roleDefinitions", "read"),
+    )
+
+
 class PimEligibleRoleAssignment(AzureSchedule):
     """Lets a user or a group activate an Azure role at a scope."""
 
-    permissions = ("Microsoft.Authorization/roleEligibilityScheduleRequests/write",)
+    permissions = _to_schedule("roleEligibility")
     level = "eligibility"
 
 
 class PimActiveRoleAssignment(AzureSchedule):
     """An active Azure role through PIM, which can have an end."""
 
-    permissions = ("Microsoft.Authorization/roleAssignmentScheduleRequests/write",)
+    permissions = _to_schedule("roleAssignment")
     level = "assignment"
