@@ -3,4 +3,13 @@
 All that is public is importable from here. Modules whose names start with an underscore are private.
 """
 
+from pulumi_entra import _generated
+from pulumi_entra._components.github_workload import GitHubWorkloadIdentity
+from pulumi_entra._components.landing_zone import LandingZoneAccess
+from pulumi_entra._components.pim_group import PimGroup
+from pulumi_entra._components.roles import AzureRole
+from pulumi_entra._components.roster.component import GuestRoster
 from pulumi_entra._generated import *  # noqa: F403
+
+__all__ = ["AzureRole", "GitHubWorkloadIdentity", "GuestRoster", "LandingZoneAccess", "PimGroup"]
+__all__ += _generated.__all__

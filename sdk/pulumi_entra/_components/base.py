@@ -1,0 +1,47 @@
+"""What all components do alike: name their children, and report mistakes."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import pulumi
+
+T = TypeVar("T")
+
+
+class Mistake(ValueError):
+    """Something wrong in a component's arguments. The text gives the cause and the cure."""
+
+
+class Component(pulumi.ComponentResource):
+    def __init__(self, kind: str, name: str, opts: pulumi.ResourceOptions | None) -> None:
+        super().__init__(f"entra:index:{kind}", name, None, opts)
+        self._title = f"{kind} '{name}'"
+        self._prefix = name
+        self._timeouts = opts.custom_timeouts if opts else None
+
+    def _child(self, *path: str) -> str:
+        """A URN holds the type of a parent but not its name. The prefix also lets an alias reach children."""
+        return "/".join((self._prefix, *path))
+
+    def _inside(self, *after: pulumi.Resource) -> pulumi.ResourceOptions:
+        return pulumi.ResourceOptions(parent=self, depends_on=list(after), custom_timeouts=self._timeouts)
+
+    @contextmanager
+    def _checking(self) -> Iterator[None]:
+        try:
+            yield
+        except Mistake as mistake:
+            # The engine prints a RunError without a traceback.
+            raise pulumi.RunError(f"{self._title}: {mistake}") from None
+
+    def _once_known(self, work: Callable[..., T], *values: Any) -> T | pulumi.Output[T]:
+        """Runs `work` now if the values are plain, so that a mistake stops the program before any write."""
+
+        def checked(known: Any) -> T:
+            with self._checking():
+                return work(*known)
+
+        if all(isinstance(value, str | int | None) for value in values):
+            return checked(values)
+        return pulumi.Output.all(*values).apply(checked)

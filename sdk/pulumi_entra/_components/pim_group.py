@@ -1,0 +1,125 @@
+import pulumi
+
+from pulumi_entra._components.activation import Approvers, Eligibility, EligibleDuration, activation_rules
+from pulumi_entra._components.arguments import Labelled, principals, require_flags
+from pulumi_entra._components.base import Component, Mistake
+from pulumi_entra._components.roles import AzureRoles, Roles
+from pulumi_entra._generated import (
+    Group,
+    GroupRoleManagementPolicy,
+    PrivilegedAccessGroupEligibilitySchedule,
+    blocks,
+)
+
+
+class PimGroup(Component):
+    """A group that holds roles and has no standing members: people activate their membership through PIM.
+
+    Activating needs multifactor authentication and a reason, and an approval if there are approvers. Owners
+    meet the same rules as members, since an active owner can add members.
+    """
+
+    group: Group
+    """The group itself."""
+    object_id: pulumi.Output[str]
+    """The group's id."""
+
+    def __init__(
+        self,
+        resource_name: str,
+        *,
+        display_name: pulumi.Input[str] | None = None,
+        description: pulumi.Input[str] | None = None,
+        eligible_members: Labelled = (),
+        eligible_owners: Labelled = (),
+        approver_users: Labelled = (),
+        approver_groups: Labelled = (),
+        entra_roles: Labelled = (),
+        azure_roles: AzureRoles = (),
+        maximum_duration: pulumi.Input[str] = "PT4H",
+        eligible_duration: EligibleDuration = "P365D",
+        authentication_context: pulumi.Input[str] | None = None,
+        require_ticket_info: pulumi.Input[bool] = False,
+        notification_rules: pulumi.Input[blocks.NotificationRules] | None = None,
+        assignable_to_role: bool = True,
+        opts: pulumi.ResourceOptions | None = None,
+    ) -> None:
+        """People and roles are a list of plain values, or a dict from labels to values, which can be Outputs.
+
+        :param display_name: The group's name; by default `resource_name`.
+        :param description: What the group is for.
+        :param eligible_members: The users and groups that can activate membership.
+        :param eligible_owners: Those that can activate ownership.
+        :param approver_users: Users who approve activations. One approval is enough.
+        :param approver_groups: Groups whose members approve activations.
+        :param entra_roles: The Entra roles that the group holds in the whole tenant, by name or id.
+        :param azure_roles: The Azure roles that it holds, each with a `role` and a `scope`.
+        :param maximum_duration: The longest activation, from `PT30M` to `P1D`.
+        :param eligible_duration: How long an eligibility lasts. In its last third, `pulumi up --refresh`
+            renews it.
+        :param authentication_context: A conditional access context, `c1` to `c99`, to demand in place of
+            multifactor authentication.
+        :param require_ticket_info: Whether an activation must name a ticket.
+        :param notification_rules: Who is told of what, in both policies.
+        :param assignable_to_role: Lets the group hold Entra roles, and keeps ordinary group administrators
+            from changing its members. A tenant can have 500 such groups. A change replaces the group.
+        """
+        super().__init__("PimGroup", resource_name, opts)
+        with self._checking():
+            require_flags(assignable_to_role=assignable_to_role)
+            eligible = {
+                "member": principals("eligible_members", eligible_members),
+                "owner": principals("eligible_owners", eligible_owners),
+            }
+            approvers = Approvers.given(approver_users, approver_groups)
+            for access, people in eligible.items():
+                approvers.check_can_approve(self, f"eligible_{access}s", people)
+            eligibility = Eligibility.lasting(eligible_duration)
+            roles = Roles(entra_roles, azure_roles)
+            if roles.entra and not assignable_to_role:
+                raise Mistake(
+                    "only a role-assignable group can hold entra_roles. Remove assignable_to_role=False."
+                )
+
+        self.group = Group(
+            resource_name,
+            display_name=resource_name if display_name is None else display_name,
+            description=description,
+            security_enabled=True,
+            assignable_to_role=assignable_to_role,
+            opts=self._inside(),
+        )
+        self.object_id = self.group.object_id
+        rules = activation_rules(approvers, maximum_duration, authentication_context, require_ticket_info)
+        policies = [
+            GroupRoleManagementPolicy(
+                self._child(f"{access}-policy"),
+                group_id=self.object_id,
+                role_id=access,
+                activation_rules=rules,
+                eligible_assignment_rules=eligibility.rules,
+                active_assignment_rules={
+                    "expiration_required": True,
+                    "expire_after": "P15D",
+                    "require_justification": True,
+                },
+                notification_rules=notification_rules,
+                opts=self._inside(),
+            )
+            for access in eligible
+        ]
+        for access, people in eligible.items():
+            for label, principal_id in people.items():
+                PrivilegedAccessGroupEligibilitySchedule(
+                    self._child(access, label),
+                    group_id=self.object_id,
+                    assignment_type=access,
+                    principal_id=principal_id,
+                    duration=eligibility.duration,
+                    permanent_assignment=eligibility.days is None or None,
+                    renew_within=eligibility.renew_within,
+                    # Until the policies hold, an eligible person could activate without approval.
+                    opts=self._inside(*policies),
+                )
+        roles.grant(self, self.object_id, "Group")
+        self.register_outputs({"object_id": self.object_id})

@@ -1,0 +1,68 @@
+"""What a column's heading means."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+
+from pulumi_entra._components.arguments import require_one_of
+from pulumi_entra._components.base import Mistake
+
+EMAIL = "email"
+GROUPS = "groups"
+NAME = "display_name"
+
+# `user_type` is missing on purpose: a file must not be able to turn a guest into a member.
+_FURTHER_HEADINGS = {
+    EMAIL: ("mail", "email address", "mail address", "user email address", "guest email", "work email"),
+    GROUPS: ("group", "group name", "group names"),
+    NAME: ("name", "full name", "user display name", "guest name"),
+    "given_name": ("first name",),
+    "surname": ("last name", "family name"),
+    "company_name": ("company", "organization", "organisation"),
+    "department": (),
+    "job_title": (),
+    "employee_id": (),
+    "employee_type": (),
+    "office_location": ("office",),
+    "street_address": (),
+    "city": (),
+    "state": (),
+    "postal_code": (),
+    "country": (),
+    "mobile_phone": ("mobile",),
+    "usage_location": (),
+    "preferred_language": (),
+}
+
+
+def tidy(cell: str) -> str:
+    """Without stray spaces, and the invisible characters that come with text pasted from mail or the web."""
+    visible = re.sub(r"[\x00-\x08\x0e-\x1f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]", "", cell)
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[\W_]", "", tidy(heading).casefold())
+
+
+class Columns:
+    def __init__(self, own: Mapping[str, str | None]) -> None:
+        self._fields: dict[str, str | None] = {
+            _plain(heading): field for field, more in _FURTHER_HEADINGS.items() for heading in (field, *more)
+        }
+        if not isinstance(own, Mapping):
+            raise Mistake('columns must be a dict from headings to fields, such as {"Courriel": "email"}.')
+        for heading, field in own.items():
+            if field is not None:
+                require_one_of(f"columns['{heading}']", field, _FURTHER_HEADINGS)
+            self._fields[_plain(heading)] = field
+
+    def field_of(self, heading: str) -> str | None:
+        return self._fields.get(self._key(heading))
+
+    def knows(self, heading: str) -> bool:
+        return self._key(heading) in self._fields
+
+    def _key(self, heading: str) -> str:
+        plain = _plain(heading)
+        return GROUPS if plain not in self._fields and re.fullmatch(r"groups?\d+", plain) else plain

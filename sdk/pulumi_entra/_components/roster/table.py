@@ -1,0 +1,176 @@
+"""Turns CSV text, or a program's dicts, into rows.
+
+A row that goes missing here loses its access. So whatever might be a row is either read or reported.
+"""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pulumi_entra._components.arguments import is_pending
+from pulumi_entra._components.base import Mistake
+from pulumi_entra._components.roster.columns import EMAIL, GROUPS, Columns, tidy
+from pulumi_entra._components.roster.text import read_text
+
+MOST_ROWS = 20_000
+LAST_HEADER_LINE = 100
+
+_DELIMITERS = ",;\t|"
+_NOT_EVERYONE = "To remove every guest, remove the GuestRoster from the program."
+
+
+@dataclass
+class Row:
+    number: int
+    cells: list[tuple[str, str]]
+    """Each field with its text. Only `groups` can come more than once."""
+
+
+@dataclass
+class Table:
+    source: str
+    unit: str
+    """What a row's number counts."""
+    rows: list[Row] = field(default_factory=list)
+    problems: list[tuple[int, str]] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    """The headings that mean nothing to us."""
+
+    def add(self, row: Row) -> None:
+        self.rows.append(row)
+        if len(self.rows) + len(self.problems) > MOST_ROWS:
+            raise Mistake(f"{self.source} has more than {MOST_ROWS:,} rows. Split it among several stacks.")
+
+    def require_sound(self) -> None:
+        if self.problems:
+            lines = (f"\n  {self.unit} {number}: {text}" for number, text in sorted(self.problems))
+            raise Mistake(f"correct these in {self.source}:{''.join(lines)}")
+        if not self.rows:
+            raise Mistake(f"{self.source} lists nobody. {_NOT_EVERYONE}")
+
+
+def from_file(path: Path, columns: Columns) -> Table:
+    text, table = read_text(path), Table(str(path), "line")
+    if not text.strip():
+        raise Mistake(f"{path} is empty. {_NOT_EVERYONE}")
+    delimiter, header_line, headings = _find_header(text, columns, table.source)
+    fields = [columns.field_of(heading) for heading in headings]
+    table.ignored = [heading for heading in headings if heading and not columns.knows(heading)]
+    table.problems += [(header_line, problem) for problem in _repeated(headings, columns)]
+    if table.problems:
+        return table
+    for line, cells in _records(text, delimiter, table.source):
+        if line < header_line:
+            if "@" in "".join(cells):
+                table.problems.append(
+                    (line, "an address stands above the header. Move it below, or remove it.")
+                )
+        elif (filled := _filled(cells)) and filled != headings:
+            if problem := _misshapen(cells, len(filled), fields):
+                table.problems.append((line, problem))
+            else:
+                table.add(
+                    Row(line, [(name, cell) for name, cell in zip(fields, cells, strict=False) if name])
+                )
+    return table
+
+
+def _records(text: str, delimiter: str, source: str) -> Iterator[tuple[int, list[str]]]:
+    """Each record with the line on which it starts."""
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if cells:
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise Mistake(f"line {line} of {source} has an endless cell. Close its quotation mark.") from None
+
+
+def _filled(cells: list[str]) -> list[str]:
+    """Tidied, and without the empty cells that spreadsheets add at the end."""
+    tidied = [cell and tidy(cell) for cell in cells]
+    while tidied and not tidied[-1]:
+        tidied.pop()
+    return tidied
+
+
+def _find_header(text: str, columns: Columns, source: str) -> tuple[str, int, list[str]]:
+    """The delimiter is the one that shows a heading for addresses soonest, and then the most headings."""
+    top = "".join(itertools.islice(io.StringIO(text, newline=None), LAST_HEADER_LINE))
+    declared = re.match(r'"?sep=(.)', top, re.IGNORECASE)
+    found = [
+        (delimiter, line, _filled(cells))
+        for delimiter in (declared[1] if declared else "").strip('" ') + _DELIMITERS
+        for line, cells in _records(top[: csv.field_size_limit()], delimiter, source)
+        if EMAIL in map(columns.field_of, cells)
+    ]
+    if not found:
+        raise Mistake(
+            f"{source} has no header with a column named Email. Add a first line such as Email,Name,Groups, "
+            'or name the column of addresses with columns={"Your heading": "email"}.'
+        )
+    return min(found, key=lambda header: (header[1], -len(header[2])))
+
+
+def _repeated(headings: Iterable[str], columns: Columns) -> Iterator[str]:
+    first: dict[str, str] = {}
+    for heading in headings:
+        if (name := columns.field_of(heading)) in first:
+            yield (
+                f"the columns '{first[name]}' and '{heading}' both give {name}. "
+                f'Remove one, or leave it out with columns={{"{heading}": None}}.'
+            )
+        elif name and name != GROUPS:
+            first[name] = heading
+
+
+def _misshapen(cells: list[str], filled: int, fields: list[str | None]) -> str | None:
+    if any("\n" in cell.strip() and "@" in cell for cell in cells):
+        return "a quoted cell runs over several lines and holds an address. Close its quotation mark on this line."
+    if filled > len(fields):
+        return (
+            f"there are {filled} cells, and the header has {len(fields)}. "
+            "Put quotation marks round a cell that holds the separator."
+        )
+    if GROUPS in fields and len(cells) <= fields.index(GROUPS):
+        return "the row ends before its groups. Give it a cell for each column, even an empty one."
+    return None
+
+
+def from_rows(rows: Iterable[Mapping[str, object]], columns: Columns) -> Table:
+    if isinstance(rows, str | Mapping) or is_pending(rows) or not isinstance(rows, Iterable):
+        raise Mistake('rows must be a plain list of dicts such as {"email": "ann@example.com"}.')
+    table = Table("rows", "row")
+    for number, row in enumerate(rows, start=1):
+        if problems := list(_unreadable(row, columns)):
+            table.problems += [(number, problem) for problem in problems]
+        else:
+            named = ((columns.field_of(key), value) for key, value in row.items())
+            table.add(Row(number, [(name, _as_cell(value)) for name, value in named if name]))
+    return table
+
+
+def _unreadable(row: object, columns: Columns) -> Iterator[str]:
+    if not isinstance(row, Mapping) or not all(isinstance(key, str) for key in row):
+        yield 'this is not a dict from headings to values, such as {"email": "ann@example.com"}.'
+        return
+    yield from _repeated(row, columns)
+    for key, value in row.items():
+        name = columns.field_of(key)
+        items = value if name == GROUPS and isinstance(value, list | tuple | set) else [value]
+        if not columns.knows(key):
+            yield f"'{key}' is no field of a guest. Correct it, or leave it out with columns={{\"{key}\": None}}."
+        elif name and not all(isinstance(item, str | int | None) for item in items):
+            yield f"'{key}' must be plain text, known in a preview."
+
+
+def _as_cell(value: object) -> str:
+    if isinstance(value, list | tuple | set):
+        return ";".join(map(_as_cell, value))
+    return "" if value is None else str(value)

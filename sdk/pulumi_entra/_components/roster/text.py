@@ -1,0 +1,60 @@
+"""Reads a file as text, in whichever encoding a spreadsheet or an HR system saved it."""
+
+import codecs
+import re
+from pathlib import Path
+
+from pulumi_entra._components.base import Mistake
+
+MOST_BYTES = 2_000_000
+SAVE_AS = 'Save it as "CSV UTF-8".'
+
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+_NOT_TEXT = {
+    b"PK\x03\x04": "a workbook (.xlsx) or another zip file",
+    b"\xd0\xcf\x11\xe0": "a workbook (.xls, or one with a password)",
+    b"\x1f\x8b": "a gzip file",
+    b"%PDF": "a PDF",
+}
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise Mistake(
+            f"cannot read {path.absolute()}: {error.strerror}. Give the path of a CSV file."
+        ) from None
+    for signature, what in _NOT_TEXT.items():
+        if data.startswith(signature):
+            raise Mistake(f"{path} is {what}, not a CSV file. {SAVE_AS}")
+    if len(data) > MOST_BYTES:
+        raise Mistake(f"{path} is larger than 2 MB. Remove columns, or split it among several stacks.")
+    encoding = _encoding_of(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = len(re.split(r"\r\n?|\n", data[: error.start].decode(encoding, "replace")))
+        raise Mistake(f"line {line} of {path} is not {encoding} like the rest. {SAVE_AS}") from None
+    if "\0" in text:
+        raise Mistake(f"{path} is not a text file. {SAVE_AS}")
+    # Files that were joined have a mark in the middle too.
+    return text.replace("\ufeff", "")
+
+
+def _encoding_of(data: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding
+    if data.count(0) > len(data) / 4:
+        return "utf-16-be" if data[::2].count(0) > data[1::2].count(0) else "utf-16-le"
+    # Windows-1252 hardly ever forms a valid UTF-8 sequence, so a file with both has been mixed.
+    return "cp1252" if data.decode("utf-8", "ignore").isascii() else "utf-8"
