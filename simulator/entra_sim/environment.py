@@ -9,7 +9,16 @@ from pathlib import Path
 from entra_sim import engine
 from entra_sim.simulator import Simulator
 
-_CREDENTIAL_PREFIXES = ("ARM_", "AZURE_", "ACTIONS_ID_TOKEN_", "MSI_", "IDENTITY_", "SYSTEM_OIDCREQUESTURI")
+_CREDENTIAL_PREFIXES = (
+    "ARM_",
+    "AZURE_",
+    "ACTIONS_ID_TOKEN_",
+    "MSAL_",
+    "MSI_",
+    "IDENTITY_",
+    "IMDS_",
+    "SYSTEM_OIDCREQUESTURI",
+)
 _PULUMI_CREDENTIALS = (
     "PULUMI_ACCESS_TOKEN",
     "PULUMI_API",
@@ -42,6 +51,9 @@ def variables(sim: Simulator, ca_file: Path, folder: Path, inherited: Mapping[st
         "ARM_SUBSCRIPTION_ID": sim.subscription_id,
         "ARM_CLIENT_ID": sim.client_id,
         "ARM_CLIENT_SECRET": sim.client_secret,
+        # An empty folder signs the Azure CLI out, for every provider that would fall back on it.
+        "AZURE_CONFIG_DIR": str(folder / "azure"),
+        "AZURE_CORE_COLLECT_TELEMETRY": "false",
         "SSL_CERT_FILE": str(ca_file),
         "REQUESTS_CA_BUNDLE": str(ca_file),
         "CURL_CA_BUNDLE": str(ca_file),

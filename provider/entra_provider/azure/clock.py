@@ -2,7 +2,21 @@
 
 import asyncio
 import time
+from datetime import UTC
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
+
+_SERVERS_AGREE_WITHIN_S = 5.0
+
+
+@lru_cache(maxsize=4)
+def http_time(header: str) -> float | None:
+    """An HTTP date in seconds since the epoch, or None if the header is something else."""
+    try:
+        moment = parsedate_to_datetime(header)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None
 
 
 class ServerClock:
@@ -11,22 +25,21 @@ class ServerClock:
 
     def __init__(self) -> None:
         self._offset: float | None = None
-        self._last_header = ""
 
     @property
     def is_set(self) -> bool:
         return self._offset is not None
 
-    def note(self, date_header: str) -> None:
-        if date_header == self._last_header:
+    def note(self, date_header: str, asked_at: float) -> None:
+        """Takes the `Date` of a reply that has just arrived. `asked_at` is the loop's time of its request."""
+        if (stamped := http_time(date_header)) is None:
             return
-        self._last_header = date_header
-        try:
-            offset = parsedate_to_datetime(date_header).timestamp() - asyncio.get_running_loop().time()
-        except ValueError:
-            return
-        # Every header is in the past when it arrives, so the latest-looking one is the best.
-        self._offset = offset if self._offset is None else max(offset, self._offset)
+        least = stamped - asyncio.get_running_loop().time()
+        most = stamped + self.RESOLUTION - asked_at + _SERVERS_AGREE_WITHIN_S
+        # Every header is in the past when it arrives, so the latest-looking one is the best. But one from
+        # a proxy with a fast clock must not set ours for good.
+        if self._offset is None or not least <= self._offset <= most:
+            self._offset = least
 
     def now(self) -> float:
         """Seconds since the epoch. Until Azure has answered once, it is this machine's time."""

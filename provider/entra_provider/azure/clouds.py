@@ -68,10 +68,10 @@ def described_by(host: str) -> Cloud:
             found["resourceManager"],
         )
         cloud = Cloud(found["name"], *(address.rstrip("/") for address in addresses))
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError, KeyError, TypeError) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError, KeyError, TypeError, AttributeError) as error:
         raise Problem(
             f"Could not read the cloud's description from {url}: {error!r}. "
-            "Correct ARM_METADATA_HOSTNAME, or unset it to use the public cloud."
+            "Correct ARM_METADATA_HOSTNAME (or azure-native:metadataHost), or unset it to use the public cloud."
         ) from None
     if not all(address.startswith("https://") for address in addresses):
         raise Problem(f"{url} names an address without TLS. Tokens are only sent over https.")

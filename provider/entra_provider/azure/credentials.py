@@ -1,10 +1,11 @@
 """Chooses one way to sign in. The first that is configured is final: there is no chain to fall through."""
 
 import json
+import re
 import shutil
 import subprocess
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,12 +18,16 @@ from azure.core.exceptions import AzureError
 from entra_provider.azure import clouds
 from entra_provider.azure.clouds import Cloud
 from entra_provider.azure.errors import Problem
-from entra_provider.azure.settings import VARIABLES, Settings
+from entra_provider.azure.ids import is_guid
+from entra_provider.azure.settings import Settings, both_names
+from entra_provider.azure.tokens import Caller
 
 HOW_TO_SIGN_IN = (
     "Sign in with `az login`, or set ARM_TENANT_ID and ARM_CLIENT_ID with one of ARM_CLIENT_SECRET, "
     "ARM_CLIENT_CERTIFICATE_PATH or ARM_USE_OIDC=true, or set ARM_USE_MSI=true on an Azure host."
 )
+
+_JWT = re.compile(r"eyJ[\w.-]{16,}")
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,8 @@ class SignIn:
     method: str
     cloud: Cloud
     subscription_id: str
-    new_credential: Callable[[], Any]
+    settings: Settings
+    new_credential: Callable[[], Any] = field(repr=False)
 
     def token(self, audience: str) -> AccessToken:
         """A new token. A credential caches its tokens, even one that Azure has refused, so none is kept."""
@@ -38,23 +44,43 @@ class SignIn:
             with self.new_credential() as credential:
                 token: AccessToken = credential.get_token(f"{audience}/.default")
         except (AzureError, ValueError, TypeError, OSError) as error:
-            reason = str(error).strip().partition("\n")[0].rstrip(".")
-            raise Problem(f"Could not sign in with {self.method}: {reason}.\n{HOW_TO_SIGN_IN}") from None
+            reason = self._without_secrets(str(error)).strip().splitlines() or [type(error).__name__]
+            raise Problem(
+                f"Could not sign in with {self.method}: {reason[0].rstrip('. ')}.\n{HOW_TO_SIGN_IN}"
+            ) from None
+        self._refuse_another_tenant(Caller.of(token.token).tenant_id)
         return token
+
+    def _without_secrets(self, text: str) -> str:
+        for secret in sorted(self.settings.secrets, key=len, reverse=True):
+            text = text.replace(secret, "[secret]")
+        return _JWT.sub("[secret]", text)
+
+    def _refuse_another_tenant(self, tenant_id: str) -> None:
+        """A managed identity answers for its own tenant, whichever one was asked for."""
+        wanted = self.settings["tenantId"].lower()
+        if tenant_id and is_guid(wanted) and tenant_id != wanted:
+            raise Problem(
+                f"Signing in with {self.method} led to tenant {tenant_id}, but {both_names('tenantId')} "
+                f"is {wanted}. Correct the setting, or sign in another way."
+            )
 
 
 def choose(settings: Settings) -> SignIn:
+    subscription_id = settings["subscriptionId"]
+    if subscription_id and not is_guid(subscription_id):
+        raise Problem(
+            f"{both_names('subscriptionId')} is '{subscription_id}'. Set it to a subscription's GUID."
+        )
     for key, method, make in _METHODS:
         if settings.is_on(key) if key.startswith("use") else settings[key]:
             cloud = _cloud(settings, "public")
-            return SignIn(method, cloud, settings["subscriptionId"], partial(make, settings, cloud))
+            return SignIn(method, cloud, subscription_id, settings, partial(make, settings, cloud))
     account = _cli_account()
-    return SignIn(
-        "the Azure CLI",
-        _cloud(settings, account.get("environmentName", "public")),
-        settings["subscriptionId"] or account.get("id", ""),
-        partial(identity.AzureCliCredential, tenant_id=settings["tenantId"], process_timeout=60),
-    )
+    cloud = _cloud(settings, account.get("environmentName", "public"))
+    # After `az login --allow-no-subscriptions`, the CLI gives the tenant's id in a subscription's place.
+    default = account.get("id", "") if account.get("id") != account.get("tenantId") else ""
+    return SignIn("the Azure CLI", cloud, subscription_id or default, settings, partial(_cli, settings))
 
 
 def _cloud(settings: Settings, default: str) -> Cloud:
@@ -66,14 +92,14 @@ def _cloud(settings: Settings, default: str) -> Cloud:
 def _application(settings: Settings, cloud: Cloud) -> dict[str, Any]:
     for key in ("tenantId", "clientId"):
         if not settings[key]:
-            raise ValueError(f"{VARIABLES[key][0]} (or azure-native:{key}) is not set")
+            raise ValueError(f"{both_names(key)} is not set")
     return {
         "tenant_id": settings["tenantId"],
         "client_id": settings["clientId"],
         "authority": cloud.login,
-        # Discovery asks the public cloud about the authority, which a private cloud cannot allow.
-        "disable_instance_discovery": bool(settings["metadataHost"])
-        or settings.is_on("disableInstanceDiscovery"),
+        # Discovery asks the public cloud to vouch for the authority. Ours is fixed or was named by the user,
+        # and other clouds' networks often cannot reach the public one.
+        "disable_instance_discovery": True,
     }
 
 
@@ -115,8 +141,11 @@ def _oidc_token(settings: Settings) -> str:
             timeout=30,
         )
         return str(reply.raise_for_status().json()["value"])
-    except (httpx.HTTPError, httpx.InvalidURL, KeyError) as error:
-        raise ValueError(f"the CI system gave no token: {error}") from None
+    except httpx.HTTPStatusError as error:
+        raise ValueError(f"the CI system gave no token: it answered {error.response.status_code}") from None
+    except (httpx.HTTPError, httpx.InvalidURL, KeyError, ValueError, TypeError) as error:
+        # The error's own text may quote the request's URL or header.
+        raise ValueError(f"the CI system gave no token ({type(error).__name__})") from None
 
 
 def _managed_identity(settings: Settings, _cloud: Cloud) -> Any:
@@ -125,6 +154,14 @@ def _managed_identity(settings: Settings, _cloud: Cloud) -> Any:
 
 def _default_chain(_settings: Settings, cloud: Cloud) -> Any:
     return identity.DefaultAzureCredential(authority=cloud.login)
+
+
+def _cli(settings: Settings) -> Any:
+    # The CLI takes one of the two. Either beats its default account, which may be in another tenant.
+    subscription = None if settings["tenantId"] else settings["subscriptionId"] or None
+    return identity.AzureCliCredential(
+        tenant_id=settings["tenantId"], subscription=subscription, process_timeout=60
+    )
 
 
 _METHODS = (
@@ -139,10 +176,11 @@ _METHODS = (
 def _cli_account() -> dict[str, str]:
     if az := shutil.which("az"):
         try:
+            command = [az, "account", "show", "--output", "json"]
             shown = subprocess.run(
-                [az, "account", "show", "--output", "json"], capture_output=True, check=True, timeout=60
+                command, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=60
             )
             return dict(json.loads(shown.stdout))
-        except (subprocess.SubprocessError, ValueError, OSError):
+        except (subprocess.SubprocessError, ValueError, TypeError, OSError):
             pass  # whatever the CLI's reason, the cure is the same
     raise Problem(f"No Azure credentials were found. {HOW_TO_SIGN_IN}")

@@ -15,7 +15,8 @@ class Refusal(Exception):
     """A request that did not succeed. What that means is for the error table to say."""
 
     def __init__(self, status: int, code: str, message: str, *, retry_after: float = 0) -> None:
-        super().__init__(f"{status or ''} {code}: {message}".strip())
+        heading = f"{status or ''} {code}".strip()
+        super().__init__(f"{heading}: {message}" if message else heading)
         self.status = status
         self.code = code
         self.message = message
@@ -25,7 +26,7 @@ class Refusal(Exception):
 def code_and_message(body: Any) -> tuple[str, str]:
     """Finds the code and the message in any of the shapes that Azure gives an error."""
     if not isinstance(body, dict):
-        return "", str(body or "")[:300]
+        return "", " ".join(str(body or "").split())[:300]  # such as a proxy's page
     error = body.get("error", body)
     if not isinstance(error, dict):
         return "", str(error)
@@ -36,7 +37,14 @@ def code_and_message(body: Any) -> tuple[str, str]:
         # Graph wraps PIM's own error, as JSON text, in the message.
         try:
             inner_code, inner_message = code_and_message(json.loads(message))
-        except ValueError:
+        except (ValueError, RecursionError):
             return code, message
         return inner_code or code, inner_message or message
-    return code, message
+    return code, " ".join([message, *(text for text in _details(error) if text not in message)])
+
+
+def _details(error: dict[str, Any]) -> list[str]:
+    """Resource Manager may say only "one or more fields contain incorrect values", and name them here."""
+    details = error.get("details")
+    rows = details if isinstance(details, list) else []
+    return [str(row["message"]) for row in rows if isinstance(row, dict) and row.get("message")]

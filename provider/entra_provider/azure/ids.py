@@ -3,12 +3,13 @@
 import re
 from urllib.parse import quote
 
-from entra_provider.azure.spelling import Caseless, Spelled
+from entra_provider.azure.spelling import Caseless, Spelled, within_reason
 
 _GUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _NAME = r"(?!\.+(?:/|$))[^<>%&:\\?/#\x00-\x1f\x7f]{1,260}"
 _GROUP = rf"/subscriptions/{_GUID}/resourceGroups/[-\w.()]{{0,89}}[-\w()]"
-_RESOURCE = rf"{_GROUP}(?:/providers/[a-z0-9]+(?:\.[a-z0-9]+)+)(?:/{_NAME}/{_NAME})+"
+_PROVIDED = rf"/providers/[a-z0-9]+(?:\.[a-z0-9]+)+(?:/(?!providers/){_NAME}/{_NAME})+"
+_RESOURCE = rf"{_GROUP}(?:{_PROVIDED})+"
 
 _IS_GUID = re.compile(_GUID, re.IGNORECASE)
 _OBJECT = re.compile(
@@ -30,7 +31,7 @@ def is_guid(text: str) -> bool:
 
 def object_id(text: str) -> str:
     """The lower-case GUID of a directory object, given bare or as a path such as `/groups/{id}`."""
-    if match := _OBJECT.fullmatch(text.strip()):
+    if match := _OBJECT.fullmatch(within_reason(text, "an id").strip()):
         return match[1].lower()
     raise ValueError(
         f"'{text}' is not a directory id. An id looks like 00000000-1111-2222-3333-444444444444; "
@@ -39,7 +40,7 @@ def object_id(text: str) -> str:
 
 
 def _rooted(text: str) -> str:
-    return "/" + text.strip().strip("/")
+    return "/" + within_reason(text, "an id").strip().strip("/")
 
 
 def resource_type(arm_id: str) -> Caseless:
@@ -89,7 +90,7 @@ class Role(Spelled):
 
 
 def role(text: str) -> Role:
-    parsed = Role(text.strip())
+    parsed = Role(within_reason(text, "a role").strip())
     # Some real role names hold a slash, but none starts with one.
     meant_as_id = parsed.startswith("/") or "roledefinitions" in parsed.lower()
     if not parsed or (meant_as_id and parsed.guid is None):
@@ -119,4 +120,5 @@ def equals(**properties: str) -> str:
 
 def segment(text: str) -> str:
     """The user's text as one segment of a URL's path."""
-    return quote(text, safe="")
+    # An HTTP client would read `..` as a step up the path.
+    return quote(text, safe="") if text.strip(".") else text.replace(".", "%2E")

@@ -8,6 +8,7 @@ import httpx
 
 from entra_provider.azure.clock import ServerClock
 from entra_provider.azure.clouds import Cloud
+from entra_provider.azure.errors import Problem
 from entra_provider.azure.settings import Settings
 from entra_provider.azure.tokens import Fetch, Tokens
 from entra_provider.azure.transport import MAX_REQUESTS_AT_ONCE, Api
@@ -31,6 +32,10 @@ class Azure:
         self.graph = Api(cloud.graph, graph_client, Tokens(fetch, cloud.graph), self.clock)
         self.arm = Api(cloud.arm, arm_client, Tokens(fetch, cloud.arm), self.clock)
 
+    async def close(self) -> None:
+        await self.graph.close()
+        await self.arm.close()
+
 
 async def connect(settings: Settings) -> Azure:
     return await asyncio.to_thread(_connect, settings)
@@ -44,13 +49,15 @@ def _connect(settings: Settings) -> Azure:
 
     # azure-identity would print each failure that we go on to explain.
     logging.getLogger("azure.identity").setLevel(logging.CRITICAL)
+    try:
+        tls = httpx.create_ssl_context()
+    except OSError as error:
+        raise Problem(f"Could not load trusted certificates: {error}. Check SSL_CERT_FILE.") from None
     sign_in = credentials.choose(settings)
 
     async def fetch(audience: str) -> tuple[str, float]:
         token = await asyncio.to_thread(sign_in.token, audience)
         return token.token, token.expires_on - time.time()
-
-    tls = httpx.create_ssl_context()
 
     def client() -> httpx.AsyncClient:
         return httpx.AsyncClient(

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from entra_provider.azure.errors import Problem
+
 NAMESPACE = "azure-native"
 
 VARIABLES: dict[str, tuple[str, ...]] = {
@@ -21,12 +23,15 @@ VARIABLES: dict[str, tuple[str, ...]] = {
     "useMsi": ("ARM_USE_MSI",),
     "useDefaultAzureCredential": ("ARM_USE_DEFAULT_AZURE_CREDENTIAL",),
     "environment": ("ARM_ENVIRONMENT", "AZURE_ENVIRONMENT"),
-    "disableInstanceDiscovery": ("ARM_DISABLE_INSTANCE_DISCOVERY",),
     "metadataHost": ("ARM_METADATA_HOSTNAME",),
 }
 """Each key of the `azure-native` config namespace, and the variables that stand in for it."""
 
 _SECRETS = ("clientSecret", "clientCertificatePassword", "oidcToken", "oidcRequestToken")
+
+
+def both_names(key: str) -> str:
+    return f"{VARIABLES[key][0]} (or {NAMESPACE}:{key})"
 
 
 def reads_config(environ: Mapping[str, str]) -> bool:
@@ -46,13 +51,17 @@ class Settings:
             key: next(filter(None, [keys.get(key), *map(environ.get, variables)]), "")
             for key, variables in VARIABLES.items()
         }
-        return cls(values)
+        # A value that was piped into a variable often ends in a newline. Only a password may mean it.
+        return cls({key: text if key.endswith("Password") else text.strip() for key, text in values.items()})
 
     def __getitem__(self, key: str) -> str:
         """The empty string for a setting that is not given."""
         return self._values[key]
 
     def is_on(self, key: str) -> bool:
+        """To read `1` or `yes` as off would mean signing in another way, and perhaps as somebody else."""
+        if self[key].lower() not in ("true", "false", "0", ""):
+            raise Problem(f"{both_names(key)} is '{self[key]}'. Set it to true or false.")
         return self[key].lower() == "true"
 
     @property

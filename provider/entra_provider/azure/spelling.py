@@ -6,6 +6,15 @@ from datetime import UTC, datetime, timedelta
 
 import isodate
 
+LONGEST_TEXT = 2048
+"""No id, duration or date is longer, so more is refused unread."""
+
+
+def within_reason(text: str, what: str) -> str:
+    if len(text) > LONGEST_TEXT:
+        raise ValueError(f"a text of {len(text):,} characters is too long for {what}")
+    return text
+
 
 class Spelled(str):
     """A string equal to every other string that means the same."""
@@ -16,17 +25,20 @@ class Spelled(str):
     def meaning(text: str) -> Hashable:
         raise NotImplementedError
 
-    def __eq__(self, other: object) -> bool:
+    def _key(self, text: str) -> Hashable:
         try:
-            return isinstance(other, str) and self.meaning(self) == self.meaning(other)
+            return self.meaning(text)
         except ValueError:
-            return False
+            return text.encode(errors="replace")  # text that means nothing still equals itself
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, str) and self._key(self) == self._key(other)
 
     def __ne__(self, other: object) -> bool:
         return not self == other
 
     def __hash__(self) -> int:
-        return hash(self.meaning(self))
+        return hash(self._key(self))
 
 
 class Caseless(Spelled):
@@ -70,11 +82,11 @@ class Instant(Spelled):
 
 
 _DURATION = re.compile(r"P(?=.)(\d+W)?(\d+D)?(T(?=.)(\d+H)?(\d+M)?(\d+(\.\d+)?S)?)?", re.ASCII)
-_CALENDAR_UNITS = re.compile(r"P[^T]*[YM].*")
+_CALENDAR_UNITS = re.compile(r"P[\d.]+[YM]")
 
 
 def parse_duration(text: str) -> timedelta:
-    if _CALENDAR_UNITS.fullmatch(text):
+    if _CALENDAR_UNITS.match(within_reason(text, "a duration")):
         raise ValueError(
             f"'{text}' counts years or months, which Azure refuses. "
             "Write it in days: P365D for a year, P180D for six months, PT30M for thirty minutes"
@@ -94,6 +106,7 @@ def format_duration(length: timedelta) -> str:
 
 
 def parse_time(text: str) -> datetime:
+    within_reason(text, "a date")
     try:
         moment = datetime.fromisoformat(text)
         if moment.tzinfo is not None:

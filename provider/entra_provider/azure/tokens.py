@@ -6,8 +6,15 @@ import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from entra_provider.azure.errors import NO_REPLY, Problem, Refusal
+
 Fetch = Callable[[str], Awaitable[tuple[str, float]]]
-"""Gives a new token for an audience, and the seconds that it has left."""
+"""Gives a new token for an audience, and the seconds that it has left. Raises `Problem` if it cannot."""
+
+ASK_AGAIN_AFTER_S = 5.0
+"""A failure to sign in is the answer for this long, so that a hundred resources do not each try in turn."""
+SHORTEST_LIFETIME_S = 30.0
+"""A fast local clock makes a good token look expired. If it really is, Azure's 401 says so."""
 
 
 @dataclass(frozen=True)
@@ -27,12 +34,16 @@ class Caller:
             claims = dict(json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "==")))
         except (IndexError, ValueError, TypeError):
             claims = {}
+
+        def first(*names: str) -> str:
+            return next((str(claims[name]) for name in names if claims.get(name)), "")
+
         return cls(
-            tenant_id=claims.get("tid", "").lower(),
-            object_id=claims.get("oid", "").lower(),
-            client_id=claims.get("appid") or claims.get("azp", ""),
-            name=claims.get("upn") or claims.get("unique_name") or claims.get("app_displayname", ""),
-            permissions=frozenset([*claims.get("roles", []), *claims.get("scp", "").split()]),
+            tenant_id=first("tid").lower(),
+            object_id=first("oid").lower(),
+            client_id=first("appid", "azp"),
+            name=first("upn", "unique_name", "app_displayname"),
+            permissions=frozenset([*(claims.get("roles") or []), *first("scp").split()]),
             is_user="scp" in claims,
         )
 
@@ -44,13 +55,45 @@ class Tokens:
         self._fetch = fetch
         self._audience = audience
         self._token = ""
-        self._renew_at = 0.0
+        self._renew_at = self._expires_at = 0.0
+        self._failure = ""
+        self._ask_again_at = 0.0
         self._lock = asyncio.Lock()
+
+    async def caller(self) -> Caller:
+        return Caller.of(self._token or await self.get())
 
     async def get(self, *, refused: str | None = None) -> str:
         now = asyncio.get_running_loop().time
         async with self._lock:
-            if self._token in ("", refused) or now() >= self._renew_at:
-                self._token, lifetime = await self._fetch(self._audience)
-                self._renew_at = now() + lifetime * 0.9
-            return self._token
+            if self._token == refused:
+                self._renew_at = self._expires_at = 0.0
+            if now() >= max(self._renew_at, self._ask_again_at):
+                await self._renew()
+            if now() < self._expires_at:
+                return self._token
+        if self._token:
+            # These credentials have worked, so the failure may pass.
+            raise Refusal(NO_REPLY, "NoToken", self._failure.partition("\n")[0])
+        raise Problem(self._failure)
+
+    async def _renew(self) -> None:
+        now = asyncio.get_running_loop().time
+        try:
+            token, lifetime = await self._fetch(self._audience)
+        except Problem as problem:
+            self._failure, self._ask_again_at = str(problem), now() + ASK_AGAIN_AFTER_S
+            return
+        if self._token:
+            _refuse_another_caller(Caller.of(self._token), Caller.of(token))
+        lifetime = max(lifetime, SHORTEST_LIFETIME_S)
+        self._token, self._renew_at, self._expires_at = token, now() + lifetime * 0.9, now() + lifetime
+
+
+def _refuse_another_caller(before: Caller, after: Caller) -> None:
+    """An `az login` in another terminal would otherwise move a running `up` to another tenant."""
+    if (before.tenant_id, before.object_id) != (after.tenant_id, after.object_id):
+        raise Problem(
+            f"The sign-in changed during the run, from {before.object_id} in tenant {before.tenant_id} to "
+            f"{after.object_id} in tenant {after.tenant_id}. Sign in as the first, and run the command again."
+        )

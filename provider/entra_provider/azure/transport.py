@@ -1,15 +1,14 @@
 """One request to Graph or Resource Manager. It never waits, and repeats only what a 401 refused."""
 
 import asyncio
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, urlencode
 
 import httpx
 
-from entra_provider.azure.clock import ServerClock
+from entra_provider.azure.clock import ServerClock, http_time
 from entra_provider.azure.errors import NO_REPLY, Problem, Refusal, code_and_message
 from entra_provider.azure.tokens import Caller, Tokens
 
@@ -17,6 +16,12 @@ Json = dict[str, Any]
 
 MAX_REQUESTS_AT_ONCE = 16
 MAX_PAGES = 10_000
+LONGEST_RETRY_AFTER_S = 600.0
+"""The most that Resource Manager's contract allows. To obey more would stall the whole run on one header."""
+LONGEST_OWN_PAUSE_S = 60.0
+"""Where Azure names no pause, or none that can be believed."""
+
+_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 
 
 @dataclass(frozen=True)
@@ -40,23 +45,32 @@ class Api:
         self._clock = clock
         self._slots = asyncio.Semaphore(MAX_REQUESTS_AT_ONCE)
         self._throttled_until = 0.0
-        self._throttles_in_a_row = 0
+        self._own_pause = 0.0
 
     async def caller(self) -> Caller:
-        return Caller.of(await self._tokens.get())
+        return await self._tokens.caller()
+
+    async def close(self) -> None:
+        await self._client.aclose()
 
     async def get(self, path: str, **query: str) -> Json:
-        return (await self.send("GET", path, **query)).body
+        if body := (await self.send("GET", path, **query)).body:
+            return body
+        raise _broken("was empty")
 
     async def list(self, path: str, **query: str) -> list[Json]:
         """Every item of every page. An empty page is not the end: only a missing link is."""
         page = await self.get(path, **query)
-        items = [*page.get("value", [])]
+        items: list[Json] = []
         for _ in range(MAX_PAGES):
-            if not (link := page.get("@odata.nextLink") or page.get("nextLink")):
+            link = page.get("@odata.nextLink") or page.get("nextLink")
+            rows = page.get("value", [] if link else None)
+            if not isinstance(rows, list):
+                raise _broken("held no list")  # to read it as an empty one would be to see grants vanish
+            items += rows
+            if not link:
                 return items
-            page = await self.get(link)
-            items += page.get("value", [])
+            page = await self.get(str(link))
         raise Problem(f"Azure's list at {path} did not end within {MAX_PAGES} pages.")
 
     async def send(
@@ -65,8 +79,8 @@ class Api:
         url = self._address(path, query)
         headers = {"Prefer": prefer} if prefer else {}
         async with self._slots:
-            self._refuse_while_throttled()
             token = await self._tokens.get()
+            self._refuse_while_throttled()
             response = await self._exchange(method, url, body, headers, token)
             if response.status_code == 401:
                 token = await self._tokens.get(refused=token)
@@ -78,7 +92,7 @@ class Api:
             # A paging or polling link. It is opaque and used unchanged, but only if it leads back here.
             if _origin(path) != _origin(self.url):
                 raise Problem(
-                    f"Azure answered with a link to {urlsplit(path).hostname}, which is not {self.url}. "
+                    f"Azure answered with a link to {_origin(path)}, which is not {self.url}. "
                     "It was not followed, because tokens go only to the configured cloud."
                 )
             return path
@@ -88,27 +102,33 @@ class Api:
     async def _exchange(
         self, method: str, url: str, body: Json | None, headers: dict[str, str], token: str
     ) -> httpx.Response:
+        headers = {**headers, "Authorization": f"Bearer {token}"}
+        asked_at = asyncio.get_running_loop().time()
         try:
             response = await self._client.request(
-                method, url, json=body, headers={**headers, "Authorization": f"Bearer {token}"}
+                method, url, json=body, headers=headers, follow_redirects=False
             )
-        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            raise Refusal(NO_REPLY, "NotConnected", f"could not reach {self.url}: {error}") from None
+        except _NEVER_SENT as error:
+            why = str(error) or type(error).__name__
+            raise Refusal(NO_REPLY, "NotConnected", f"could not reach {self.url}: {why}") from None
         except httpx.RequestError as error:
             raise Refusal(NO_REPLY, "NoReply", f"the reply was lost ({type(error).__name__})") from None
-        self._clock.note(response.headers.get("date", ""))
+        self._clock.note(response.headers.get("date", ""), asked_at)
         return response
 
     def _read(self, response: httpx.Response) -> Reply:
         try:
             body = response.json() if response.content else {}
-        except ValueError:
+        except (ValueError, RecursionError):
             body = None
         if response.is_success:
             if not isinstance(body, dict):
-                raise Refusal(NO_REPLY, "BrokenReply", "the reply was not a JSON object")
-            self._throttles_in_a_row = 0
+                raise _broken("was not a JSON object")
+            self._own_pause = 0.0
             return Reply(response.status_code, response.headers, body)
+        if response.has_redirect_location:
+            target = _origin(response.headers["location"])
+            raise Refusal(response.status_code, "Redirected", f"a redirect to {target} was not followed")
         code, message = code_and_message(body if body is not None else response.text)
         retry_after = _retry_after(response.headers)
         if response.status_code == 429:
@@ -119,8 +139,9 @@ class Api:
         """Closes the service to every resource, since they all draw on one quota."""
         now = asyncio.get_running_loop().time()
         if now >= self._throttled_until:
-            self._throttles_in_a_row += 1
-        pause = retry_after or min(2.0 ** (self._throttles_in_a_row - 1), 60)
+            self._own_pause = min(2 * self._own_pause, LONGEST_OWN_PAUSE_S)
+        self._own_pause = max(self._own_pause, 1.0)
+        pause = retry_after or self._own_pause
         self._throttled_until = max(self._throttled_until, now + pause)
         return pause
 
@@ -130,14 +151,29 @@ class Api:
             raise Refusal(429, "TooManyRequests", "Azure asked us to slow down", retry_after=left)
 
 
-def _origin(url: str) -> tuple[str, str]:
-    parts = urlsplit(url)
-    return parts.scheme, parts.netloc.lower().removesuffix(":443")
+def _broken(how: str) -> Refusal:
+    return Refusal(NO_REPLY, "BrokenReply", f"the reply {how}")
+
+
+def _origin(link: str) -> str:
+    """Where a link leads, by the parser that would follow it: another might read it differently."""
+    try:
+        url = httpx.URL(link)
+        if url.is_absolute_url and not url.userinfo:
+            return f"{url.scheme}://{url.netloc.decode().lower()}"
+    except (httpx.InvalidURL, ValueError):
+        pass
+    return "an unclear address"
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:
+    """In seconds, or 0 if there is none. A date is measured from the reply's own, not from our clock."""
+    text = headers.get("retry-after", "0")
     try:
-        seconds = float(headers.get("retry-after", 0))
+        seconds = float(text)
     except ValueError:
-        return 0
-    return max(seconds, 0) if math.isfinite(seconds) else 0
+        until, now = http_time(text), http_time(headers.get("date", ""))
+        seconds = until - now if until and now else 0
+    if seconds > LONGEST_RETRY_AFTER_S:
+        return LONGEST_OWN_PAUSE_S
+    return seconds if seconds > 0 else 0
