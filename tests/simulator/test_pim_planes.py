@@ -3,7 +3,7 @@
 import pytest
 
 from entra_sim import PROFILES, seed
-from entra_sim.arm import fixed
+from entra_sim.arm import fixed, fresh, ids, rbac
 from entra_sim.arm.evidence import PRINCIPAL_LAG
 from entra_sim.pim import evidence
 from tests.simulator.cloud import Cloud, refusal, role_id
@@ -178,3 +178,24 @@ def test_an_azure_scope_takes_its_schedules_and_policies_when_it_goes():
 def test_no_realistic_answer_is_older_than_110_seconds():
     trailing = (PRINCIPAL_LAG, evidence.SUBJECT_LAG, evidence.GROUP_READY, evidence.OWNER_POLICY_LAG)
     assert max(PROFILES["realistic"].replica_lags) + max(each.realistic for each in trailing) <= 110
+
+
+def test_an_azure_request_also_needs_the_right_to_assign_roles():
+    pim = AzureRoles(Cloud())
+    role = pim.cloud.new_name()
+    actions = ["*/read", "Microsoft.Authorization/roleEligibilityScheduleRequests/write"]
+    definition = {
+        "roleName": "Asks",
+        "permissions": [{"actions": actions}],
+        "assignableScopes": [fixed.SUBSCRIPTION],
+    }
+    pim.cloud.ok(
+        "PUT", f"{fixed.SUBSCRIPTION}{ids.AUTHORIZATION}/roleDefinitions/{role}", {"properties": definition}
+    )
+    with pim.cloud.sim.arranging() as tenant:
+        fresh.set_deployer_role(tenant, None)
+        deployer = {"id": seed.DEPLOYER_ID, "@odata.type": "#microsoft.graph.servicePrincipal"}
+        rbac.assign(tenant, tenant.new_id(), fixed.SUBSCRIPTION, role, deployer)
+
+    assert refusal(pim.ask(ELIGIBLE)) == (400, "InsufficientPermissions")
+    assert pim.listed(ELIGIBLE) == []

@@ -14,6 +14,8 @@ def admit(call: Call, scope: str, resource_type: str) -> None:
     versions.check(call, resource_type)
     throttling.check(call, resource_type, verb)
     action = f"{resource_type}/{verb}"
+    if call.request.method == "POST":
+        action = f"{resource_type}/{call.request.path.rpartition('/')[2]}/action"
     public = (scope, action) == ("/", "Microsoft.Authorization/roleDefinitions/read")
     if not public and not rbac.allows(call.tenant, call.caller.object_id, action, scope):
         raise forbidden(call, action, scope)

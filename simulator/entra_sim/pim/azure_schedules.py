@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from entra_sim.arm import gate, ids, scopes, wire
+from entra_sim.arm import gate, ids, rbac, scopes, wire
 from entra_sim.arm.filters import GrantFilter
 from entra_sim.arm.role_assignments import read_condition, require_role
 from entra_sim.core.call import GUID, Call
@@ -52,6 +52,7 @@ def put_request(call: Call) -> Response:
         raise invalid_request("The request name must be a GUID.")
     if requests.name_is_taken(call, name):
         raise Refusal(409, "Conflict", f"A role assignment request with Id: {name} already exists")
+    _require_right_to_assign(call, scope, body)
     role = require_role(call, wire.required(body, "roleDefinitionId", str), scope)
     key = Key(AZURE_ROLES, scope, role, wire.required(body, "principalId", str).lower())
     request = requests.read(call, level, key, name, body.get("requestType"), body)
@@ -102,6 +103,16 @@ def list_instances(call: Call) -> Response:
 @routes.get(*_both_levels("Instances/{name}"))
 def get_instance(call: Call) -> Response:
     return _named(call, _instances(call))
+
+
+def _require_right_to_assign(call: Call, scope: str, body: Json) -> None:
+    """Resource Manager lets the request in, and PIM then asks for more (MicrosoftDocs/azure-docs#98303)."""
+    is_admin = str(body.get("requestType")).lower().startswith("admin")
+    action = "Microsoft.Authorization/roleAssignments/write"
+    if is_admin and not rbac.allows(call.tenant, call.caller.object_id, action, scope):
+        raise Refusal(
+            400, "InsufficientPermissions", "The requestor does not have permissions for this request."
+        )
 
 
 def _admit(call: Call, ending: str) -> tuple[str, Level]:
