@@ -33,18 +33,17 @@ def theirs(check: Check) -> Verdict:
         return Verdict(False, str(miss)[:_LONGEST_MISS])
 
 
-def ours(example: str, profile: str) -> Verdict:
-    result = run_example(example, profile=profile, seed=SEED)
+def ours(example: str, profile: str, faults: tuple[str, ...]) -> Verdict:
+    result = run_example(example, profile=profile, seed=SEED, faults=faults)
     steps = {"converge in one up": result.converged, "stay quiet": result.quiet, "destroy": result.destroyed}
     if failed := [step for step, done in steps.items() if not done]:
         return Verdict(False, f"did not {', '.join(failed)}. {' '.join(result.problems)}"[:_LONGEST_MISS])
     met = f"; met {', '.join(sorted(result.faults))}" if result.faults else ""
-    return Verdict(True, f"on {profile}: one up, then quiet, destroys{met}")
+    return Verdict(True, f"one up, then quiet, destroys{met}")
 
 
-def _our_setting(check: Check) -> tuple[str, str]:
-    """Where a tool gets one fault alone, we get all of `laggy`, which includes it."""
-    return check.example, "laggy" if check.faults else check.profile
+def _our_setting(check: Check) -> tuple[str, str, tuple[str, ...]]:
+    return check.example, check.profile, check.faults
 
 
 def main() -> int:

@@ -1,0 +1,86 @@
+"""The code in the README and the docs runs, and their links lead somewhere."""
+
+import ast
+import re
+
+import pytest
+
+import pulumi_entra
+from entra_provider import resources
+from entra_sim import seed
+from tests.support import stack as stack_module
+from tests.support.program import Ref, declare
+from tests.support.stack import Stack
+from tools.trial import ROOT, Trial
+
+PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/README.md")])
+
+
+def samples(fence):
+    return {
+        f"{page.relative_to(ROOT)}:{number}": code
+        for page in PAGES
+        for number, code in enumerate(re.findall(rf"^```{fence}\n(.*?)^```", page.read_text(), re.S | re.M))
+    }
+
+
+PROGRAMS = {name: code for name, code in samples("python").items() if "import pulumi_entra" in code}
+SCRIPTS = {name: code for name, code in samples("python").items() if name not in PROGRAMS}
+FRAGMENTS = samples("python fragment")
+
+
+@pytest.mark.engine
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_a_program_converges_on_a_fresh_tenant(new_server, name):
+    trial = Trial(new_server("instant"), PROGRAMS[name])
+
+    trial.apply("up")
+
+    writes = [request for request in trial.server.sim.requests if request.method in ("POST", "PUT", "PATCH")]
+    assert any(write.status in (201, 204) for write in writes)
+
+
+def test_the_simulators_sample_holds():
+    names = {}
+    exec(SCRIPTS["docs/simulator.md:0"], names)
+
+    assert len(names["sim"].requests) == 2
+
+
+def test_the_sample_resource_goes_through_its_life(new_world, monkeypatch):
+    names = {"__name__": "sample"}
+    exec(SCRIPTS["docs/adding-a-resource.md:0"], names)
+    monkeypatch.setattr(
+        stack_module, "kind_named", lambda name: names.get(name) or resources.kind_named(name)
+    )
+    world = new_world("hostile")
+    stack = Stack(world)
+    application = {"app": declare("Application", display_name="Billing")}
+    owner = {"owner": declare("ApplicationOwner", application_id=Ref("app"), owner_object_id=seed.BOB_ID)}
+
+    stack.up(application | owner)
+    owners = f"/beta/applications/{stack['app']['id']}/owners"
+    assert world.tenant.ids(owners) == {seed.BOB_ID}
+
+    stack.up(application)
+    assert world.tenant.ids(owners) == set()
+
+
+def test_no_script_goes_unrun():
+    assert SCRIPTS.keys() == {"docs/simulator.md:0", "docs/adding-a-resource.md:0"}
+
+
+@pytest.mark.parametrize("name", FRAGMENTS)
+def test_a_fragment_calls_the_sdk_with_arguments_that_it_has(name):
+    for node in ast.walk(ast.parse(FRAGMENTS[name])):
+        if isinstance(node, ast.Call) and (called := re.fullmatch(r"entra\.(\w+)", ast.unparse(node.func))):
+            target = getattr(pulumi_entra, called[1])
+            accepted = (target.__init__ if isinstance(target, type) else target).__annotations__
+            assert {keyword.arg for keyword in node.keywords if keyword.arg} <= accepted.keys()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_relative_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https?://|#)([^)#]+)", page.read_text())
+
+    assert [target for target in targets if not (page.parent / target).exists()] == []

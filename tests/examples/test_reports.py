@@ -1,0 +1,51 @@
+"""The five reported examples, on the real engine."""
+
+import pytest
+import yaml
+
+from tools.demo import run_example
+from tools.demo.examples import EXAMPLES, misses
+from tools.inspector import Inspector
+from tools.trial import ROOT, Trial
+
+
+@pytest.mark.engine
+def test_the_root_project_runs_all_five_as_one_stack(new_server):
+    trial = Trial(new_server("laggy"), ROOT)
+
+    trial.stack.up(parallel=32)
+
+    assert [miss for example in EXAMPLES.values() for miss in misses(example.after_up(trial.tenant))] == []
+    assert {"stale_read", "first_policy_write_lost"} <= trial.tenant.faults_met()
+    assert trial.is_quiet()
+
+    destroyed = trial.stack.destroy(parallel=32)
+
+    assert [
+        miss for example in EXAMPLES.values() for miss in misses(example.after_destroy(trial.tenant))
+    ] == []
+    assert "moving a private gateway to the internet must be asked for" in destroyed.stdout
+
+
+@pytest.mark.engine
+def test_the_demo_runs_an_example_through_its_life():
+    outcome = run_example("vm-identity", profile="instant")
+
+    assert (outcome.passed, outcome.problems) == (True, [])
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_demo_does_not_pass_a_tenant_in_which_nothing_was_done(new_world, name):
+    assert misses(EXAMPLES[name].after_up(Inspector(new_world().sim)))
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_root_project_has_each_examples_config(name):
+    def defaults(folder):
+        config = yaml.safe_load((folder / "Pulumi.yaml").read_text())["config"]
+        return {key: setting["default"] for key, setting in config.items()}
+
+    own = defaults(ROOT / "examples" / name)
+
+    assert own
+    assert own.items() <= defaults(ROOT).items()
