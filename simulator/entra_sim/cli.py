@@ -8,12 +8,15 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from entra_sim import environment, process, report
 from entra_sim.catalog import SERVICES
 from entra_sim.profiles import PROFILES
-from entra_sim.server import Server, serve
 from entra_sim.simulator import default_rate
+
+if TYPE_CHECKING:
+    from entra_sim.server import Server
 
 
 class UsageError(Exception):
@@ -98,7 +101,13 @@ def _list_faults(_options: argparse.Namespace) -> int:
 
 
 @contextmanager
-def _tenant(options: argparse.Namespace) -> Iterator[Server]:
+def _tenant(options: argparse.Namespace) -> Iterator["Server"]:
+    try:
+        from entra_sim.server import serve
+    except ModuleNotFoundError as error:
+        raise UsageError(
+            f"The simulator needs {error.name}, which comes with an extra: pip install 'pulumi-entra[sim]'"
+        ) from None
     with ExitStack() as stack:
         try:
             server = stack.enter_context(

@@ -3,7 +3,10 @@
 import httpx
 
 from entra_sim import seed
+from entra_sim.arm import fixed, rbac
 from tests.support.program import declare
+from tests.support.specimens import SPECIMENS
+from tests.support.stack import Stack
 
 GROUP = {"group": declare("Group", display_name="Operators")}
 MEMBER = {"member": declare("GroupMember", group_object_id=seed.APPROVERS_ID, member_object_id=seed.BOB_ID)}
@@ -37,6 +40,20 @@ def arrivals(world):
 
 def connect(world):
     return world.run(world.new_run().connect())
+
+
+def all_but_it(world, name):
+    """A stack that has what the specimen stands on, long since replicated."""
+    stack = Stack(world)
+    stack.up({key: declared for key, declared in SPECIMENS[name].program.items() if key != "it"})
+    world.wait(600)
+    return stack
+
+
+def take_azure_roles(world):
+    with world.sim.arranging() as tenant:
+        for name in fixed.DEPLOYER_ASSIGNMENTS.values():
+            rbac.unassign(tenant, {"name": name})
 
 
 def groups_named(world, name="Operators"):

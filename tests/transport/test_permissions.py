@@ -3,25 +3,10 @@
 import pytest
 
 from entra_provider.resources import RESOURCES, kind_named
-from entra_sim.arm import fixed, rbac
 from tests.support.specimens import SPECIMENS
-from tests.support.stack import Stack
+from tests.transport.scenes import all_but_it, take_azure_roles
 
 PROMPT_S = 10
-
-
-def all_but_it(world, name):
-    """A stack that has what the specimen stands on, long since replicated."""
-    stack = Stack(world)
-    stack.up({key: declared for key, declared in SPECIMENS[name].program.items() if key != "it"})
-    world.wait(600)
-    return stack
-
-
-def take_azure_roles(world):
-    with world.sim.arranging() as tenant:
-        for name in fixed.DEPLOYER_ASSIGNMENTS.values():
-            rbac.unassign(tenant, {"name": name})
 
 
 @pytest.mark.parametrize("name", RESOURCES)
