@@ -24,7 +24,7 @@ class Specimen:
         return self.program | {"it": self.program["it"].edited(**self.edit)}
 
 
-def _app_role(role_id, value):
+def app_role(role_id, value):
     return {
         "id": role_id,
         "value": value,
@@ -122,7 +122,7 @@ SPECIMENS = dict(
             {
                 "display_name": "Billing",
                 "owners": [seed.ALICE_ID],
-                "app_roles": [_app_role(ROLE_A, "Read")],
+                "app_roles": [app_role(ROLE_A, "Read")],
                 "api": {"oauth2_permission_scopes": [{"id": SCOPE_A, "value": "Bills.Read"}]},
                 "web": {
                     "redirect_uris": ["https://billing.example.com/in"],
@@ -130,7 +130,7 @@ SPECIMENS = dict(
                 },
             },
             {
-                "app_roles": [_app_role(ROLE_B, "Write")],
+                "app_roles": [app_role(ROLE_B, "Write")],
                 "api": {"oauth2_permission_scopes": []},
                 "web": {"redirect_uris": ["https://billing.example.com/sign-in"]},
             },

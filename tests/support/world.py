@@ -67,11 +67,14 @@ class World:
             seed=self.seed * 1000 + self._runs,
         )
 
+    def new_client(self):
+        return httpx.AsyncClient(transport=httpx.MockTransport(self._serve), trust_env=False)
+
     async def _connect(self):
         async def fetch(audience):
             return self.sim.issue_token(audience), self.sim.token_lifetime
 
-        client = httpx.AsyncClient(transport=httpx.MockTransport(self._serve), trust_env=False)
+        client = self.new_client()
         return Azure(
             Cloud("simulator", self.sim.url, self.sim.url, self.sim.url),
             fetch,

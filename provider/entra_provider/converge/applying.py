@@ -14,7 +14,7 @@ from entra_provider.converge.part import Grant, Guest, Marked, Object, Part, See
 from entra_provider.converge.planning import links_of, stake
 from entra_provider.converge.refresh import recheck
 from entra_provider.converge.removal import remove
-from entra_provider.converge.settle import Settling, owed_since
+from entra_provider.converge.settle import Settling, Vanished, owed_since
 from entra_provider.converge.waiting import Deadline, Wait, monotonic
 
 T = TypeVar("T")
@@ -48,15 +48,26 @@ async def create(part: Part[Any], deadline: Deadline) -> Values:
     async with turn(part, deadline) as wait:
         if isinstance(part, Grant):
             seen = await grants.grant(wait, part)
-        elif isinstance(part, Marked):
-            seen = await objects.acquire(wait, part)
-        elif isinstance(part, Guest):
-            seen = await guests.invite(wait, part)
+        elif isinstance(part, Object):
+            seen = await _acquire(wait, part)
         else:
-            seen = await _settle(wait, [])
+            seen = await _settle(Settling(wait))
     stake(part, held=True)
     await _add(links_of(part).values(), deadline, parent_is_new=part.context.record.owned)
     return seen.outputs
+
+
+async def _acquire(wait: Wait, part: Object[Any]) -> Seen:
+    while True:
+        try:
+            if isinstance(part, Marked):
+                return await objects.acquire(wait, part)
+            assert isinstance(part, Guest)
+            return await guests.invite(wait, part)
+        except Vanished:
+            if isinstance(part, Marked) and part.existing_id:
+                raise
+            part.memory.clear()  # what we found was the replicas' memory of a deleted object
 
 
 def needs_requests(old: Part[Any], new: Part[Any]) -> bool:
@@ -82,7 +93,10 @@ async def update(old: Part[Any], new: Part[Any], deadline: Deadline) -> Values:
             await objects.refuse_namesake(wait, new)
         fixed = new.Inputs.having(FIXED)
         owed = [change for change in _owed(old, new) if change.path[0] not in fixed]
-        seen = await _settle(wait, [] if isinstance(new, Setting) and new.read_only else owed)
+        if isinstance(new, Setting) and new.read_only:
+            seen = await _settle(Settling(wait))
+        else:
+            seen = await _settle(Settling(wait, before=old.wanted(), owed=owed))
     before, wanted = links_of(old), links_of(new)
     # Add first: a group may not be without an owner even for a moment.
     await _add((link for key, link in wanted.items() if key not in before), deadline, parent_is_new=False)
@@ -92,11 +106,12 @@ async def update(old: Part[Any], new: Part[Any], deadline: Deadline) -> Values:
     return seen.outputs
 
 
-async def _settle(wait: Wait, owed: list[Difference]) -> Seen:
+async def _settle(settling: Settling) -> Seen:
+    wait = settling.wait
     record, key = wait.part.context.record, wait.part.key
     wait.run.busy_until[key] = math.inf
     try:
-        seen = await Settling(wait, owed=owed).run()
+        seen = await settling.run()
     finally:
         wait.run.busy_until[key] = monotonic()
     # What we found may be the work of a run that was killed a moment ago.

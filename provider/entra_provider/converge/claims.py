@@ -6,13 +6,14 @@ run's checks, creates and deletes, and the deletes come last, so remembering the
 """
 
 import asyncio
+import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from entra_provider.azure.errors import Problem
 from entra_provider.converge.record import Origin
 
 QUIET_S = 2.0
-LONGEST_WAIT_FOR_QUIET_S = 30.0
 
 
 @dataclass
@@ -26,13 +27,14 @@ class Claims:
     def __init__(self) -> None:
         self._by_key: dict[str, Claim] = {}
         self._declared: set[str] = set()
-        self._last_declared_at = float("-inf")
+        self._last_news_at = float("-inf")
+        self._at_work = 0
         self.outgoing: set[str] = set()
         """The keys of what this run is replacing."""
 
     def note_declared(self, origin: Origin) -> None:
         self._declared.add(origin.urn)
-        self._last_declared_at = asyncio.get_running_loop().time()
+        self._last_news_at = asyncio.get_running_loop().time()
 
     def is_declared(self, origin: Origin) -> bool:
         return origin.urn in self._declared
@@ -53,9 +55,26 @@ class Claims:
         claim = self.on(key)
         return claim.origin if claim and claim.origin.urn != origin.urn else None
 
-    async def let_others_speak(self) -> None:
-        """Waits for a lull in the program's declarations. Nothing tells us when they are complete."""
+    @contextlib.contextmanager
+    def at_work(self) -> Iterator[None]:
+        """Around a create or an update. What depends on it is declared only once it has ended."""
+        self._at_work += 1
+        try:
+            yield
+        finally:
+            self._at_work -= 1
+            self._last_news_at = asyncio.get_running_loop().time()
+
+    async def lull(self, within_s: float) -> None:
+        """Called while at work: waits until nobody else is, and no more is being declared.
+
+        Nothing tells us when the program is complete, and this is the nearest sign.
+        """
         now = asyncio.get_running_loop().time
-        give_up_at = now() + LONGEST_WAIT_FOR_QUIET_S
-        while (left := min(self._last_declared_at + QUIET_S, give_up_at) - now()) > 0.001:  # noqa: ASYNC110
-            await asyncio.sleep(left)
+        give_up_at = now() + within_s
+        self._at_work -= 1
+        try:
+            while now() < give_up_at and (self._at_work > 0 or now() < self._last_news_at + QUIET_S):  # noqa: ASYNC110
+                await asyncio.sleep(QUIET_S / 4)
+        finally:
+            self._at_work += 1

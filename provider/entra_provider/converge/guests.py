@@ -21,7 +21,7 @@ async def invite(wait: Wait, part: Guest[Any]) -> Seen:
             await wait.bear(refusal)
             if judge(refusal).verdict is not Verdict.THROTTLED:
                 # A second invitation is a second mail.
-                holder = await wait.agree(part.holder, wait.beyond_doubt)
+                holder = await _find(wait, part, 2 * wait.beyond_doubt)
     hold(part, holder.id if holder else str(invited), owned=False)
     note_write(wait)
     wait.note_progress()
@@ -38,7 +38,7 @@ async def _find(wait: Wait, part: Guest[Any], reads: int) -> Holder | None:
     for _ in range(reads):
         if await wait.read(part.holder):
             # It may be a replica's memory of a guest who was just deleted.
-            return await wait.agree(part.holder, 2 * wait.beyond_doubt)
+            return await wait.agree(part.holder, wait.beyond_doubt)
     return None
 
 

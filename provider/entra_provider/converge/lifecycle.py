@@ -57,7 +57,7 @@ class Lifecycle:
             return await planning.plan(old, new, state, inputs_in(props))
 
     async def create(self, props: Values) -> tuple[str, Values]:
-        with self._serving(props) as (kind, context):
+        with self._serving(props) as (kind, context), self._run.claims.at_work():
             part = kind(context, kind.Inputs.parse(inputs_in(props)))
             outputs = await applying.create(part, await self._begin(part, "create"))
             return id_of(part, outputs), state_of(part, outputs)
@@ -76,7 +76,7 @@ class Lifecycle:
             return state_of(part, outputs_in(kind, state) | seen.outputs, drift)
 
     async def update(self, state: Values, props: Values) -> Values:
-        with self._serving(props, state) as (kind, context):
+        with self._serving(props, state) as (kind, context), self._run.claims.at_work():
             old, new = _old_and_new(kind, context, state, props)
             outputs = outputs_in(kind, state)
             planning.stake(new, held=True)

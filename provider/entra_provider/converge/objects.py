@@ -98,8 +98,9 @@ class _Search:
             return True
         if not is_marked:
             raise self._refusal(holder, "this stack did not make it")
-        # An alias may have moved the object to another resource, which has yet to be declared.
-        await claims.let_others_speak()
+        if not (self.wait.may_have_landed or claims.on(key) or key in claims.outgoing):
+            # An alias may have moved the object to another resource, which has yet to be declared.
+            await self.wait.let_others_speak()
         rival = claims.rival(key, self.origin)
         if rival or key in claims.outgoing:
             if not self.part.keyed_by_marker:

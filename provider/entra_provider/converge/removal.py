@@ -39,5 +39,6 @@ async def _ask(wait: Wait, part: Grant[Any] | Object[Any]) -> float | None:
 def _absence_unproven_for(wait: Wait, part: Grant[Any] | Object[Any]) -> float:
     """A replica that never saw our write also says "not found". That matters unless we know why it is gone."""
     names = (part.id,) if isinstance(part, Object) else (part.key, part.principal)
-    explained = wait.may_have_landed or any(name in wait.run.removed for name in names) or part.lapsed()
+    reply_was_lost = Verdict.UNKNOWN in wait.refused_writes
+    explained = reply_was_lost or any(name in wait.run.removed for name in names) or part.lapsed()
     return 0 if explained or not part.lags else part.context.record.written + wait.window - part.now

@@ -1,14 +1,21 @@
 """Reads until the wanted values are shown, and writes when they are not.
 
-A read of a value that the object did not hold lately proves that our write landed. A value that it
-did hold lately proves nothing, because a replica may not have moved on. Everything here follows from that.
+A read may be as old as the settle window, and an accepted update may come to nothing. So:
+
+- A read of a value that the object did not hold lately proves that our write landed. A few more reads
+  follow, only so that whoever comes next is likely to see it too.
+- A value that it did hold lately proves nothing until the window has passed, or Azure dates it after.
+- A read that shows neither what we last wrote nor what we want may be older than both. A write that is
+  built on it would bring old values back, so none is until the window has passed.
+- Where we do not know what the object held, only many agreeing reads count. They are evidence, not proof.
 """
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
 from entra_provider.azure.clock import ServerClock
-from entra_provider.azure.errors import Refusal
+from entra_provider.azure.errors import Problem, Refusal
 from entra_provider.azure.transport import Reply
 from entra_provider.converge.compare import Difference, at, differences, leaves, put, satisfies, show
 from entra_provider.converge.model import FIXED, SECRET, Values
@@ -20,17 +27,31 @@ WRITES_BEFORE_GIVING_UP = 3
 """Where reads do not lag, this many accepted writes without effect mean that Azure ignores the change."""
 
 
+class Vanished(Problem):
+    """What we meant to change does not exist."""
+
+
 def note_write(wait: Wait) -> None:
     wait.part.context.record.written = round(wait.part.now + ServerClock.RESOLUTION, 1)
 
 
 class Settling:
-    def __init__(self, wait: Wait, *, just_made: bool = False, owed: Iterable[Difference] = ()) -> None:
+    def __init__(
+        self,
+        wait: Wait,
+        *,
+        just_made: bool = False,
+        before: Values | None = None,
+        owed: Iterable[Difference] = (),
+    ) -> None:
         self.wait = wait
         self.part = wait.part
         self.record = wait.part.context.record
         self.just_made = just_made
         """Azure accepted our create, so the object has no past for a replica to show."""
+        self.before = before
+        """What state says that the object holds, if it is in state."""
+        self.before_shows_from = self.record.written + wait.window
         self.owed = {change.path: change for change in owed} if self.part.lags else {}
         """Changed in the program, so written whatever a read says: the read may be of the past."""
         self.streak: Streak[Values] = Streak(wait)
@@ -39,6 +60,9 @@ class Settling:
         self.ambiguous_until = 0.0
         """Until when the object last held values that we are now writing again."""
         self.replaced: list[Difference] = []
+        self.first_sent = math.inf
+        self.has_landed = False
+        """A read has proved our last write, so one that contradicts it is stale."""
 
     async def run(self) -> Seen:
         first = True
@@ -66,15 +90,20 @@ class Settling:
         elif (left := self._ambiguous_for(seen)) > 0:
             self.streak.reset()
             await self.wait.pause(f"it had these values before, so reads prove nothing for {left:.0f} s more")
-        elif self.streak.length < self._reads_needed:
+        elif self.streak.length < self._reads_needed(seen):
+            self.has_landed = self.updates > 0 and self._is_proof(seen)
             await self.wait.beat()
         else:
             return True
         return False
 
-    @property
-    def _reads_needed(self) -> int:
-        return self.wait.enough if self.just_made else self.wait.beyond_doubt
+    def _is_proof(self, seen: Seen) -> bool:
+        """Whether a read of the wanted values rules out an older version that had them too."""
+        cannot_be_lost = self.updates > 0 and not self.part.drops_writes
+        return self.just_made or self.before is not None or cannot_be_lost or seen.modified >= self.first_sent
+
+    def _reads_needed(self, seen: Seen) -> int:
+        return self.wait.enough if self._is_proof(seen) else self.wait.beyond_doubt
 
     def _ambiguous_for(self, seen: Seen) -> float:
         if not self.part.drops_writes or seen.modified > self.ambiguous_until:
@@ -87,10 +116,8 @@ class Settling:
         if isinstance(self.part, Grant) and self._since_accepted >= self.wait.window:
             await self._grant_again(self.part)
         elif self._is_gone():
-            raise self.wait.failure(
-                "it does not exist",
-                "Check the id. If it was deleted outside Pulumi, run `pulumi up --refresh`.",
-            )
+            cure = "Check the id. If it was deleted outside Pulumi, run `pulumi up --refresh`."
+            raise Vanished(str(self.wait.failure("it does not exist", cure)))
         else:
             await self.wait.pause("Azure does not show it", WRONG_ID)
 
@@ -127,6 +154,9 @@ class Settling:
         elif self._awaits_replicas():
             self.wait.note_lag()
             await self.wait.pause(summary, "Azure accepted the change and does not show it.")
+        elif self._may_predate_state(seen):
+            self.wait.note_lag()
+            await self.wait.pause("a replica may be behind our last write")
         elif self.streak.length < (self.wait.beyond_doubt if self._fixed(wrong) else self.wait.enough):
             await self.wait.beat()
         elif fixed := self._fixed(wrong):
@@ -149,14 +179,26 @@ class Settling:
 
     def _awaits_replicas(self) -> bool:
         """Whether our last write may simply not be showing yet."""
-        if not self.part.drops_writes:
+        if self.has_landed or not self.part.drops_writes:
             return self._since_accepted < self.wait.window
         # Sending it again is harmless, and the only cure if it was dropped.
         return self.updates > 0 and self._since_accepted < min(2**self.updates, self.wait.window)
 
+    def _may_predate_state(self, seen: Seen) -> bool:
+        if self.before is None or not self.part.lags or self.part.now >= self.before_shows_from:
+            return False
+        shown, wanted = dict(leaves(seen.values)), dict(leaves(self.part.wanted()))
+        return any(
+            change.path in shown
+            and not (change.path in wanted and satisfies(wanted[change.path], change.seen))
+            for change in differences(self.before, seen.values)
+            if change.name not in self.record.drift
+        )
+
     async def _write(self, seen: Seen, wrong: list[Difference]) -> None:
         if self.part.sweeps:
-            await self.wait.run.claims.let_others_speak()
+            await self.wait.let_others_speak()
+        self.first_sent = min(self.first_sent, math.floor(self.part.now))
         due = [*self.owed.values(), *wrong]
         changes: Values = {}
         for change in due:
@@ -174,7 +216,9 @@ class Settling:
             return
         self.streak.reset()
         self._note_update(due)
+        self.has_landed = False
         if outcome is Step.PREPARED:
+            self.before_shows_from = 0  # from here on it rightly shows neither
             await self.wait.pause("preparing the change")
         else:
             self.updates, self.accepted_at, self.owed = self.updates + 1, monotonic(), {}

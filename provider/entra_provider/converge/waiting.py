@@ -73,12 +73,17 @@ class Wait:
         self.run = part.context.run
         self.deadline = deadline
         self.goal = goal or part.label
-        self.may_have_landed = False
-        """A write of ours failed in a way that does not rule out its effect."""
+        self.refused_writes: set[Verdict] = set()
         self._backoff_from = monotonic()
         self._first_met: dict[Row, float] = {}
         self._last_seen = "no answer yet"
         self._cure = ""
+
+    @property
+    def may_have_landed(self) -> bool:
+        """Whether a create of ours failed in a way that does not rule out its effect."""
+        # Even a refusal for lag has been seen to land: terraform-provider-azuread#1896.
+        return not self.refused_writes.isdisjoint((Verdict.UNKNOWN, Verdict.NOT_YET, Verdict.MISSING))
 
     @property
     def window(self) -> float:
@@ -116,6 +121,11 @@ class Wait:
         if self.deadline.left <= 0.001:
             raise self.overdue()
         await asyncio.sleep(min(seconds, self.deadline.left))
+
+    async def let_others_speak(self) -> None:
+        """Before taking what a resource that has yet to be declared may own."""
+        self.part.context.report.status("waiting for the rest of the program to be declared")
+        await self.run.claims.lull(within_s=self.deadline.left / 2)
 
     async def _ask(self, request: Callable[[], Awaitable[T]]) -> T:
         answer = await request()
@@ -164,8 +174,7 @@ class Wait:
             try:
                 return await self._ask(write)
             except Refusal as refusal:
-                # Even a refusal for lag has been seen to land: terraform-provider-azuread#1896.
-                self.may_have_landed |= judge(refusal).verdict in (Verdict.UNKNOWN, Verdict.NOT_YET)
+                self.refused_writes.add(judge(refusal).verdict)
                 raise
 
     async def insist(self, write: Callable[[], Awaitable[T]], answers: Container[Verdict]) -> T | Refusal:

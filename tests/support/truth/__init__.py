@@ -35,8 +35,9 @@ class Resource:
     def _reader(self, tenant):
         return READERS[self.kind](tenant, self.inputs, self.outputs)
 
-    def exists(self, tenant):
-        return self._reader(tenant).values() is not None
+    def values(self, tenant):
+        """What the tenant holds under the names of the inputs, declared or not. None if it is absent."""
+        return self._reader(tenant).values()
 
     def untrue(self, tenant):
         reader = self._reader(tenant)

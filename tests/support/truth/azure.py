@@ -69,6 +69,7 @@ class UserAssignedIdentity(Reader):
     def facts(self):
         yield "resource", self.outputs["id"].lower()
         yield "servicePrincipals", self.outputs["principal_id"]
+        yield from (("tag", self.outputs["id"].lower(), tag) for tag in self.inputs.get("tags", {}))
 
     def tamper(self):
         raw, tags = self.tenant.get(self.outputs["id"]), dict.fromkeys(self.inputs.get("tags", {}), BY_HAND)
@@ -127,7 +128,7 @@ class IdentityAttachment(Reader):
     def facts(self):
         host = self.inputs["resource_id"].lower()
         yield from (("attached", host, identity.lower()) for identity in self.inputs["identity_ids"])
-        if self.inputs.get("system_assigned"):
+        if "system_assigned" in self.inputs:
             yield "attached", host, "system"
 
     def tamper(self):

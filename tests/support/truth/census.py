@@ -31,13 +31,18 @@ def _without(row, *names):
     return {name: value for name, value in row.items() if name not in names}
 
 
+def _tags(holder, tags):
+    return ((("tag", holder, name), value) for name, value in tags.items() if not name.startswith("pulumi-"))
+
+
 def _objects(view):
     for table in model.TABLES.values():
         for row in view.all(table):
             if "isExplicit=False" not in row.get(
                 "alternativeNames", ()
             ):  # a host's own is counted with its host
-                yield (table.name, row["id"]), _without(row, "passwordCredentials")
+                yield (table.name, row["id"]), _without(row, "passwordCredentials", "tags")
+                yield from _tags(row["id"], dict.fromkeys(row.get("tags") or []))
             for secret in row.get("passwordCredentials") or []:
                 yield ("password", row["id"], secret["keyId"]), secret
 
@@ -89,4 +94,5 @@ def _resources(view):
                 (properties["virtualNetworkType"], properties.get("virtualNetworkConfiguration")),
             )
         # The properties of a host move with every operation on it.
-        yield ("resource", name), (row.get("tags"), properties if "managedidentity" in name else None)
+        yield ("resource", name), properties if "managedidentity" in name else None
+        yield from _tags(name, row.get("tags") or {})

@@ -42,6 +42,7 @@ class DirectoryObject(Reader):
 
     def facts(self):
         yield self.collection, self.id
+        yield from (("tag", self.id, tag) for tag in self.inputs.get("tags", []))
         for name in self.links:
             yield from ((name, self.id, principal) for principal in self.inputs.get(name, []))
 

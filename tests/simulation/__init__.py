@@ -1,0 +1,1 @@
+"""Deterministic simulation: random programs and histories on the real lifecycle. See docs/testing.md."""

@@ -1,0 +1,134 @@
+"""Judges a finished command by the tenant's true state. Nothing here asks the provider what it did."""
+
+from dataclasses import dataclass
+
+from entra_sim import seed
+from tests.simulation.choices import CHOICES
+from tests.support.truth import Resource, census, changes
+from tests.support.truth.reader import Snake
+
+OBJECTS = ("users", "groups", "applications", "servicePrincipals", "resource")
+SETTINGS = ("policy", "network")
+LISTS_OF_THEIR_OWN = ("owners", "members", "tags", "identity_ids", "password", "manager_id", "name")
+
+
+@dataclass(frozen=True)
+class Violation:
+    promise: str
+    detail: str
+
+
+@dataclass
+class Declarations:
+    """A program as it was applied."""
+
+    resources: dict
+    facts: set
+
+    @classmethod
+    def of(cls, tenant, stack, program):
+        resources = {name: Resource.of(stack, program, name) for name in program}
+        return cls(resources, {fact for resource in resources.values() for fact in resource.facts(tenant)})
+
+
+class Checker:
+    """`begin` before a command and its reruns, `note_kill` after each kill, and `end` when it has succeeded."""
+
+    def __init__(self, tenant):
+        self.tenant = tenant
+        self.declared = Declarations({}, set())
+        self.not_ours = {key for key in census(tenant) if key[0] in OBJECTS or seed.DEPLOYER_ID in key}
+        """Objects that the stack did not make, and the access of the signed-in principal."""
+        self.invited_by_killed_runs = set()
+
+    def begin(self, program):
+        self.before = census(self.tenant)
+        self.values_before = {
+            name: resource.values(self.tenant)
+            for name, resource in self.declared.resources.items()
+            if name in program
+        }
+
+    def note_kill(self):
+        now = census(self.tenant)
+        new = now.keys() - self.before.keys()
+        self.invited_by_killed_runs |= {
+            key[1] for key in new if key[0] == "users" and now[key].get("creationType")
+        }
+
+    def end(self, stack, program):
+        old, new = self.declared, Declarations.of(self.tenant, stack, program)
+        self.declared, after = new, census(self.tenant)
+        return [
+            *self._untrue(new),
+            *self._surplus(old, new, after),
+            *self._disturbed(old, new, after),
+            *self._undeclared_values(old, new),
+            *self._second_mails(),
+        ]
+
+    def _untrue(self, new):
+        for resource in new.resources.values():
+            for mistake in resource.untrue(self.tenant):
+                yield Violation("lost" if "has no such" in mistake else "green but wrong", mistake)
+
+    def _surplus(self, old, new, after):
+        for key in sorted(after.keys() - new.facts):
+            if key not in self.before:
+                if not self._may_stay(key):
+                    yield Violation("duplicate", f"{key} appeared, and nothing declares it")
+            elif key in old.facts and not self._may_stay(key):
+                yield Violation("orphan", f"{key} is no longer declared, and still there")
+
+    def _may_stay(self, key):
+        is_unset_value = key[0] in (*SETTINGS, "manager") or key[-1] == "system"
+        is_on_theirs = key[0] == "users" and key[1] in self.invited_by_killed_runs
+        return key in self.not_ours or is_on_theirs or (is_unset_value and key in self.before)
+
+    def _disturbed(self, old, new, after):
+        deleted = {key[1] for key in old.facts if key[0] in OBJECTS and key not in after}
+        for key in sorted(changes(self.before, after) & self.before.keys() - new.facts):
+            is_released = key in old.facts and key not in self.not_ours and key[0] not in SETTINGS
+            if not (is_released or (key not in self.not_ours and deleted.intersection(key))):
+                yield Violation("undeclared change", f"{key} was {self.before[key]} and is {after.get(key)}")
+
+    def _undeclared_values(self, old, new):
+        for name, before in self.values_before.items():
+            resource = new.resources[name]
+            if before is None or resource.facts(self.tenant) != old.resources[name].facts(self.tenant):
+                continue
+            after = resource.values(self.tenant)
+            for path in _paths(CHOICES[resource.kind]) if after else ():
+                is_free = path[0] not in LISTS_OF_THEIR_OWN and _at(resource.inputs, path) is None
+                if is_free and _at(before, path) != _at(after, path):
+                    was = f"was {_at(before, path)!r} and is {_at(after, path)!r}"
+                    yield Violation("undeclared change", f"{name}: {'.'.join(path)} {was}")
+
+    def _second_mails(self):
+        mailed = [
+            mail.user_id for mail in self.tenant.sim.mails if mail.user_id not in self.invited_by_killed_runs
+        ]
+        if len(mailed) != len(set(mailed)) or any(("users", guest) in self.not_ours for guest in mailed):
+            yield Violation("duplicate", "a guest was invited twice")
+
+
+def _paths(choices):
+    """Every value that some program sets."""
+    return sorted(
+        {path for name, values in choices.items() for value in values for path in _leaves((name,), value)}
+    )
+
+
+def _leaves(path, value):
+    if isinstance(value, dict):
+        return [leaf for key, item in value.items() for leaf in _leaves((*path, key), item)]
+    return [] if value is None else [path]
+
+
+def _at(values, path):
+    for key in path:
+        try:
+            values = Snake(values)[key]
+        except (KeyError, TypeError):
+            return None
+    return values

@@ -1,0 +1,70 @@
+"""A world without httpx's client between the provider and the tenant, which would be half of the work."""
+
+import asyncio
+import json as jsonlib
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+import httpx
+
+from entra_sim.core.http import ConnectionDropped
+from tests.support.world import LATENCY_S, World
+
+
+class Sent(NamedTuple):
+    method: str
+    url: str
+
+
+class DirectWorld(World):
+    def __init__(self, *args):
+        super().__init__(*args)
+        self.tenant._client = _ByHand(self.sim)
+
+    def new_client(self):
+        return _Client(self)
+
+
+def _exchange(sim, method, url, headers, json):
+    body = b"" if json is None else jsonlib.dumps(json).encode()
+    answer = sim.handle(method, url, headers | ({"Content-Type": "application/json"} if body else {}), body)
+    return _Response(answer)
+
+
+class _Response:
+    """As much of `httpx.Response` as its two users need."""
+
+    has_redirect_location = False
+
+    def __init__(self, answer):
+        self.status_code = answer.status
+        self.is_success = 200 <= answer.status < 300
+        self.headers = {name.lower(): value for name, value in answer.headers.items()}
+        self.content = answer.body
+        self.text = answer.body.decode()
+
+    def json(self):
+        return jsonlib.loads(self.text)
+
+
+class _Client:
+    def __init__(self, world):
+        self.world = world
+
+    async def request(self, method, url, *, json, headers, **_):
+        await asyncio.sleep(LATENCY_S)
+        try:
+            return _exchange(self.world.sim, method, url, headers, json)
+        except ConnectionDropped:
+            raise httpx.RemoteProtocolError("The server sent no response.") from None
+        finally:
+            self.world.on_response(Sent(method, url), None)
+
+
+class _ByHand:
+    def __init__(self, sim):
+        self.sim = sim
+
+    def request(self, method, url, *, json, params, headers):
+        url += f"?{urlencode(params)}" if params else ""
+        return _exchange(self.sim, method, url, headers | {"Sim-Primary": "true"}, json)
