@@ -19,11 +19,13 @@ _FOR_AN_APPLICATION = (
 def render(findings: Findings) -> str:
     standings = findings.standings
     counts = Counter(map(_verdict, standings))
+    total = ", ".join(
+        f"{counts[verdict]} {verdict}" for verdict in (READY, LACKING, UNSURE) if counts[verdict]
+    )
     paragraphs = [
         "\n".join(_row(label, [value]) for label, value in _facts(findings).items() if value),
         "\n".join(_row(_verdict(standing), _lines(standing)) for standing in standings),
-        ", ".join(f"{counts[verdict]} {verdict}" for verdict in (READY, LACKING, UNSURE) if counts[verdict])
-        + ".",
+        f"{total}. Some arguments need more than these least permissions: see the reference.",
     ]
     if findings.caller.is_user:
         paragraphs.append(_FOR_A_USER)
