@@ -47,18 +47,27 @@ class Trial:
     def command(self, *arguments: str) -> list[str]:
         return [self._engine, *arguments, "--non-interactive", "--color", "never"]
 
-    def pulumi(self, *arguments: str, check: bool = True) -> subprocess.CompletedProcess[str]:
-        """Runs one command. Its `stdout` holds all that it printed."""
-        done = subprocess.run(
+    def start(self, *arguments: str) -> subprocess.Popen[str]:
+        """Starts one command. Its `stdout` gives all that it prints."""
+        return subprocess.Popen(
             self.command(*arguments),
             cwd=self.folder,
             env=self.env,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            text=True,
-            check=False,
+            encoding="utf-8",
         )
+
+    def pulumi(self, *arguments: str, check: bool = True) -> subprocess.CompletedProcess[str]:
+        """Runs one command. Its `stdout` holds all that it printed."""
+        with self.start(*arguments) as process:
+            try:
+                printed, _ = process.communicate()
+            except BaseException:
+                process.kill()
+                raise
+        done = subprocess.CompletedProcess(process.args, process.returncode, printed)
         if check and done.returncode:
             raise RuntimeError(f"pulumi {' '.join(arguments)} failed:\n{done.stdout}")
         return done
@@ -77,6 +86,11 @@ class Trial:
         """As `pulumi stack export` gives it, with secrets still encrypted."""
         exported: dict[str, Any] = json.loads(self.pulumi("stack", "export", "--stack", self.name).stdout)
         return exported
+
+    def import_state(self, state: Mapping[str, Any]) -> None:
+        file = self.folder / "imported.json"
+        file.write_text(json.dumps(state), encoding="utf-8")
+        self.pulumi("stack", "import", "--file", str(file), "--stack", self.name)
 
     def outputs(self) -> dict[str, Any]:
         shown = self.pulumi("stack", "output", "--json", "--show-secrets", "--stack", self.name)

@@ -1,7 +1,7 @@
 """Tells the provider what the engine does not: a resource's URN, its timeouts and its secrets."""
 
 import re
-from collections.abc import Awaitable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -45,17 +45,27 @@ async def _ancestry(parent: pulumi.Resource | None) -> str:
 
 
 async def secret_names(inputs: Mapping[str, Any]) -> list[str]:
-    return [name for name in sorted(inputs) if await _holds_secret(inputs[name])]
+    """The inputs that hold a secret, and the places within them that do.
+
+    A value that turns secret thus changes the origin, and only an update makes the engine encrypt it.
+    """
+    paths = [path for name in inputs async for path in _secret_paths(inputs[name], name)]
+    return sorted({*paths, *(path.partition(".")[0] for path in paths)})
 
 
-async def _holds_secret(value: Any) -> bool:
+async def _secret_paths(value: Any, path: str) -> AsyncIterator[str]:
     if isinstance(value, pulumi.Output):
-        return await value.is_secret()
-    if isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            if await _holds_secret(item):
-                return True
-    return False
+        if await value.is_secret():
+            yield path
+    elif isinstance(value, Mapping):
+        for key, item in value.items():
+            async for found in _secret_paths(item, f"{path}.{key}"):
+                yield found
+    elif isinstance(value, list | tuple):
+        # The engine encrypts a list as a whole.
+        for item in value:
+            async for _ in _secret_paths(item, path):
+                yield path
 
 
 def _seconds_in(timeouts: pulumi.CustomTimeouts | None) -> dict[str, float]:
@@ -67,5 +77,5 @@ def _seconds(timeout: str | timedelta) -> float:
     if isinstance(timeout, timedelta):
         return timeout.total_seconds()
     if not re.fullmatch(f"(?:{_AMOUNT})+", timeout):
-        raise ValueError(f"custom_timeouts has '{timeout}'. Write a duration such as 90s, 30m or 1h30m.")
+        raise pulumi.RunError(f"custom_timeouts has '{timeout}'. Write a duration such as 90s, 30m or 1h30m.")
     return sum(float(amount) * _UNITS[unit] for amount, unit in re.findall(_AMOUNT, timeout))

@@ -11,6 +11,17 @@ from pulumi_entra._origin import origin_of
 
 _ID_SEPARATOR = "|"
 
+_TAKE_OVER = (
+    "Declare it as usual: a grant that exists is adopted, and an object is taken over with existing_id."
+)
+_UNSUPPORTED_OPTIONS = {
+    "import_": _TAKE_OVER,
+    "id": "To read what exists, use a look-up such as get_group.",
+    "provider": "A stack has one sign-in, from its azure-native:* config or from ARM_* variables.",
+    "replace_on_changes": "Run `pulumi up --replace URN`, or put the value into the resource's name.",
+}
+"""The dynamic host would crash on the first two, and ignore the others without a word."""
+
 
 class EntraResource(dynamic.Resource):
     _outputs: ClassVar[tuple[str, ...]] = ()
@@ -19,12 +30,14 @@ class EntraResource(dynamic.Resource):
     _carried_by_id: ClassVar[tuple[str, ...]] = ()
     _deletes_first: ClassVar[bool] = False
 
-    def __init_subclass__(cls, kind: str = "") -> None:
+    def __init_subclass__(cls, kind: str = "", **options: Any) -> None:
         # Pulumi would give a user's subclass a type token of its own.
-        super().__init_subclass__(module="entra", name=kind or cls._resource_type_name.rpartition(":")[2])
+        name = kind or cls._resource_type_name.rpartition(":")[2]
+        super().__init_subclass__(module="entra", name=name, **options)
 
     def _register(self, name: str, inputs: dict[str, Any], opts: pulumi.ResourceOptions | None) -> None:
         opts = pulumi.ResourceOptions.merge(self._default_options(), opts)
+        self._refuse_unsupported(name, opts)
         if opts.ignore_changes:
             opts.ignore_changes = [_in_snake_case(path) for path in opts.ignore_changes]
         for secret in self._secrets:
@@ -33,6 +46,14 @@ class EntraResource(dynamic.Resource):
         origin = origin_of(f"pulumi-python:{self._resource_type_name}", name, inputs, opts)
         super().__init__(Provider(), name, dict.fromkeys(self._outputs) | inputs | {"__entra": origin}, opts)
         self._derive_from_id()
+
+    def _refuse_unsupported(self, name: str, opts: pulumi.ResourceOptions) -> None:
+        for option, cure in _UNSUPPORTED_OPTIONS.items():
+            if getattr(opts, option):
+                kind = type(self).__name__
+                raise pulumi.RunError(
+                    f"{kind} '{name}': pulumi-entra cannot honour the option {option}. {cure}"
+                )
 
     def _default_options(self) -> pulumi.ResourceOptions:
         return pulumi.ResourceOptions(

@@ -22,13 +22,26 @@ def sign_in_keys(config: dynamic.Config, origin: Origin) -> dict[str, str]:
 def _ask_the_cli(origin: Origin) -> dict[str, str]:
     """Engines before 3.139 keep the keys from us. To go on without them could mean the wrong tenant."""
     stack, project = origin.urn.removeprefix("urn:pulumi:").split("::")[:2]
-    name = f"{origin.organization}/{project}/{stack}" if origin.organization else stack
+    try:
+        return keys_of_stack(f"{origin.organization}/{project}/{stack}" if origin.organization else stack)
+    except Problem as problem:
+        raise Problem(
+            f"The stack's config sets {NAMESPACE}:{origin.config[0]}, but this engine does not pass it on. "
+            f"Upgrade Pulumi to 3.139 or later, or sign in with ARM_* variables.\n  {problem}"
+        ) from None
+
+
+def keys_of_stack(name: str) -> dict[str, str]:
+    """The sign-in keys of a stack of the project in the working directory, as `pulumi config` shows them."""
     command = ["pulumi", "config", "--json", "--show-secrets", "--non-interactive", "--stack", name]
     try:
-        shown = json.loads(subprocess.run(command, capture_output=True, check=True, timeout=60).stdout)
-    except (OSError, subprocess.SubprocessError, ValueError):
-        raise Problem(
-            f"The stack's config sets {NAMESPACE}:{origin.config[0]}, but this engine does not pass it on and "
-            "`pulumi config` could not read it. Upgrade Pulumi to 3.139 or later, or sign in with ARM_* variables."
-        ) from None
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", check=True, timeout=60
+        )
+        shown = json.loads(done.stdout)
+    except subprocess.CalledProcessError as error:
+        why = error.stderr.strip().rpartition("\n")[2].removeprefix("error: ")
+        raise Problem(f"`pulumi config` could not read stack '{name}': {why}") from None
+    except (OSError, subprocess.SubprocessError, ValueError) as error:
+        raise Problem(f"`pulumi config` could not read stack '{name}': {error}") from None
     return {key: shown[full].get("value", "") for key in VARIABLES if (full := f"{NAMESPACE}:{key}") in shown}

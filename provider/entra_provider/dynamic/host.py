@@ -22,6 +22,7 @@ from entra_provider.dynamic.workers import widen_worker_pool
 from entra_provider.resources import kind_named
 
 T = TypeVar("T")
+Verb = Callable[[Lifecycle], Coroutine[Any, Any, T]]
 
 
 class Failed(Exception):
@@ -33,9 +34,14 @@ class Failed(Exception):
 class Host:
     def __init__(self, config: dynamic.Config) -> None:
         self._config = config
-        self._engine = Engine(sys.argv[1])
+        # The address comes last: `--logflow` and `--tracing` put flags before it.
+        self._engine = Engine(sys.argv[-1])
         self._service: Service | None = None
+        self._keys: dict[str, str] = {}
+        self._has_read_config = False
         self._starting = threading.Lock()
+        self._failed = ""
+        """The resource that this run could not create or update, if there is one."""
         sys.tracebacklimit = 0
         self._engine.exit_with_it()
         if not widen_worker_pool():
@@ -46,6 +52,11 @@ class Host:
 
     def check(self, news: Values) -> dynamic.CheckResult:
         mistakes = self._call(news, lambda lifecycle: lifecycle.check(_with_our_unknowns(news)))
+        if mistakes and self._failed:
+            mistakes = [
+                f"{mistake} (the outputs of {self._failed}, which failed, are missing)"
+                for mistake in mistakes
+            ]
         # Given a property's name, the engine prints its whole value, which may be secret.
         return dynamic.CheckResult(news, [dynamic.CheckFailure("", mistake) for mistake in mistakes])
 
@@ -54,7 +65,7 @@ class Host:
         return dynamic.DiffResult(plan.changes, plan.replaces, delete_before_replace=plan.delete_first)
 
     def create(self, props: Values) -> dynamic.CreateResult:
-        return dynamic.CreateResult(*self._call(props, lambda lifecycle: lifecycle.create(props)))
+        return dynamic.CreateResult(*self._write(props, lambda lifecycle: lifecycle.create(props)))
 
     def read(self, resource_id: str, olds: Values) -> dynamic.ReadResult:
         state = self._call(olds, lambda lifecycle: lifecycle.read(olds))
@@ -68,15 +79,29 @@ class Host:
         )
 
     def update(self, olds: Values, news: Values) -> dynamic.UpdateResult:
-        return dynamic.UpdateResult(self._call(news, lambda lifecycle: lifecycle.update(olds, news)))
+        return dynamic.UpdateResult(self._write(news, lambda lifecycle: lifecycle.update(olds, news)))
 
     def delete(self, olds: Values) -> None:
+        if self._failed:
+            # `--continue-on-error` goes on to the deletes, although the program's claims are incomplete.
+            raise Failed(
+                f"{Origin.of(olds).name} was not removed, because {self._failed} failed and the program may "
+                "still need this under another name. The next run without an error removes it."
+            )
         self._call(olds, lambda lifecycle: lifecycle.delete(olds))
 
-    def _call(self, props: Values, verb: Callable[[Lifecycle], Coroutine[Any, Any, T]]) -> T:
+    def _write(self, props: Values, verb: Verb[T]) -> T:
+        try:
+            return self._call(props, verb)
+        except Failed:
+            self._failed = self._failed or Origin.of(props).name
+            raise
+
+    def _call(self, props: Values, verb: Verb[T]) -> T:
         if KEY not in props:
             raise Failed(
-                "pulumi-entra cannot import. Declare the resource: it adopts, or takes `existing_id`."
+                f"The resource has lost its input `{KEY}`. Keep it in any transformation, "
+                "and use version 3.272 or later of the `pulumi` package."
             )
         origin = Origin.of(props)
         try:
@@ -89,9 +114,13 @@ class Host:
 
     def _service_for(self, origin: Origin) -> Service:
         with self._starting:
-            if self._service is None:
-                settings = Settings.load(os.environ, sign_in_keys(self._config, origin))
-                self._service = Service(settings, self._engine.report_on)
+            # `up --refresh` starts from state, which may be older than the config's first sign-in key.
+            # That key shows by the program's first check, so a new service loses no claim.
+            if self._service is None or (origin.config and not self._has_read_config):
+                keys = sign_in_keys(self._config, origin)
+                if self._service is None or keys != self._keys:
+                    self._service = Service(Settings.load(os.environ, keys), self._engine.report_on)
+                self._keys, self._has_read_config = keys, bool(origin.config)
             return self._service
 
 
