@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import pulumi
 
 from entra_provider.azure import ids
-from pulumi_entra._components.arguments import Labelled, is_pending, principals, require_one_of
+from pulumi_entra._components.arguments import Labelled, is_pending, parsed, principals, require_one_of
 from pulumi_entra._components.base import Component, Mistake
 from pulumi_entra._generated import blocks
 
@@ -63,8 +63,8 @@ class Approvers:
             "request: add a second approver."
         )
 
-        def check(*both: str) -> None:
-            if len(set(map(ids.object_id, both))) == 1:
+        def check(one: str, other: str) -> None:
+            if parsed("approver_users", one, ids.object_id) == parsed(argument, other, ids.object_id):
                 raise mistake
 
         for asker in askers.values():

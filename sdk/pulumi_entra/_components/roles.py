@@ -6,7 +6,7 @@ from typing import Any, NotRequired, TypeAlias, TypedDict
 import pulumi
 
 from entra_provider.azure import ids
-from pulumi_entra._components.arguments import Labelled, by_label, is_pending, labelled, parsed
+from pulumi_entra._components.arguments import Labelled, by_label, labelled, parsed
 from pulumi_entra._components.base import Component, Mistake
 from pulumi_entra._generated import DirectoryRoleAssignment, RoleAssignment
 
@@ -31,7 +31,7 @@ class Roles:
         self.azure: dict[str, AzureRole] = by_label("azure_roles", azure_roles, _name_of)
         for label, role in self.azure.items():
             _check_shape(role)
-            if not any(map(is_pending, (role["role"], role["scope"]))):
+            if isinstance(azure_roles, Sequence):
                 _check_conditions_agree(label, role, azure_roles)
 
     def grant(self, parent: Component, principal_id: pulumi.Input[str], principal_type: str) -> None:
@@ -72,12 +72,7 @@ def _name_of(role: AzureRole) -> str:
     return parsed("azure_roles", role["role"], _role) + parsed("azure_roles", role["scope"], ids.scope)
 
 
-def _check_conditions_agree(label: str, role: AzureRole, given: AzureRoles) -> None:
+def _check_conditions_agree(name: str, kept: AzureRole, given: Sequence[AzureRole]) -> None:
     """Repeats in a list are merged, and their order must not decide which condition holds."""
-    name = _name_of(role)
-    if isinstance(given, Sequence) and any(
-        _name_of(other) == name and other.get("condition") != role.get("condition") for other in given
-    ):
-        raise Mistake(
-            f"azure_roles has {label} twice, with different conditions. Azure keeps one: remove the other."
-        )
+    if any(_name_of(role) == name and role.get("condition") != kept.get("condition") for role in given):
+        raise Mistake(f"azure_roles has {name} twice, with different conditions. Remove one.")

@@ -33,12 +33,12 @@ _FURTHER_HEADINGS = {
     "usage_location": (),
     "preferred_language": (),
 }
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 
 
 def tidy(cell: str) -> str:
-    """Without stray spaces, and the invisible characters that come with text pasted from mail or the web."""
-    visible = re.sub(r"[\x00-\x08\x0e-\x1f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]", "", cell)
-    return " ".join(unicodedata.normalize("NFC", visible).split())
+    """Without stray spaces, and the invisible characters that come with text pasted from elsewhere."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
 
 
 def _plain(heading: str) -> str:

@@ -42,6 +42,13 @@ class Table:
 
     def add(self, row: Row) -> None:
         self.rows.append(row)
+        self._require_room()
+
+    def reject(self, number: int, problem: str) -> None:
+        self.problems.append((number, problem))
+        self._require_room()
+
+    def _require_room(self) -> None:
         if len(self.rows) + len(self.problems) > MOST_ROWS:
             raise Mistake(f"{self.source} has more than {MOST_ROWS:,} rows. Split it among several stacks.")
 
@@ -71,7 +78,7 @@ def from_file(path: Path, columns: Columns) -> Table:
                 )
         elif (filled := _filled(cells)) and filled != headings:
             if problem := _misshapen(cells, len(filled), fields):
-                table.problems.append((line, problem))
+                table.reject(line, problem)
             else:
                 table.add(
                     Row(line, [(name, cell) for name, cell in zip(fields, cells, strict=False) if name])
@@ -149,7 +156,7 @@ def from_rows(rows: Iterable[Mapping[str, object]], columns: Columns) -> Table:
     table = Table("rows", "row")
     for number, row in enumerate(rows, start=1):
         if problems := list(_unreadable(row, columns)):
-            table.problems += [(number, problem) for problem in problems]
+            table.reject(number, " ".join(problems))
         else:
             named = ((columns.field_of(key), value) for key, value in row.items())
             table.add(Row(number, [(name, _as_cell(value)) for name, value in named if name]))

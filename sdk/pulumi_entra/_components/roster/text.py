@@ -42,12 +42,17 @@ def read_text(path: Path) -> str:
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        line = len(re.split(r"\r\n?|\n", data[: error.start].decode(encoding, "replace")))
+        line = _last_line(data[: error.start].decode(encoding, "replace"))
         raise Mistake(f"line {line} of {path} is not {encoding} like the rest. {SAVE_AS}") from None
     if "\0" in text:
-        raise Mistake(f"{path} is not a text file. {SAVE_AS}")
+        line = _last_line(text.partition("\0")[0])
+        raise Mistake(f"line {line} of {path} has a NUL byte, which no text has. {SAVE_AS}")
     # Files that were joined have a mark in the middle too.
     return text.replace("\ufeff", "")
+
+
+def _last_line(text: str) -> int:
+    return len(re.findall(r"\r\n?|\n", text)) + 1
 
 
 def _encoding_of(data: bytes) -> str:

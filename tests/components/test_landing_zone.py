@@ -1,0 +1,122 @@
+import pytest
+
+import pulumi_entra as entra
+from entra_sim.arm.fixed import RESOURCE_GROUP
+from entra_sim.seed import ALICE_ID, APPROVERS_ID, BOB_ID, CAROL_ID
+from tests.components.audit import MFA, REASON, Audit
+from tests.components.mocks import program_of, record, refusal_of
+from tests.support.stack import Stack
+
+ZONE = {
+    "scope": RESOURCE_GROUP,
+    "readers": {"bob": BOB_ID},
+    "contributors": {"bob": BOB_ID},
+    "owners": {"carol": CAROL_ID},
+    "approver_users": {"alice": ALICE_ID},
+}
+IN_BOTH_MODES = [
+    "entra:index:LandingZoneAccess it",
+    *(f"Group it/{tier}" for tier in ("approvers", "readers", "contributors", "owners")),
+    "GroupMember it/approvers/member/alice",
+    "GroupMember it/readers/member/bob",
+    "RoleAssignment it/readers/role",
+]
+BY_MODE = {
+    "role": [
+        "GroupMember it/{tier}s/member/{who}",
+        "PimEligibleRoleAssignment it/{tier}s/eligibility",
+        "PimRoleManagementPolicy it/{tier}s/policy",
+    ],
+    "membership": [
+        "entra:index:PimGroup it/{tier}s",
+        "GroupRoleManagementPolicy it/{tier}s/member-policy",
+        "GroupRoleManagementPolicy it/{tier}s/owner-policy",
+        "PrivilegedAccessGroupEligibilitySchedule it/{tier}s/member/{who}",
+        "RoleAssignment it/{tier}s/azure-role/{tier}",
+    ],
+}
+
+
+@pytest.mark.parametrize("mode", BY_MODE)
+def test_type_token_and_child_names_never_change(mode):
+    recording = record(lambda: entra.LandingZoneAccess("it", activate=mode, **ZONE), preview=True)
+
+    tiers = (("contributor", "bob"), ("owner", "carol"))
+    expected = [key.format(tier=tier, who=who) for key in BY_MODE[mode] for tier, who in tiers]
+    assert recording.keys == sorted(IN_BOTH_MODES + expected)
+
+
+def test_changing_the_mode_never_gives_the_standing_members_a_standing_role():
+    """The group whose members stand must not become the group whose role stands."""
+
+    def urns(mode):
+        recording = record(lambda: entra.LandingZoneAccess("it", activate=mode, **ZONE))
+        return {urn for urn, resource in recording.by_urn.items() if resource.key == "Group it/owners"}
+
+    assert len(urns("role") | urns("membership")) == 2
+
+
+def test_no_group_is_eligible_before_the_policy_holds():
+    program = program_of(entra.LandingZoneAccess, **ZONE)
+
+    needs = program["PimEligibleRoleAssignment it/owners/eligibility"].dependencies
+    assert "PimRoleManagementPolicy it/owners/policy" in needs
+
+
+def test_by_membership_it_leaves_the_policies_of_the_azure_roles_alone(new_world):
+    world = new_world("hostile")
+    audit = Audit(world.tenant)
+
+    Stack(world).up(program_of(entra.LandingZoneAccess, activate="membership", **ZONE))
+
+    assert {scope for scope, _ in audit.look().policies} == {"it Contributors", "it Owners"}
+    assert audit.policies["it Owners", "member"] == ("PT4H", {MFA, REASON}, {"it Approvers"})
+    assert audit.eligibilities == {
+        ("it Contributors", "member", "Bob Brown"): 365,
+        ("it Owners", "member", "Carol Chen"): 365,
+    }
+    assert ("resource group", "Owner", "it Owners") in audit.standing_roles
+    assert not audit.members("it Owners")
+
+
+def test_further_approver_groups_and_permanent_eligibility(new_world):
+    world = new_world("hostile")
+    audit = Audit(world.tenant)
+    more = {"approver_groups": {"zone": APPROVERS_ID}, "eligible_duration": "permanent"}
+
+    Stack(world).up(program_of(entra.LandingZoneAccess, contributor_approval=True, **ZONE, **more))
+
+    assert audit.look().policies["resource group", "Contributor"][2] == {"it Approvers", "Approvers"}
+    assert set(audit.eligibilities.values()) == {None}
+
+
+def test_two_zones_cannot_claim_one_policy(new_world):
+    world = new_world("laggy")
+    respelled = ZONE | {"scope": RESOURCE_GROUP.upper() + "/"}
+    program = program_of(entra.LandingZoneAccess, "one", **ZONE) | program_of(
+        entra.LandingZoneAccess, "two", **respelled
+    )
+
+    error = Stack(world).preview(program, check=False).error
+
+    assert "both declare the PIM policy" in error
+    assert not world.writes()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ({"approver_users": []}, "owner_approval=False"),
+        (
+            {"approver_users": [], "owner_approval": False, "contributor_approval": True},
+            "becoming Contributor",
+        ),
+        ({"approver_users": [CAROL_ID]}, "also among owners"),
+        ({"approver_users": [BOB_ID], "contributor_approval": True}, "also among contributors"),
+        ({"owner_approval": None}, "plain True or False"),
+        ({"activate": "group"}, "'role', 'membership'"),
+        ({"scope": "my-subscription"}, "not a scope"),
+    ],
+)
+def test_mistakes_stop_the_preview(arguments, said):
+    assert said in refusal_of(entra.LandingZoneAccess, **ZONE | arguments)
