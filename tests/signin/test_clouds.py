@@ -11,11 +11,11 @@ import requests
 import urllib3
 
 from entra_provider.azure import clouds
-from entra_provider.azure.errors import Problem
+from entra_provider.azure.errors import Problem, Refusal
 from entra_provider.azure.session import connect
 from entra_provider.azure.settings import Settings
 from entra_sim import seed
-from tests.signin.stand_ins import jwt, part_of
+from tests.signin.stand_ins import FakeCli, json_server, jwt, part_of
 
 PUBLIC = ("login.microsoftonline.com", "graph.microsoft.com", "management.azure.com")
 GOVERNMENT = ("login.microsoftonline.us", "graph.microsoft.us", "management.usgovcloudapi.net")
@@ -72,6 +72,18 @@ def test_a_cloud_is_asked_only_at_its_own_hosts(environ, wire, connections, vari
     login, *apis = hosts
     assert wire == ({login}, [(host, f"https://{host}/.default") for host in apis])
     assert not connections
+
+
+@pytest.mark.parametrize("api", ["graph", "arm"])
+def test_requests_go_through_the_proxy(environ, tmp_path, api):
+    """This proxy is a loopback server that knows no CONNECT."""
+    FakeCli(tmp_path, "token")
+
+    async def ask():
+        await getattr(await connect(Settings.load(environ)), api).get("/anything")
+
+    with json_server(None) as (environ["HTTPS_PROXY"], _), pytest.raises(Refusal, match=r"NotConnected.*501"):
+        asyncio.run(ask())
 
 
 def description(login="https://login.invalid/", graph="https://graph.invalid/"):
