@@ -1,0 +1,59 @@
+"""Turns the in-process tests' programs, which are data, into source for the real engine."""
+
+from dataclasses import replace
+
+from entra_sim import seed
+from tests.support.program import Ref, renamed
+from tests.support.specimens import SPECIMENS
+
+APART = {
+    "DirectoryRoleAssignment": {"principal_object_id": seed.CAROL_ID},
+    "DirectoryRoleManagementPolicy": {"role_id": "Security Reader"},
+    "PimRoleManagementPolicy": {"role_definition_id": "Contributor"},
+}
+"""In one stack, these specimens would hold or govern the grant of another."""
+
+NEIGHBOUR_EDITS = {
+    "Group": {"description": "Edited"},
+    "Application": {"description": "Edited"},
+    "UserAssignedIdentity": {"tags": {"edited": "yes"}},
+}
+
+
+def every_resource(*, edited=False):
+    """All specimens as one program. Each is named after its class, and the edit also updates what it refers to."""
+    whole = {}
+    for kind, specimen in SPECIMENS.items():
+        program = specimen.edited if edited else specimen.program
+        program = program | {"it": program["it"].edited(**APART.get(kind, {}))}
+        for name in list(program):
+            if edited and name != "it":
+                program[name] = program[name].edited(**NEIGHBOUR_EDITS[program[name].kind])
+            program = renamed(program, name, kind if name == "it" else f"{kind}-{name}", alias=False)
+        whole |= program
+    return whole
+
+
+def in_a_chain(program):
+    """Each resource waits for the one before it, so that there is only one order of steps."""
+    names = list(program)
+    return {name: replace(program[name], depends_on=tuple(names[:at][-1:])) for at, name in enumerate(names)}
+
+
+def source_of(program):
+    lines = ["import pulumi", "import pulumi_entra as entra", "r = {}"]
+    for name, declared in program.items():
+        arguments = [repr(name), *(f"{key}={_expression(value)}" for key, value in declared.inputs.items())]
+        options = [f"depends_on=[r[{needed!r}]]" for needed in declared.depends_on]
+        options += [f"aliases=[pulumi.Alias(name={alias!r})]" for alias in declared.aliases]
+        arguments += [f"opts=pulumi.ResourceOptions({', '.join(options)})"] * bool(options)
+        lines.append(f"r[{name!r}] = entra.{declared.kind}({', '.join(arguments)})")
+    return "\n".join(lines) + "\n"
+
+
+def _expression(value):
+    if isinstance(value, Ref):
+        return f"r[{value.name!r}].{value.output}" + (f"[{value.key!r}]" if value.key else "")
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key!r}: {_expression(item)}" for key, item in value.items()) + "}"
+    return f"[{', '.join(map(_expression, value))}]" if isinstance(value, list) else repr(value)

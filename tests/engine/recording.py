@@ -1,0 +1,130 @@
+"""State fixtures: a program, its exported state, and the writes that bring a fresh tenant to match.
+
+    python -m tests.engine.recording [NAME...]
+
+records the named fixtures, or those that the current format lacks. A released fixture is never recorded again.
+"""
+
+import json
+import sys
+import time
+
+from entra_provider.converge.record import VERSION
+from entra_sim.server import serve
+from tests.engine.harness import Project
+from tests.engine.programs import every_resource, source_of
+from tools.trial import ROOT
+
+FIXTURES = ROOT / "tests" / "fixtures" / "state"
+EVERY_RESOURCE = "every-resource"
+TENANT_URL = "https://tenant.invalid"
+"""Stands for the simulator's address, whose port differs from run to run."""
+
+
+def names():
+    return [EVERY_RESOURCE, *sorted(file.parent.name for file in ROOT.glob("examples/*/Pulumi.yaml"))]
+
+
+def path_of(name):
+    return FIXTURES / f"v{VERSION}" / f"{name}.json"
+
+
+def record(name):
+    with serve("instant") as server:
+        program = source_of(every_resource()) if name == EVERY_RESOURCE else ROOT / "examples" / name
+        project = Project(server, program)
+        writes = _listen(server.sim)
+        project.up()
+        state = project.state()
+        for resource in state["deployment"]["resources"]:
+            for machines_own in ("sourcePosition", "stackTrace"):
+                resource.pop(machines_own, None)
+        files = (file for file in sorted(project.folder.iterdir()) if file.suffix in (".py", ".yaml"))
+        fixture = {
+            "files": {file.name: file.read_text(encoding="utf-8").splitlines() for file in files},
+            "writes": writes,
+            "state": state,
+        }
+        path_of(name).parent.mkdir(parents=True, exist_ok=True)
+        text = json.dumps(fixture, indent=1).replace(server.url, TENANT_URL)
+        path_of(name).write_text(text + "\n", encoding="utf-8")
+
+
+def _listen(sim):
+    """The list to which each write is added, with the ids that the tenant made up for it."""
+    writes, ids = [], []
+    handle, new_id = sim.handle, sim.tenant.new_id
+
+    def noting_ids():
+        ids.append(new_id())
+        return ids[-1]
+
+    def noting_writes(method, url, headers, body=b""):
+        ids.clear()
+        response = handle(method, url, headers, body)
+        if method != "GET" and response.status < 400 and "/oauth2/" not in url:
+            write = {"time": round(sim.tenant.now, 3), "method": method, "url": url, "ids": list(ids)}
+            prefer = {name: value for name, value in headers.items() if name.lower() == "prefer"}
+            writes.append(write | {"headers": prefer, "body": body.decode()})
+        return response
+
+    sim.handle, sim.tenant.new_id = noting_writes, noting_ids
+    return writes
+
+
+class Clock:
+    """A tenant's clock that is set to the past, and runs on from there."""
+
+    def __init__(self, moment):
+        self.set(moment)
+
+    def set(self, moment):
+        self._offset = moment - time.time()
+
+    def __call__(self):
+        return time.time() + self._offset
+
+
+def restore(file, new_server):
+    """A project with the fixture's program and state, on a tenant as it was when they were recorded.
+
+    No code of the provider takes part, so what it would write today makes no difference.
+    """
+    text = file.read_text(encoding="utf-8")
+    clock = Clock(json.loads(text)["writes"][0]["time"] - 60)
+    server = new_server("instant", clock=clock)
+    fixture = json.loads(text.replace(TENANT_URL, server.url))
+    _replay(fixture["writes"], server.sim, clock)
+
+    source = server.folder / "fixture"
+    source.mkdir()
+    for name, lines in fixture["files"].items():
+        (source / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
+    project = Project(server, source)
+    # The stack's own file holds the salt with which its secrets were encrypted.
+    settings = f"Pulumi.{project.name}.yaml"
+    (source / settings).replace(project.folder / settings)
+    project.import_state(fixture["state"])
+    return project
+
+
+def _replay(writes, sim, clock):
+    fresh_id = sim.tenant.new_id
+    for write in writes:
+        clock.set(write["time"])
+        recorded = iter(write["ids"])
+        sim.tenant.new_id = lambda recorded=recorded: next(recorded, None) or fresh_id()
+        headers = {"Authorization": f"Bearer {sim.issue_token()}", "Content-Type": "application/json"}
+        response = sim.handle(
+            write["method"], write["url"], headers | write["headers"], write["body"].encode()
+        )
+        assert response.status < 400, f"the tenant now refuses {write}: {response.body}"
+    sim.tenant.new_id = fresh_id
+
+
+if __name__ == "__main__":
+    for wanted in sys.argv[1:] or [name for name in names() if not path_of(name).exists()]:
+        if wanted not in names():
+            sys.exit(f"There is no example named {wanted}. Choose from {', '.join(names())}.")
+        record(wanted)
+        print(path_of(wanted).relative_to(ROOT))

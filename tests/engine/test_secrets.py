@@ -1,0 +1,88 @@
+"""No credential or secret input is ever in plain state, in the engine's output or in an error."""
+
+import json
+import re
+
+import pytest
+
+from entra_sim import seed
+from entra_sim.core.http import reply
+from tests.engine import truth
+from tests.engine.harness import PAST_THE_SETTLE_WINDOW_S
+
+pytestmark = pytest.mark.engine
+
+PROGRAM = f"""
+secret = pulumi.Output.secret
+entra.User("user", user_principal_name="erin@{seed.DOMAIN}", display_name="Erin", password="Hush-password-1")
+entra.Group("group", display_name=secret("hush-name"), description=secret("hush-description"))
+app = entra.Application(
+    "app",
+    display_name="App",
+    web={{"logout_url": secret("https://example.com/hush-out"), "redirect_uris": [later("https://example.com/late")]}},
+    tags=["open", secret("hush-tag")],
+)
+entra.ServicePrincipal("principal", client_id=app.client_id)
+password = entra.ApplicationPassword("password", application_id=app.id)
+entra.UserAssignedIdentity("identity", resource_group_name=RG_NAME, tags={{"a": secret("hush-value")}})
+guest = entra.Invitation(
+    "guest", user_email_address=secret("hush-guest@partner.example"), redirect_url="https://example.com",
+    message={{"body": secret("hush-welcome")}},
+)
+entra.PimEligibleRoleAssignment(
+    "eligible", scope=RG, role_definition_id="Reader", principal_id=BOB, justification=secret("hush-reason"),
+    schedule={{"expiration": {{"duration_days": 30}}}},
+)
+pulumi.export("password", password.value)
+pulumi.export("link", guest.redeem_url)
+pulumi.export("found", entra.get_user_output(user_principal_name=secret("alice@{seed.DOMAIN}")).display_name)
+"""
+
+TOKEN = r"eyJ[\w-]{10,}\.[\w-]{10,}"
+
+
+def test_secrets_stay_secret_through_creation_drift_and_failure(project):
+    tenant = project.tenant
+    project.declare("later = str", PROGRAM)
+    created = project.up("--diff")
+    outputs = project.outputs()
+    assert outputs["found"] == "Alice Adams"
+    secrets = [seed.CLIENT_SECRET, outputs["password"], outputs["link"], outputs["found"]]
+    pattern = re.compile("|".join(["hush[-_]", TOKEN, *map(re.escape, secrets)]), re.IGNORECASE)
+
+    def assert_nothing_shows(outcome):
+        state = json.dumps(project.state(), indent=1)
+        lines = [*outcome.text.splitlines(), *map(json.dumps, outcome.events), *state.splitlines()]
+        assert [line for line in lines if pattern.search(line)] == []
+        assert '"_error"' not in state
+        return state
+
+    assert "example.com/late" in assert_nothing_shows(created)
+
+    project.sim.advance(PAST_THE_SETTLE_WINDOW_S)
+    [group], [app] = truth.groups(tenant, "hush-name"), truth.applications(tenant, "App")
+    tenant.write("PATCH", f"/v1.0/groups/{group}", {"description": "hush-by-hand"})
+    web = {"logoutUrl": "https://example.com/hush-by-hand"}
+    tenant.write("PATCH", f"/v1.0/applications/{app['id']}", {"web": web, "tags": ["hush-tag"]})
+    drifted = project.refresh("--diff")
+    assert drifted.refreshed["group"] == drifted.refreshed["app"] == "update"
+    assert_nothing_shows(drifted)
+
+    # One value turns secret without changing, and Azure quotes another in a refusal.
+    refused = """
+    entra.User(
+        "refused", user_principal_name="frank@example.com", display_name="Frank", password="Hush-password-2",
+        usage_location="US", opts=ResourceOptions(depends_on=[app, entra.Group("last", display_name="Last")]),
+    )
+    """
+    project.declare("later = pulumi.Output.secret", PROGRAM, refused)
+    project.intercept(lambda method, path: _echo() if (method, path) == ("POST", "/v1.0/users") else None)
+    failed = project.up("--diff", "--continue-on-error", fails=True)
+    assert "[secret] is too weak for [secret]" in failed.said("refused", "error")
+    assert "example.com/late" not in assert_nothing_shows(failed)
+    assert tenant.get(f"/v1.0/groups/{group}")["description"] == "hush-description"
+
+
+def _echo():
+    message = f"Hush-password-2 is too weak for {seed.CLIENT_SECRET}"
+    return reply({"error": {"code": "Request_BadRequest", "message": message}}, 400)

@@ -1,0 +1,81 @@
+"""What is in users' state files. A failure here means that a release would break their stacks."""
+
+import base64
+import pickletools
+
+import pytest
+from pulumi.dynamic.dynamic import serialize_provider
+
+import pulumi_entra as entra
+from entra_provider.azure.errors import Problem
+from entra_provider.converge.record import VERSION, Origin, Record
+from entra_provider.dynamic import Provider
+from entra_provider.resources import RESOURCES
+from entra_sim import Simulator
+from tests.engine import recording, truth
+from tests.engine.harness import PAST_THE_SETTLE_WINDOW_S
+from tools.inspector import Inspector
+
+RELEASED_KINDS = """
+    ApiManagementNetwork AppRoleAssignment Application ApplicationFederatedIdentityCredential ApplicationPassword
+    DirectoryRoleAssignment DirectoryRoleAssignmentSchedule DirectoryRoleEligibilitySchedule
+    DirectoryRoleManagementPolicy FederatedIdentityCredential Group GroupMember GroupRoleManagementPolicy
+    IdentityAttachment Invitation PimActiveRoleAssignment PimEligibleRoleAssignment PimRoleManagementPolicy
+    PrivilegedAccessGroupAssignmentSchedule PrivilegedAccessGroupEligibilitySchedule ResourceCheck RoleAssignment
+    ServicePrincipal User UserAssignedIdentity
+""".split()  # noqa: SIM905
+
+
+@pytest.mark.engine
+@pytest.mark.parametrize(
+    "fixture",
+    sorted(recording.FIXTURES.glob("v*/*.json")),
+    ids=lambda file: f"{file.parent.name}/{file.stem}",
+)
+def test_released_state_previews_unchanged_refreshes_and_destroys(fixture, new_server):
+    project = recording.restore(fixture, new_server)
+    fresh = truth.inventory(Inspector(Simulator("instant")))
+    assert truth.inventory(project.tenant) != fresh
+    project.sim.advance(PAST_THE_SETTLE_WINDOW_S)
+
+    project.preview("--expect-no-changes")
+    destroyed = project.destroy("--refresh")
+
+    assert destroyed.refreshed
+    assert set(destroyed.refreshed.values()) == {"same"}, destroyed.text
+    assert destroyed.names("delete") == destroyed.refreshed.keys()
+    assert truth.inventory(project.tenant) == fresh
+
+
+def test_every_example_has_a_fixture():
+    missing = [name for name in recording.names() if not recording.path_of(name).exists()]
+    assert missing == [], "run `make fixtures`"
+
+
+def test_type_tokens_never_change():
+    assert sorted(RESOURCES) == RELEASED_KINDS
+    for kind in RELEASED_KINDS:
+        assert getattr(entra, kind)._resource_type_name == f"dynamic/entra:{kind}"
+
+
+def test_the_pickle_is_only_the_path_of_a_class():
+    operations = list(pickletools.genops(base64.b64decode(serialize_provider(Provider()))))
+    assert [argument for _, argument, _ in operations if isinstance(argument, str)] == [
+        "entra_provider.dynamic",
+        "Provider",
+    ]
+    assert "BUILD" not in {operation.name for operation, _, _ in operations}
+
+
+def test_markers_never_change():
+    urn = "urn:pulumi:trial::trial::pulumi-python:dynamic/entra:Group::g"
+    assert Origin("Group", urn, "organization").marker("G", 0) == "pulumi-88bd9141cb-81d317976fc66973-0"
+    assert (
+        Origin("Group", urn, "acme", salt="blue").marker("Équipe #1", 2)
+        == "pulumi-19157e3a5b-f68b4966d493a0e3-2"
+    )
+
+
+def test_a_newer_format_is_refused():
+    with pytest.raises(Problem, match=f"format {VERSION + 1}.*Upgrade pulumi-entra"):
+        Record.of({"__entra": {"version": VERSION + 1.0}})
