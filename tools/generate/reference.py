@@ -18,18 +18,28 @@ Every resource is `Name(resource_name, *, arguments..., opts=None)`. Each declar
 holds what Azure was last seen to hold. An argument that is not set is left alone in Azure. The id of a directory
 object can be given bare or as a path such as `/groups/{id}`, and a role by name or by any spelling of its id.
 
-Permissions with a slash are Azure actions, which come with the matching `read`; the others are Microsoft Graph
-application permissions. Each look-up also has an `_output` form, which takes Outputs and `opts`.
+| Note | Meaning |
+|---|---|
+| replaces | A new value makes a new resource. No longer declaring it does not, and nor does declaring what an output already shows |
+| only at creation | A later change is noted in state, and nothing is sent |
+| secret | Always encrypted in state |
+
+Permissions with a slash are Azure actions; the others are Microsoft Graph application permissions.
+`pulumi-entra doctor` shows which of them the signed-in principal has. Each look-up also has an `_output` form, which
+takes Outputs and `opts`. A look-up with two matches is an error.
+
+See also [schedules and policies](pim.md), [components](components.md) and [migration](migration.md).
 """
+
+AREAS = {"directory": "Directory", "pim": "PIM", "arm": "Azure resources"}
 
 NOTES = {FIXED: "replaces", AT_CREATE: "only at creation", SECRET: "secret"}
 
 
 def page() -> str:
     blocks = {block: None for name in RESOURCES for _, block in blocks_in(kind_named(name).Inputs)}
-    contents = ", ".join(f"[{name}](#{name.lower()})" for name in (*RESOURCES, *LOOKUPS))
     sections = [
-        INTRODUCTION + f"\n{contents}.",
+        f"{INTRODUCTION}\n{_contents()}",
         "## Resources",
         *(_resource(name, kind_named(name)) for name in RESOURCES),
         "## Look-ups",
@@ -38,6 +48,18 @@ def page() -> str:
         *(f"### {block.__name__}\n\n{_arguments(block, 'Key')}" for block in blocks),
     ]
     return "\n\n".join(sections) + "\n"
+
+
+def _contents() -> str:
+    areas = {
+        title: [name for name, module in RESOURCES.items() if module.startswith(f"{package}.")]
+        for package, title in AREAS.items()
+    }
+    rows = (
+        (title, ", ".join(f"[{name}](#{name.lower()})" for name in names))
+        for title, names in (areas | {"Look-ups": [*LOOKUPS]}).items()
+    )
+    return _table(("Area", "Contents"), rows)
 
 
 def _heading(name: str, kind: Kind) -> str:
@@ -98,4 +120,4 @@ def _type(shape: Shape) -> str:
     if shape.block:
         name = shape.block.__name__
         return f"[{name}](#{'get_user' if name == 'GetUserResult' else name.lower()})"
-    return ", ".join(f"`{choice}`" for choice in shape.choices) or shape.name.lower()
+    return " or ".join(f"`{choice}`" for choice in shape.choices) or shape.name.lower()

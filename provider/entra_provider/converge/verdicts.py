@@ -69,6 +69,13 @@ V = Verdict
 TABLE = (
     # The request may not have arrived, or its answer did not.
     Row(V.BUSY, NO_REPLY, "NotConnected", briefly=True, cure="Check the network, proxy and certificates."),
+    Row(
+        V.BUSY,
+        NO_REPLY,
+        "NoToken",
+        briefly=True,
+        cure="Sign-in worked earlier in this run. Check that the credential has not expired, and run it again.",
+    ),
     Row(V.UNKNOWN, NO_REPLY),
     Row(V.BUSY, 429, text="exclusive lock"),  # App Service's lock, in the Azure CLI's recordings
     Row(V.THROTTLED, 429, cure="Lower --parallel, or look for other clients that share this quota."),
@@ -112,6 +119,13 @@ TABLE = (
     Row(V.NOT_YET, code="RequestFailed", cure=WRONG_ID),  # ours: PIM answered 201 with `Failed`
     Row(V.NOT_YET, code="RoleDefinitionDoesNotExist", briefly=True, cure="Check the role and its scope."),
     Row(V.NOT_YET, text="One or more property values specified are invalid", briefly=True),
+    Row(
+        V.NOT_YET,
+        code="PolicyNotListed",  # ours; kayasax/EasyPIM#72
+        briefly=True,
+        cure="PIM may list it only after the role's first request there. Check the role, then declare an "
+        "eligibility that the default policy allows, and that does not depend on this policy.",
+    ),
     Row(V.NOT_YET, code="DirectoryPageTokenNotFoundException"),
     Row(
         V.NOT_YET,
@@ -130,6 +144,8 @@ TABLE = (
     Row(V.BUSY, code="OperationPreempted"),
     Row(V.BUSY, code="FailedIdentityOperation", text="Conflict"),
     Row(V.BUSY, 409, text="concurrent"),  # federated credentials of one managed identity
+    # Its status is not documented, so it goes before the row that would take any 412 for a lost race.
+    Row(V.PERMANENT, text="last RBAC admin assignment", cure="Give the subscription another Owner first."),
     Row(V.BUSY, 412),
     # Waiting cannot help, but we know what does.
     Row(V.POLICY, code="RoleAssignmentRequestPolicyValidationFailed", briefly=True),  # azurerm#22766
@@ -182,7 +198,6 @@ TABLE = (
         code="Directory_QuotaExceeded",
         cure="Deleted objects count for 30 days. Purge some, or sign in with an administrator's role.",
     ),
-    Row(V.PERMANENT, text="last RBAC admin assignment", cure="Give the subscription another Owner first."),
     Row(
         V.PERMANENT,
         code="NetworkSecurityGroupNotFound",

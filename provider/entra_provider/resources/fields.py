@@ -1,5 +1,6 @@
 """The types of inputs. Each refuses a mistake in preview, and knows what spellings mean the same."""
 
+import contextlib
 import re
 from collections.abc import Callable, Iterator
 from datetime import timedelta
@@ -8,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, StringConstraints
 
 from entra_provider.azure import ids, spelling
-from entra_provider.converge.model import Model
+from entra_provider.converge.model import Model, NotKnownYet
 
 T = TypeVar("T")
 
@@ -89,6 +90,13 @@ Scope = Annotated[str, AfterValidator(ids.scope)]
 DirectoryScope = Annotated[str, AfterValidator(_directory_scope)]
 IdentityId = Annotated[str, resource_of(ids.IDENTITY_TYPE)]
 Caseless = Annotated[str, AfterValidator(spelling.Caseless)]
+
+
+def independently(*rules: Iterator[str]) -> Iterator[str]:
+    """A rule that needs a value which is not known yet does not silence the others."""
+    for rule in rules:
+        with contextlib.suppress(NotKnownYet):
+            yield from rule
 
 
 def exactly_one(model: Model, *names: str) -> Iterator[str]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from entra_provider.azure import ids
-from entra_provider.azure.errors import Problem
+from entra_provider.azure.errors import Problem, Refusal
+from entra_provider.azure.transport import Json
 from entra_provider.converge.model import Model, Values
 from entra_provider.converge.part import Lookup
 from entra_provider.resources import roles
@@ -103,11 +104,7 @@ class GetRoleDefinition(Lookup[GetRoleDefinitionInputs]):
         if not (self.want.scope or subscription):
             raise Problem("get_role_definition needs a scope. Pass one, or set ARM_SUBSCRIPTION_ID.")
         scope = self.want.scope or f"/subscriptions/{subscription}"
-        if guid := self._role.guid:
-            raw = await self.arm.get(
-                f"{scope}{roles.AZURE_ROLES}/{guid}", version=roles.AUTHORIZATION_VERSION
-            )
-        elif not (raw := only(self.label, await roles.azure_roles_named(self.arm, scope, self._role)) or {}):
+        if (raw := only(self.label, await self._matches(scope))) is None:
             return None
         properties = raw["properties"]
         return {
@@ -118,3 +115,15 @@ class GetRoleDefinition(Lookup[GetRoleDefinitionInputs]):
             "type": properties["type"],
             "assignable_scopes": properties.get("assignableScopes") or [],
         }
+
+    async def _matches(self, scope: str) -> list[Json]:
+        if (guid := self._role.guid) is None:
+            return await roles.azure_roles_named(self.arm, scope, self._role)
+        try:
+            return [
+                await self.arm.get(f"{scope}{roles.AZURE_ROLES}/{guid}", version=roles.AUTHORIZATION_VERSION)
+            ]
+        except Refusal as refusal:
+            if refusal.code != "RoleDefinitionDoesNotExist":
+                raise
+            return []

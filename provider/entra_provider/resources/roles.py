@@ -32,8 +32,11 @@ async def azure_roles_named(arm: Api, scope: str, name: str) -> list[Json]:
 
 
 def role_of(part: Part[Any], given: str) -> str:
-    """The role's GUID. Until a name is resolved, the name stands in for it."""
-    return str(part.memory.get("role") or ids.Role.meaning(given))
+    """The role's GUID. Until a name is resolved, the name stands in for it.
+
+    `str` is what ends a preview's question about a role that is not known yet.
+    """
+    return str(part.memory.get("role") or ids.Role.meaning(str(given)))
 
 
 async def resolve_directory_role(part: Part[Any], given: str) -> None:

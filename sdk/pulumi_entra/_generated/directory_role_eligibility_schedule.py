@@ -35,7 +35,7 @@ class DirectoryRoleEligibilitySchedule(EntraResource, kind="DirectoryRoleEligibi
         start_date: pulumi.Output[str | None]
         """When it starts; by default at once. A time in the past means at once."""
         duration: pulumi.Output[str | None]
-        """How long it lasts, such as `P90D`."""
+        """How long it lasts, such as `P90D`. Set this, `expiration_date` or `permanent_assignment`."""
         expiration_date: pulumi.Output[str | None]
         """When it ends."""
         permanent_assignment: pulumi.Output[bool | None]
@@ -75,7 +75,8 @@ class DirectoryRoleEligibilitySchedule(EntraResource, kind="DirectoryRoleEligibi
         :param directory_scope_id: `/` for the tenant, `/administrativeUnits/{id}`, or `/{object id}`
             for one application. A change replaces the resource.
         :param start_date: When it starts; by default at once. A time in the past means at once.
-        :param duration: How long it lasts, such as `P90D`.
+        :param duration: How long it lasts, such as `P90D`. Set this, `expiration_date` or
+            `permanent_assignment`.
         :param expiration_date: When it ends.
         :param permanent_assignment: It never ends. The policy must allow that.
         :param ticket_number: The ticket that asked for it.

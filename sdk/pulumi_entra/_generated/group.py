@@ -14,13 +14,13 @@ from pulumi_entra._resource import EntraResource
 class Group(EntraResource, kind="Group"):
     """A security group or a Microsoft 365 group, with its owners and members.
 
-    A service principal needs the further permission `Application.Read.All` to be an owner, and
-    `Application.ReadWrite.All` to be a member. Only with
+    Listing a service principal takes a further permission: `Application.Read.All` as an owner, and
+    `Application.ReadWrite.All` as a member. Only with
     `PrivilegedAssignmentSchedule.Read.AzureADGroup` can a listed member's own PIM activation be
     told from a standing membership.
 
     Owners are added after the group is made. A Microsoft 365 group that an application makes in
-    that way may not get its SharePoint site until somebody opens it.
+    that way may not get its SharePoint site automatically.
 
     On destroy: Deleted if the stack made it; left if it was taken over with `existing_id`.
     """
@@ -56,9 +56,9 @@ class Group(EntraResource, kind="Group"):
         """Who can see and join a Microsoft 365 group. `HiddenMembership` is set at creation, for good."""
         theme: pulumi.Output[str | None]
         """The colour of a Microsoft 365 group."""
-        behaviors: pulumi.Output[Sequence[str] | None]
+        behaviors: pulumi.Output[Sequence[str]]
         """Options of a Microsoft 365 group, such as `WelcomeEmailDisabled` or `HideGroupInOutlook`."""
-        provisioning_options: pulumi.Output[Sequence[str] | None]
+        provisioning_options: pulumi.Output[Sequence[str]]
         """What is set up with a Microsoft 365 group."""
         owners: pulumi.Output[Sequence[str] | None]
         """Users and service principals. Only those that this list once held are ever removed."""

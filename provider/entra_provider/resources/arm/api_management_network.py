@@ -41,6 +41,7 @@ class ApiManagementNetwork(HostSetting[ApiManagementNetworkInputs]):
 
     Azure takes 15 to 45 minutes, during which the Developer tier is down. The default timeout is three hours.
     An address of your own also needs `Microsoft.Network/publicIPAddresses/join/action`.
+    Only the primary region is moved; a service with further regions needs a subnet in each, which this does not set.
     """
 
     Inputs = ApiManagementNetworkInputs

@@ -1,6 +1,6 @@
 import re
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator
 
@@ -94,6 +94,10 @@ class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
         name = self.want.name or f"{stem}-{digest(self.marker, length=8)}"
         return f"{self._group_id}/providers/{ids.IDENTITY_TYPE}/{name}"
 
+    def needs_replacing(self, name: str, stored: Any) -> bool:
+        # Naming the identity that the resource has already must not delete it.
+        return super().needs_replacing(name, self.id if name == "existing_id" else stored)
+
     def wanted(self) -> Values:
         dropped = dict.fromkeys((self.before and self.before.tags) or {})
         declared = {name: value for name, value in self.want.declared().items() if name != "existing_id"}
@@ -128,7 +132,9 @@ class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
         location = (
             self.want.location or (await self.arm.get(self._group_id, version="2021-04-01"))["location"]
         )
-        await self._put(self._new_id, {"location": location, "tags": {MARKER_TAG: self.marker}})
+        await self._put(
+            self._new_id, {"location": Region.meaning(location), "tags": {MARKER_TAG: self.marker}}
+        )
         return self._new_id
 
     async def update(self, seen: Seen, changes: Values) -> None:

@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -78,6 +78,12 @@ class FederatedIdentityCredential(FederatedCredential[FederatedIdentityCredentia
     @property
     def id(self) -> str:
         return f"{self.holder_id}/federatedIdentityCredentials/{self.name}"
+
+    def needs_replacing(self, name: str, stored: Any) -> bool:
+        is_the_identity = name in ("user_assigned_identity_id", "parent_id")
+        return super().needs_replacing(
+            name, self.before.identity_id if is_the_identity and self.before else stored
+        )
 
     def wanted(self) -> Values:
         return {"issuer": self.want.issuer, "subject": self.want.subject, "audience": self.want.audience}

@@ -1,6 +1,6 @@
 """The arguments of an application registration."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal
 
 from entra_provider.converge.model import Model
@@ -14,6 +14,7 @@ from entra_provider.resources.fields import (
     Texts,
     at_most,
     at_most_one,
+    independently,
     matching,
     searchable,
 )
@@ -57,6 +58,12 @@ class Oauth2PermissionScope(Model):
     """Whether the scope is in use."""
 
 
+def _repeated(entries: Sequence[AppRole | Oauth2PermissionScope] | None) -> Iterator[str]:
+    names = [name for entry in entries or [] for name in (entry.id, entry.value) if name]
+    if repeated := sorted({name for name in names if names.count(name) > 1}):
+        yield f"two roles or two scopes have {repeated[0]}: give each its own id and value"
+
+
 class Api(Model):
     oauth2_permission_scopes: Annotated[
         list[Oauth2PermissionScope] | None, Wire("oauth2PermissionScopes")
@@ -68,6 +75,9 @@ class Api(Model):
     """Client ids of applications whose consent covers this one too."""
     mapped_claims_enabled: Annotated[bool | None, Wire("acceptMappedClaims")] = None
     """Accept mapped claims without a signing key of the application's own."""
+
+    def conflicts(self) -> Iterator[str]:
+        return _repeated(self.oauth2_permission_scopes)
 
 
 class ResourceAccess(Model):
@@ -188,12 +198,14 @@ class ApplicationInputs(Model):
     """Take over the application with this object id, and make none."""
 
     def conflicts(self) -> Iterator[str]:
-        yield from at_most_one(self, "tags", "feature_tags")
-        yield from searchable(self.display_name, self.prevent_duplicate_names)
+        return independently(
+            at_most_one(self, "tags", "feature_tags"),
+            searchable(self.display_name, self.prevent_duplicate_names),
+            _repeated(self.app_roles),
+            self._conflicts_of_the_audience(),
+        )
+
+    def _conflicts_of_the_audience(self) -> Iterator[str]:
         personal = "Personal" in (self.sign_in_audience or "")
         if personal and not (self.api and self.api.requested_access_token_version == 2):
             yield 'an application for personal accounts needs api={"requested_access_token_version": 2}'
-        for entries in (self.app_roles, self.api and self.api.oauth2_permission_scopes):
-            names = [name for entry in entries or [] for name in (entry.id, entry.value) if name]
-            if repeated := sorted({name for name in names if names.count(name) > 1}):
-                yield f"two roles or two scopes have {repeated[0]}: give each its own id and value"

@@ -11,6 +11,7 @@ from entra_provider.converge.model import FIXED, SECRET, Model, Values
 from entra_provider.converge.part import Grant, Seen
 from entra_provider.converge.record import digest
 from entra_provider.resources.fields import Instant, ObjectId, at_most, at_most_one
+from entra_provider.resources.server_time import learn_the_time
 
 
 def _lifetime(text: str) -> timedelta:
@@ -128,6 +129,8 @@ class ApplicationPassword(Grant[ApplicationPasswordInputs]):
         return key != self.key and key not in claims.outgoing and claims.on(key) is None
 
     async def create(self) -> None:
+        if self.want.end_date_relative:
+            await learn_the_time(self, lambda: self.graph.get(self._path, select="id"))
         reply = await self.graph.send(
             "POST", f"{self._path}/addPassword", {"passwordCredential": self._credential()}
         )

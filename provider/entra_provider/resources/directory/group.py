@@ -1,15 +1,25 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
+from pydantic import field_validator
+
 from entra_provider.azure.transport import Json
-from entra_provider.converge.model import FIXED, Model, Values
+from entra_provider.converge.model import FIXED, UNKNOWN, Model, Values, has_unknown
 from entra_provider.converge.part import Grant
 from entra_provider.converge.record import digest
 from entra_provider.converge.verdicts import if_readable
 from entra_provider.resources.directory.links import Link, Member
 from entra_provider.resources.directory.objects import ExistingId, UniquelyNamed
 from entra_provider.resources.directory.wire import LOCAL, Wire
-from entra_provider.resources.fields import Name, Nickname, ObjectIds, Texts, at_most, searchable
+from entra_provider.resources.fields import (
+    Name,
+    Nickname,
+    ObjectIds,
+    Texts,
+    at_most,
+    independently,
+    searchable,
+)
 from entra_provider.resources.pim.graph_planes import GroupPlane
 
 
@@ -56,12 +66,23 @@ class GroupInputs(Model):
     existing_id: ExistingId = None
     """Take over the group with this id, and make none."""
 
+    @field_validator("types", mode="before")
+    @classmethod
+    def _known_only_as_a_whole(cls, types: Any) -> Any:
+        """The rules ask what the list lacks, which a part of it cannot tell."""
+        return UNKNOWN if has_unknown(types) else types
+
     def conflicts(self) -> Iterator[str]:
-        yield from searchable(self.display_name, self.prevent_duplicate_names)
+        return independently(
+            self._conflicts_of_membership(),
+            self._conflicts_of_a_new_group(),
+            searchable(self.display_name, self.prevent_duplicate_names),
+        )
+
+    def _conflicts_of_membership(self) -> Iterator[str]:
         if self.assignable_to_role and self.visibility not in (None, "Private"):
             yield "a role-assignable group is always Private: remove visibility"
-        types = self.types or []
-        if (self.dynamic_membership is not None) != ("DynamicMembership" in types):
+        if (self.dynamic_membership is not None) != ("DynamicMembership" in (self.types or [])):
             yield 'a dynamic group needs both dynamic_membership and types=["DynamicMembership"]'
         if self.dynamic_membership is not None and self.members:
             yield "a dynamic group gets its members from its rule: remove members"
@@ -69,10 +90,11 @@ class GroupInputs(Model):
             self.dynamic_membership is not None or self.security_enabled is False
         ):
             yield "a role-assignable group must be security-enabled and cannot be dynamic"
-        if self.existing_id is None:
-            yield from self._conflicts_of_a_new_group(is_unified="Unified" in types)
 
-    def _conflicts_of_a_new_group(self, *, is_unified: bool) -> Iterator[str]:
+    def _conflicts_of_a_new_group(self) -> Iterator[str]:
+        if self.existing_id is not None:
+            return
+        is_unified = "Unified" in (self.types or [])
         if bool(self.mail_enabled) != is_unified:
             yield 'Graph makes a group with a mailbox only with both mail_enabled=True and types=["Unified"]'
         if self.security_enabled is False and not self.mail_enabled:
@@ -95,17 +117,19 @@ class GroupOutputs(Model):
     security_enabled: bool
     assignable_to_role: Annotated[bool, Wire("isAssignableToRole")]
     types: Annotated[list[str], Wire("groupTypes")]
+    behaviors: Annotated[list[str], Wire("resourceBehaviorOptions")]
+    provisioning_options: Annotated[list[str], Wire("resourceProvisioningOptions")]
 
 
 class Group(UniquelyNamed[GroupInputs]):
     """A security group or a Microsoft 365 group, with its owners and members.
 
-    A service principal needs the further permission `Application.Read.All` to be an owner, and
-    `Application.ReadWrite.All` to be a member. Only with `PrivilegedAssignmentSchedule.Read.AzureADGroup` can a
+    Listing a service principal takes a further permission: `Application.Read.All` as an owner, and
+    `Application.ReadWrite.All` as a member. Only with `PrivilegedAssignmentSchedule.Read.AzureADGroup` can a
     listed member's own PIM activation be told from a standing membership.
 
     Owners are added after the group is made. A Microsoft 365 group that an application makes in that way may not
-    get its SharePoint site until somebody opens it.
+    get its SharePoint site automatically.
     """
 
     Inputs = GroupInputs

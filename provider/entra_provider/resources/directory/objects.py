@@ -32,6 +32,10 @@ class DirectoryObject(Object[M]):
         declared = self.want.declared()
         return on_wire(self.want) | {name: declared[name] for name in self.also_writes if name in declared}
 
+    def needs_replacing(self, name: str, stored: Any) -> bool:
+        # Naming the object that the resource has already must not delete it.
+        return super().needs_replacing(name, self.id if name == "existing_id" else stored)
+
     def values_of(self, raw: Json) -> Values:
         return from_wire(type(self.want), raw)
 

@@ -4,6 +4,7 @@ import uuid
 from typing import Any
 
 from entra_provider.azure import ids
+from entra_provider.azure.errors import Refusal
 from entra_provider.azure.transport import Json
 from entra_provider.converge.part import Part
 from entra_provider.resources.pim.plane import Level, Plane, Policy, Schedule, seconds_or_zero, time_or_none
@@ -52,6 +53,8 @@ class AzurePlane(Plane):
             for row in listed
             if self.is_here(row["properties"])
         ]
+        if not names and "/managementgroups/" in self.scope.lower():
+            raise Refusal(404, "PolicyNotListed", "PIM lists no policy for the role at this management group")
         if not names:
             return None
         path = self.path(f"roleManagementPolicies/{ids.segment(names[0])}")

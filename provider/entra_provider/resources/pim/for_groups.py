@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal
 
+from entra_provider.azure.transport import Json
 from entra_provider.converge.model import FIXED, Model, Values
 from entra_provider.converge.part import Seen, Step
 from entra_provider.resources.fields import ObjectId
@@ -13,7 +14,17 @@ from entra_provider.resources.pim.schedule_inputs import GraphScheduleInputs, Sc
 
 Access = Annotated[Literal["member", "owner"], FIXED]
 
-HARMLESS_RULE = "Notification_Approver_Admin_Eligibility"
+HARMLESS_RULE: Json = {
+    "@odata.type": "#microsoft.graph.unifiedRoleManagementPolicyNotificationRule",
+    "id": "Notification_Approver_Admin_Eligibility",
+    "target": {"caller": "Admin", "level": "Eligibility", "operations": ["All"]},
+    "notificationType": "Email",
+    "recipientType": "Approver",
+    "notificationLevel": "All",
+    "isDefaultRecipientsEnabled": True,
+    "notificationRecipients": [],
+}
+"""A rule as every new group has it. It is written out because the rules may be unreadable until a first write."""
 
 
 class GraphPolicyOutputs(Model):
@@ -49,7 +60,7 @@ class GroupRoleManagementPolicy(RolePolicy[GroupRoleManagementPolicyInputs]):
             return await super().update(seen, changes)
         # The write that onboards a group is reported to get lost (terraform-provider-azuread#1517), and to
         # land on the other role's policy (#1491). So it carries nothing that matters.
-        await self.plane.write_rules(policy, [policy.rules[HARMLESS_RULE]] if policy.rules else [])
+        await self.plane.write_rules(policy, [policy.rules.get(HARMLESS_RULE["id"], HARMLESS_RULE)])
         self._has_onboarded = True
         return Step.PREPARED
 

@@ -12,12 +12,14 @@ from typing import ClassVar, TypeVar
 from entra_provider.azure.errors import Problem, Refusal
 from entra_provider.azure.spelling import Duration, Instant, format_duration, format_time
 from entra_provider.azure.transport import Json
-from entra_provider.converge.compare import Path, at
+from entra_provider.converge.compare import Path
 from entra_provider.converge.model import Values
 from entra_provider.converge.part import Grant, Seen
-from entra_provider.converge.verdicts import Verdict, judge
+from entra_provider.converge.verdicts import Verdict, if_readable, judge
 from entra_provider.resources.pim.plane import Level, Plane, Schedule
+from entra_provider.resources.pim.refusals import cure_for
 from entra_provider.resources.pim.schedule_inputs import SHORTEST, ScheduleInputs, Term
+from entra_provider.resources.server_time import learn_the_time
 
 S = TypeVar("S", bound=ScheduleInputs)
 
@@ -32,6 +34,9 @@ class RoleSchedule(Grant[S]):
     on_destroy = (
         Grant.on_destroy + " PIM refuses a removal in the first five minutes; destroy waits for that."
     )
+
+    _is_disowned = False
+    """PIM has answered that there is nothing to remove."""
 
     @property
     def plane(self) -> Plane:
@@ -79,6 +84,9 @@ class RoleSchedule(Grant[S]):
     async def observe(self) -> Seen | None:
         if (schedule := await self._find()) is None:
             return None
+        # PIM can list a deleted principal's schedule for a week, and refuses to remove it meanwhile.
+        if self._is_disowned and await self._principal_is_deleted():
+            return None
         end = schedule.end and format_time(schedule.end)
         values = {
             "start": self._start_of(schedule),
@@ -90,6 +98,13 @@ class RoleSchedule(Grant[S]):
         }
         start = schedule.start and format_time(schedule.start)
         return Seen(values, {"status": schedule.status, "starts_at": start, "ends_at": end}, schedule.raw)
+
+    async def _principal_is_deleted(self) -> bool:
+        try:
+            await self.graph.get(f"/v1.0/directoryObjects/{self.principal}", select="id")
+        except Refusal as refusal:
+            return judge(refusal).verdict is Verdict.MISSING
+        return False
 
     def _start_of(self, schedule: Schedule) -> str:
         """Azure replaces a start in the past with the time of the request, so all past starts are one."""
@@ -140,6 +155,7 @@ class RoleSchedule(Grant[S]):
         )
 
     async def create(self) -> None:
+        await learn_the_time(self, self._find)
         details = self._details({})
         if self.memory.get("end", self.now + 2) <= self.now + 1:
             # PIM keeps an expired schedule for a month, and may insist that it is renewed.
@@ -158,12 +174,12 @@ class RoleSchedule(Grant[S]):
     def _details(self, live: Json) -> Json:
         term, end = self.want.term(), self._end_so_far
         now = datetime.fromtimestamp(self.now, UTC)
-        if term.length and end and end > now + SHORTEST and not self._is_due(end):
+        if term.length and end and not self._is_due(end):
             term = Term(term.start, end, None)  # an edit or a repair does not restart the clock
-        if term.end and term.end <= now:
+        if term.end and term.end < now + SHORTEST:
             raise Problem(
-                f"{self.context.origin.name}: its end, {format_time(term.end)}, has passed. "
-                "Set a later one, or remove the resource."
+                f"{self.context.origin.name}: its end, {format_time(term.end)}, has passed or is less than five "
+                "minutes away. To grant the access, declare another term. To revoke it, remove the resource."
             )
         schedule_info = {"scheduleInfo": term.as_schedule_info(now)}
         return self.want.request_details() | self.further_properties(live) | schedule_info
@@ -176,7 +192,11 @@ class RoleSchedule(Grant[S]):
                 await self.plane.cancel(self.level, schedule.request_id)
                 return
         justification = {"justification": "Removed from the Pulumi program"}
-        await self.plane.request(self.level, "adminRemove", self.principal, justification)
+        try:
+            await self.plane.request(self.level, "adminRemove", self.principal, justification)
+        except Refusal as refusal:
+            self._is_disowned = judge(refusal).verdict is Verdict.GONE
+            raise
 
     async def held_by_pim(self) -> str | None:
         schedules = (
@@ -187,18 +207,8 @@ class RoleSchedule(Grant[S]):
         return None
 
     async def explain(self, refusal: Refusal) -> str:
-        policy = await self.plane.policy()
-        block = "eligible_assignment_rules" if self.level == "eligibility" else "active_assignment_rules"
-        limit = policy and at(policy.rules, (f"Expiration_Admin_{self.level.title()}", "maximumDuration"))
-        cures = {
-            "ExpirationRule": f"The policy demands an end within {limit or 'its limit'}. Shorten the schedule, or "
-            f"declare the policy with {block}: a longer expire_after, or expiration_required=False.",
-            "JustificationRule": "The policy demands a reason. Set justification.",
-            "TicketingRule": "The policy demands a ticket. Set its number and its system.",
-            "MfaRule": f"The policy demands MFA, which an application cannot do. See {block} in the policy.",
-        }
-        named = [cure for rule, cure in cures.items() if rule in refusal.message]
-        return " ".join(named) or "Change the schedule, or declare a policy that allows it."
+        # Reading the policy takes a permission of its own. Without that, only the limit goes unnamed.
+        return cure_for(refusal.message, self.level, await if_readable(self.plane.policy()))
 
 
 @contextlib.contextmanager

@@ -77,7 +77,7 @@ class GraphScheduleInputs(ScheduleInputs):
     start_date: Instant | None = None
     """When it starts; by default at once. A time in the past means at once."""
     duration: Duration | None = None
-    """How long it lasts, such as `P90D`."""
+    """How long it lasts, such as `P90D`. Set this, `expiration_date` or `permanent_assignment`."""
     expiration_date: Instant | None = None
     """When it ends."""
     permanent_assignment: bool | None = None

@@ -1,0 +1,163 @@
+"""Client secrets and federated credentials."""
+
+import pytest
+
+from entra_sim.arm import fixed
+from tests.support import portal
+from tests.support.program import declare
+from tests.support.specimens import GITHUB
+
+
+@pytest.fixture
+def app(world):
+    return portal.new_application(world)["id"]
+
+
+@pytest.fixture
+def theirs(world, app):
+    body = {"passwordCredential": {"displayName": "ci"}}
+    return world.tenant.write("POST", f"/v1.0/applications/{app}/addPassword", body)["keyId"]
+
+
+def secret(app, **more):
+    return {"it": declare("ApplicationPassword", application_id=app, display_name="ci", **more)}
+
+
+def keys(world, app):
+    return {secret["keyId"] for secret in portal.secrets_of(world, app)}
+
+
+@pytest.mark.parametrize("fault", ["lost_reply", "lost_reply_5xx"])
+def test_lost_replies_leave_no_unknown_secret(world, stack, app, theirs, fault):
+    world.sim.inject(fault, "POST", "addPassword", times=3)
+    world.sim.inject(fault, "POST", "removePassword")
+
+    stack.up(secret(app))
+
+    assert world.fired(fault) == 4
+    assert keys(world, app) == {theirs, stack["it"]["key_id"]}
+    stack.destroy()
+    assert keys(world, app) == {theirs}
+
+
+def test_the_secret_of_a_killed_run_is_removed_by_the_next(world, stack, app, theirs):
+    assert stack.up(secret(app), kill_when=lambda request: request.method == "POST").killed
+    assert len(keys(world, app)) == 2
+
+    stack.up(secret(app))
+
+    assert keys(world, app) == {theirs, stack["it"]["key_id"]}
+
+
+def test_rotation_never_leaves_the_application_without_a_secret(world, stack, app):
+    stack.up(secret(app, rotate_when_changed={"quarter": "1"}))
+    old, counts = stack["it"], set()
+    world.on_response = lambda *_: counts.add(len(keys(world, app)))
+
+    stack.up(secret(app, rotate_when_changed={"quarter": "2"}))
+
+    assert counts == {1, 2}
+    assert keys(world, app) == {stack["it"]["key_id"]}
+    assert stack["it"]["value"] != old["value"]
+
+
+def test_the_value_outlives_a_refresh_and_a_removal_by_hand_is_repaired(world, stack, app):
+    program = secret(app, end_date_relative="P90D")
+    stack.up(program)
+    old = stack["it"]
+    world.wait(portal.DAY)
+    assert not stack.up(secret(app, end_date_relative="2160h"), refresh=True).steps
+    assert stack["it"]["value"] == old["value"]
+
+    world.tenant.write("POST", f"/v1.0/applications/{app}/removePassword", {"keyId": old["key_id"]})
+    stack.up(program, refresh=True)
+
+    assert keys(world, app) == {stack["it"]["key_id"]} != {old["key_id"]}
+
+
+@pytest.fixture(params=["application", "managed identity"])
+def holder(request, world, app):
+    return Application(world, app) if request.param == "application" else Identity(world)
+
+
+class Application:
+    def __init__(self, world, app):
+        self.tenant, self.app = world.tenant, app
+        self.path = f"/v1.0/applications/{app}/federatedIdentityCredentials"
+
+    def declare(self, name, subject):
+        inputs = {"application_id": self.app, "display_name": name, "issuer": GITHUB, "subject": subject}
+        return declare("ApplicationFederatedIdentityCredential", **inputs)
+
+    def add(self, name, subject):
+        self.tenant.write("POST", self.path, {"name": name} | trust(subject))
+
+    def subjects(self):
+        return {row["name"]: row.get("properties", row)["subject"] for row in self.tenant.list(self.path)}
+
+
+class Identity(Application):
+    path = f"{fixed.EXISTING_IDENTITY}/federatedIdentityCredentials"
+
+    def __init__(self, world):
+        self.tenant = world.tenant
+
+    def declare(self, name, subject):
+        inputs = {"parent_id": fixed.EXISTING_IDENTITY, "name": name, "issuer": GITHUB, "subject": subject}
+        return declare("FederatedIdentityCredential", **inputs)
+
+    def add(self, name, subject):
+        self.tenant.write("PUT", f"{self.path}/{name}", {"properties": trust(subject)})
+
+
+def trust(subject):
+    return {"issuer": GITHUB, "subject": subject, "audiences": ["api://AzureADTokenExchange"]}
+
+
+def test_many_credentials_of_one_holder_all_land(world, stack, holder):
+    world.sim.set_fault("concurrency_violation")
+    wanted = {f"env-{n}": f"repo:a/b:environment:{n}" for n in range(6)}
+
+    stack.up({name: holder.declare(name, subject) for name, subject in wanted.items()})
+    assert holder.subjects() == wanted
+    assert world.fired("concurrency_violation") or world.fired("federated_credential_conflict")
+
+    stack.destroy()
+    assert holder.subjects() == {}
+
+
+def test_an_identical_credential_is_adopted(stack, holder):
+    holder.add("main", "ours")
+    assert "Adopted" in stack.up({"it": holder.declare("main", "ours")}).notices[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "subject", "why"),
+    [("main", "OURS", "trusts somebody else"), ("other", "ours", "already has this issuer")],
+)
+def test_a_different_credential_is_never_overwritten(stack, holder, name, subject, why):
+    holder.add(name, subject)
+    assert why in stack.up({"it": holder.declare("main", "ours")}, check=False).error
+    assert holder.subjects() == {name: subject}
+
+
+def test_a_credential_can_be_renamed_although_its_subject_is_unique(world, stack, holder):
+    world.sim.set_fault("lingering_credential")
+    stack.up({"it": holder.declare("old", "ours")})
+    stack.up({"it": holder.declare("new", "ours")})
+    assert holder.subjects() == {"new": "ours"}
+
+
+def test_an_edit_to_a_subject_that_is_taken_names_the_cure(stack, holder):
+    holder.add("other", "theirs")
+    stack.up({"it": holder.declare("main", "ours")})
+    result = stack.up({"it": holder.declare("main", "theirs")}, check=False)
+    assert "Another federated credential" in result.error
+    assert result.seconds < 300
+
+
+def test_the_two_names_for_the_identity_are_one_argument(world, stack):
+    credential = Identity(world).declare("main", "ours")
+    stack.up({"it": credential})
+    stack.up({"it": credential.edited(parent_id=None, user_assigned_identity_id=fixed.EXISTING_IDENTITY)})
+    assert len(world.writes()) == 1

@@ -1,0 +1,110 @@
+"""Each resource lives its whole life on the permissions that it declares, and cannot without them."""
+
+import pytest
+
+from entra_provider.resources import kind_named
+from entra_sim import seed
+from entra_sim.arm import fixed
+from tests.support.portal import AUTHORIZATION, ELIGIBLE, Groups
+from tests.support.program import resolved
+from tests.support.specimens import ROLE_A, ROLE_B, SPECIMENS
+from tests.support.stack import Stack
+
+HOST = "Microsoft.Compute/virtualMachines"
+# What a specimen's arguments need besides. The resource's description says so.
+FURTHER = {
+    "Group": ["Application.ReadWrite.All"],
+    "GroupMember": ["Application.ReadWrite.All"],
+    "User": ["User-PasswordProfile.ReadWrite.All"],
+    "GroupRoleManagementPolicy": ["Directory.Read.All"],
+    "DirectoryRoleManagementPolicy": ["Directory.Read.All"],
+    "PimRoleManagementPolicy": ["Directory.Read.All"],
+    "IdentityAttachment": [f"{HOST}/read", f"{HOST}/write", "Microsoft.Compute/locations/operations/read"],
+    "ResourceCheck": [f"{HOST}/read"],
+}
+
+
+@pytest.fixture
+def profile():
+    return "instant"
+
+
+def allow_only(world, permissions):
+    world.sim.permissions = [permission for permission in permissions if "/" not in permission]
+    actions = [permission for permission in permissions if "/" in permission] or ["Microsoft.Support/*"]
+    role = f"{fixed.SUBSCRIPTION}{AUTHORIZATION}/roleDefinitions/{ROLE_A}"
+    properties = {
+        "roleName": "Least",
+        "permissions": [{"actions": actions}],
+        "assignableScopes": [fixed.SUBSCRIPTION],
+    }
+    world.tenant.write("PUT", role, {"properties": properties})
+    # Azure keeps a subscription's last owner, so that becomes somebody else first.
+    owner = f"{AUTHORIZATION}/roleDefinitions/8e3af657-a8ff-443c-a75c-2fe8c4bcb635"
+    for name, given, principal in ((ROLE_A, role, seed.DEPLOYER_ID), (ROLE_B, owner, seed.CAROL_ID)):
+        body = {"properties": {"roleDefinitionId": given, "principalId": principal}}
+        world.tenant.write("PUT", f"{fixed.SUBSCRIPTION}{AUTHORIZATION}/roleAssignments/{name}", body)
+    for scope, name in fixed.DEPLOYER_ASSIGNMENTS.items():
+        world.tenant.write("DELETE", f"{scope}{AUTHORIZATION}/roleAssignments/{name}")
+
+
+def alone(world, specimen):
+    """The resource and its edit, with all that it refers to made by another stack."""
+    others = Stack(world, "others")
+    others.up({name: declared for name, declared in specimen.program.items() if name != "it"})
+    return [
+        {"it": program["it"].edited(**resolved(program["it"].inputs, others.value_of))}
+        for program in (specimen.program, specimen.edited)
+    ]
+
+
+@pytest.mark.parametrize("kind", SPECIMENS)
+def test_the_declared_permissions_are_enough(world, stack, kind):
+    programs = alone(world, SPECIMENS[kind])
+    allow_only(world, [*kind_named(kind).permissions, *FURTHER.get(kind, ())])
+
+    for program in programs:
+        stack.up(program)
+        assert stack.is_quiet(program)
+    stack.destroy()
+
+    # Asking PIM about a standing grant is the one request that may be refused without harm.
+    assert not [r.path for r in world.sim.requests if r.status == 403 and "privilegedAccess" not in r.path]
+
+
+@pytest.mark.parametrize("kind", SPECIMENS)
+def test_without_them_the_error_names_them_at_once(world, stack, kind):
+    program, _ = alone(world, SPECIMENS[kind])
+    allow_only(world, [])
+
+    result = stack.up(program, check=False)
+
+    assert "Grant the signed-in principal" in result.error
+    assert all(permission in result.error for permission in kind_named(kind).permissions)
+    assert result.seconds < 10
+
+
+def test_a_policys_refusal_has_a_cure_although_the_policy_cannot_be_read(world, stack):
+    permanent = Groups(world).schedule(ELIGIBLE)
+    allow_only(world, kind_named(permanent.kind).permissions)
+    assert "expiration_required=False" in stack.up({"it": permanent}, check=False).error
+
+
+def test_inviting_alone_needs_less(world, stack):
+    allow_only(world, ["User.Invite.All", "User.Read.All"])
+    stack.up({"it": SPECIMENS["Invitation"].program["it"].edited(company_name=None)})
+    assert len(world.sim.mails) == 1
+
+
+@pytest.mark.parametrize("kind", ["ApplicationPassword", "ServicePrincipal"])
+def test_an_applications_owner_needs_less(world, stack, kind):
+    allow_only(world, ["Application.ReadWrite.OwnedBy"])
+    program = {
+        name: declared.edited(owners=[seed.DEPLOYER_ID])
+        if declared.kind != "ApplicationPassword"
+        else declared
+        for name, declared in SPECIMENS[kind].program.items()
+    }
+    stack.up(program)
+    stack.destroy()
+    assert not world.tenant.list("/v1.0/applications", filter="displayName eq 'Billing'")
