@@ -4,11 +4,14 @@ import pytest
 
 from entra_provider.resources import RESOURCES
 from entra_sim import PROFILES
+from tests.support.direct import DirectWorld
 from tests.support.lifecycle import Journey
 from tests.support.program import renamed
 from tests.support.specimens import SPECIMENS
 from tests.support.stack import Stack
 from tests.support.truth import READERS, Resource, census, changes, untrue
+
+LEFT_AS_DECLARED = ("DirectoryRoleManagementPolicy", "PimRoleManagementPolicy", "ApiManagementNetwork")
 
 
 class Simulated:
@@ -20,16 +23,17 @@ class Simulated:
     def until(self, check):
         assert check() == []
 
-    def let_settle(self):
-        self.world.wait(300)
+    def until_steady(self, check):
+        self.until(check)
+        self.world.wait(300)  # PIM refuses even a person's change to a young schedule
 
-    def expect_destroyed(self, resource):
-        """Settings stay as they were declared. All else is as it was before the stack."""
-        settings = {key for key in resource.facts(self.tenant) if key[0] in ("policy", "network")}
-        if resource.kind == "GroupRoleManagementPolicy":
-            settings = set()  # it went with its group
-        assert changes(self.at_first, census(self.tenant)) == settings
-        assert not settings or resource.untrue(self.tenant) == []
+    def expect_destroyed(self, resources):
+        """Settings stay as they were declared, unless their group went. All else is as before the stack."""
+        left = [resource for resource in resources if resource.kind in LEFT_AS_DECLARED]
+        assert changes(self.at_first, census(self.tenant)) == {
+            key for r in left for key in r.facts(self.tenant)
+        }
+        assert [mistake for resource in left for mistake in resource.untrue(self.tenant)] == []
 
 
 def test_every_resource_has_a_specimen_and_a_reader():
@@ -38,10 +42,10 @@ def test_every_resource_has_a_specimen_and_a_reader():
 
 @pytest.mark.parametrize("profile", PROFILES)
 @pytest.mark.parametrize("kind", SPECIMENS)
-def test_lifecycle(new_world, kind, profile):
-    world = new_world(profile)
-    Journey(Simulated(world), Stack(world), SPECIMENS[kind]).go()
-    assert len(world.sim.mails) <= 3  # one each for the create, the repair and the second create
+def test_lifecycle(kind, profile):
+    with DirectWorld(profile) as world:
+        Journey(Simulated(world), Stack(world), SPECIMENS[kind]).go()
+        assert len({mail.user_id for mail in world.sim.mails}) == len(world.sim.mails)
 
 
 @pytest.mark.parametrize("kind", SPECIMENS)
@@ -72,7 +76,7 @@ def test_the_reader_can_fail(new_world, kind):
     assert resource.untrue(world.tenant)
 
 
-@pytest.mark.parametrize("kind", sorted(SPECIMENS.keys() - {"User", "ServicePrincipal"}))
+@pytest.mark.parametrize("kind", SPECIMENS)
 def test_a_rename_without_an_alias_keeps_what_is_declared(new_world, kind):
     world, program = new_world("laggy"), SPECIMENS[kind].program
     stack = Stack(world)

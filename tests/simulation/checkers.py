@@ -77,13 +77,18 @@ class Checker:
             if key not in self.before:
                 if not self._may_stay(key):
                     yield Violation("duplicate", f"{key} appeared, and nothing declares it")
-            elif key in old.facts and not self._may_stay(key):
+            elif key in old.facts and not (self._may_stay(key) or self._is_beyond_pim(key, old)):
                 yield Violation("orphan", f"{key} is no longer declared, and still there")
 
     def _may_stay(self, key):
         is_unset_value = key[0] in (*SETTINGS, "manager") or key[-1] == "system"
         is_on_theirs = key[0] == "users" and key[1] in self.invited_by_killed_runs
         return key in self.not_ours or is_on_theirs or (is_unset_value and key in self.before)
+
+    def _is_beyond_pim(self, key, old):
+        """Once a person has deleted the principal, PIM neither shows nor removes its active Azure role."""
+        is_pims = key[0] == "azure role" and ("Assignment", "azure", *key[1:]) in old.facts
+        return is_pims and not any((kind, key[-1]) in self.before for kind in OBJECTS)
 
     def _disturbed(self, old, new, after):
         deleted = {key[1] for key in old.facts if key[0] in OBJECTS and key not in after}

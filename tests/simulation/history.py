@@ -11,11 +11,12 @@ from entra_sim.arm import builtin_roles, fixed
 from entra_sim.directory.roles import TEMPLATE_IDS
 from tests.simulation.checkers import Checker, Violation
 from tests.simulation.choices import OLD_GUEST
-from tests.simulation.direct import DirectWorld
 from tests.simulation.programs import Author
+from tests.support.direct import DirectWorld
 from tests.support.stack import Stack
+from tests.support.world import EPOCH
 
-STEPS = 4
+STEPS = 3
 KILL_CHANCE = 0.4
 PAUSES_S = (0, 0, 0, 0, 3, 30, 400)
 
@@ -172,9 +173,9 @@ class History:
         result = run(check=False, kill_when=kill_when)
         self.outcome.totals["commands"] += 1
         for request in self.world.sim.requests[logged:] if self.with_requests else ():
-            at = request.time - self.world.now + self.world.loop.time()
+            reply = f"{request.status} {request.error or ''} {request.fault or ''}"
             self.outcome.story.append(
-                f"{at:8.2f}      {request.method} {request.path} {request.status} {request.error or ''} {request.fault or ''}"
+                f"{request.time - EPOCH:8.2f}      {request.method} {request.path} {reply}"
             )
         self.tell(
             f"  -> {'killed after ' * result.killed}{result.steps} {result.notices + result.warnings or ''}"

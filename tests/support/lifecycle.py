@@ -1,7 +1,8 @@
 """The one lifecycle that every resource goes through, on a simulated tenant and on a live one.
 
 A site has a `tenant` to read and write by hand, and `until(check)`, which fails unless `check()` finds nothing
-wrong: at once on the simulator, and within the settle window where plain reads may lag.
+wrong: at once on the simulator, and within the settle window where plain reads may lag. `until_steady(check)`
+also lets the replicas catch up, and `expect_destroyed(resources)` judges what a destroy has left.
 """
 
 from tests.support.program import renamed
@@ -22,11 +23,19 @@ class Journey:
         return Resource.of(self.stack, self.program, self.name)
 
     def go(self):
+        self.through_changes()
+        self.through_loss()
+
+    def through_changes(self):
         self.create()
         self.edit()
         self.repair(Resource.tamper, "drift")
-        self.repair(Resource.delete, "gone")
         self.rename()
+        self.destroy()
+
+    def through_loss(self):
+        self.create()
+        self.repair(Resource.delete, "gone")
         self.destroy()
         self.create()
         self.destroy()
@@ -46,11 +55,13 @@ class Journey:
         assert {name for _, name in self.converge(self.specimen.edited).steps} == {self.name}
 
     def repair(self, harm, finding):
-        self.site.let_settle()  # PIM refuses even a person's change to a young schedule
         resource = self.resource
+        self.site.until_steady(lambda: resource.untrue(self.tenant))
         if not harm(resource, self.tenant):
             return
-        self.site.until(lambda: [] if resource.untrue(self.tenant) else ["the change by hand does not show"])
+        self.site.until_steady(
+            lambda: [] if resource.untrue(self.tenant) else ["the change by hand does not show"]
+        )
         assert (finding, self.name) in self.stack.refresh().steps
         self.converge(self.program)
 
@@ -62,7 +73,7 @@ class Journey:
         assert self.stack[self.name]["id"] == before
 
     def destroy(self):
-        resource = self.resource
+        resources = [Resource.of(self.stack, self.program, name) for name in self.program]
         self.stack.destroy()
         assert self.stack.entries == []
-        self.site.expect_destroyed(resource)
+        self.site.expect_destroyed(resources)

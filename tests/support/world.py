@@ -19,8 +19,7 @@ class World:
     """`tenant` reads and arranges the true state; `sim` switches faults and holds the request log."""
 
     def __init__(self, profile="laggy", seed=0, faults=None):
-        self.loop = looptime.new_event_loop(noop_cycles=0)
-        self.loop.setup_looptime(noop_cycles=0, _enabled=True)
+        self.loop = self.new_loop()
         self.sim = Simulator(profile, seed, lambda: EPOCH + self.loop.time(), faults)
         self.tenant = Inspector(self.sim)
         self.seed = seed
@@ -66,6 +65,11 @@ class World:
             certainty=self.certainty,
             seed=self.seed * 1000 + self._runs,
         )
+
+    def new_loop(self):
+        loop = looptime.new_event_loop(noop_cycles=0)
+        loop.setup_looptime(noop_cycles=0, _enabled=True)
+        return loop
 
     def new_client(self):
         return httpx.AsyncClient(transport=httpx.MockTransport(self._serve), trust_env=False)

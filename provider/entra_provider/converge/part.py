@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from entra_provider.azure.errors import Refusal
 from entra_provider.azure.tokens import Caller
@@ -12,16 +12,10 @@ from entra_provider.converge.compare import Path, same
 from entra_provider.converge.model import Model, Values
 from entra_provider.converge.record import Origin, Record
 from entra_provider.converge.run import Run
+from entra_provider.converge.secrecy import MaskedReport
+from entra_provider.converge.secrecy import Report as Report
 
 M = TypeVar("M", bound=Model)
-
-
-class Report(Protocol):
-    """Speaks to the user about one resource."""
-
-    def status(self, text: str) -> None: ...
-    def notice(self, text: str) -> None: ...
-    def warning(self, text: str) -> None: ...
 
 
 @dataclass
@@ -31,7 +25,7 @@ class Context:
     run: Run
     origin: Origin
     record: Record
-    report: Report
+    report: MaskedReport
     permissions: tuple[str, ...]
     caller: Caller | None = None
 

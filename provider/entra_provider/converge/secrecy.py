@@ -3,13 +3,19 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import quote
-
-from entra_provider.converge.part import Report
 
 SHORTEST_SECRET = 3
 """Masking anything shorter would mangle a message and hide nothing."""
+
+
+class Report(Protocol):
+    """Speaks to the user about one resource."""
+
+    def status(self, text: str) -> None: ...
+    def notice(self, text: str) -> None: ...
+    def warning(self, text: str) -> None: ...
 
 
 def texts(value: Any) -> Iterator[str]:
@@ -22,7 +28,12 @@ def texts(value: Any) -> Iterator[str]:
 
 class Mask:
     def __init__(self, secrets: Iterable[str]) -> None:
-        spellings = {
+        self._spellings: set[str] = set()
+        self._pattern: re.Pattern[str] | None = None
+        self.learn(secrets)
+
+    def learn(self, secrets: Iterable[str]) -> None:
+        new = {
             spelling
             for secret in secrets
             for spelling in (
@@ -32,9 +43,11 @@ class Mask:
                 json.dumps(secret, ensure_ascii=False)[1:-1],
             )
             if len(spelling) >= SHORTEST_SECRET
-        }
-        longest_first = sorted(spellings, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(re.escape, longest_first)), re.I) if spellings else None
+        } - self._spellings
+        if new:
+            self._spellings |= new
+            longest_first = sorted(self._spellings, key=len, reverse=True)
+            self._pattern = re.compile("|".join(map(re.escape, longest_first)), re.I)
 
     def __call__(self, text: str) -> str:
         return self._pattern.sub("[secret]", text) if self._pattern else text
@@ -46,13 +59,13 @@ class Mask:
 class MaskedReport:
     def __init__(self, report: Report, mask: Mask) -> None:
         self._report = report
-        self._mask = mask
+        self.mask = mask
 
     def status(self, text: str) -> None:
-        self._report.status(self._mask(text))
+        self._report.status(self.mask(text))
 
     def notice(self, text: str) -> None:
-        self._report.notice(self._mask(text))
+        self._report.notice(self.mask(text))
 
     def warning(self, text: str) -> None:
-        self._report.warning(self._mask(text))
+        self._report.warning(self.mask(text))

@@ -8,7 +8,8 @@ from typing import Any, Generic, TypeVar
 
 from entra_provider.azure.errors import NO_REPLY, Problem, Refusal, code_and_message
 from entra_provider.azure.transport import Reply
-from entra_provider.converge.part import Part
+from entra_provider.converge.part import Part, Seen
+from entra_provider.converge.secrecy import texts
 from entra_provider.converge.verdicts import WRONG_ID, Row, Verdict, if_readable, judge
 
 T = TypeVar("T")
@@ -129,6 +130,10 @@ class Wait:
 
     async def _ask(self, request: Callable[[], Awaitable[T]]) -> T:
         answer = await request()
+        if isinstance(answer, Seen):
+            # What Azure holds in the place of a secret input is as secret as what we want there.
+            context = self.part.context
+            context.report.mask.learn(texts([answer.values.get(name) for name in context.origin.secrets]))
         # An outage that has ended does not count against the next one.
         self._first_met = {row: since for row, since in self._first_met.items() if row.status != NO_REPLY}
         return answer

@@ -1,7 +1,8 @@
-"""A world without httpx's client between the provider and the tenant, which would be half of the work."""
+"""A world that does no I/O at all. httpx's client and the polling of sockets would be over half of the work."""
 
 import asyncio
 import json as jsonlib
+import selectors
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -21,8 +22,24 @@ class DirectWorld(World):
         super().__init__(*args)
         self.tenant._client = _ByHand(self.sim)
 
+    def new_loop(self):
+        clock = _SkippingSelector()
+        loop = asyncio.SelectorEventLoop(clock)
+        loop.time = lambda: clock.now
+        return loop
+
     def new_client(self):
         return _Client(self)
+
+
+class _SkippingSelector(selectors.SelectSelector):
+    now = 0.0
+
+    def select(self, timeout=None):
+        if timeout is None:
+            raise RuntimeError("Deadlock: every task waits, and none for a timer.")
+        self.now += timeout
+        return []
 
 
 def _exchange(sim, method, url, headers, json):

@@ -1,0 +1,89 @@
+"""A quick slice of the simulation, and proof that its checkers notice a broken lifecycle."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from entra_provider.converge import applying, claims, objects, settle
+from entra_provider.resources import RESOURCES
+from tests.simulation.__main__ import main
+from tests.simulation.choices import CHOICES
+from tests.simulation.history import Conditions, run_history
+
+
+def test_every_resource_is_in_the_random_programs():
+    assert CHOICES.keys() == RESOURCES.keys()
+
+
+@pytest.mark.parametrize(("profile", "seeds"), [("hostile", range(25)), ("realistic", range(25, 40))])
+def test_no_history_breaks_a_promise(profile, seeds):
+    outcomes = [run_history(Conditions(profile), seed) for seed in seeds]
+    broken = {
+        f"python -m tests.simulation --profile {profile} --seed {o.seed}": o.violations
+        for o in outcomes
+        if o.violations
+    }
+    assert broken == {}
+    assert all(
+        sum(outcome.totals[what] for outcome in outcomes) >= len(seeds) for what in ("kills", "faults")
+    )
+
+
+def test_one_integer_replays_a_history_in_another_process(capsys):
+    arguments = ["--seed", "11", "--requests"]
+    main(arguments)
+    replay = subprocess.run(
+        [sys.executable, "-m", "tests.simulation", *arguments],
+        env=os.environ | {"PYTHONHASHSEED": "1"},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert "killed" in replay.stdout
+    assert replay.stdout == capsys.readouterr().out
+
+
+def skip_verification(patch):
+    async def on_seen(self, seen, on_seen=settle.Settling._on_seen):
+        return bool(self.updates) or await on_seen(self, seen)
+
+    patch.setattr(settle.Settling, "_on_seen", on_seen)
+
+
+def trust_one_404(patch):
+    async def recheck(wait, recheck=applying.recheck):
+        return await wait.read(wait.part.observe) and await recheck(wait)
+
+    patch.setattr(applying, "recheck", recheck)
+
+
+def replay_a_create(patch):
+    """With a marker that is new in every run, the run after a kill cannot find its work."""
+    numbers, next_generation = iter(range(10**6)), objects._Search._next_generation
+
+    def forget(search):
+        search.generation = next(numbers)
+        next_generation(search)
+
+    patch.setattr(objects._Search, "_next_generation", forget)
+
+
+def forget_claims(patch):
+    patch.setattr(claims.Claims, "on", lambda _claims, _key: None)
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "promise"),
+    [
+        (skip_verification, "green but wrong"),
+        (trust_one_404, "not quiet"),
+        (replay_a_create, "duplicate"),
+        (forget_claims, "lost"),
+    ],
+)
+def test_the_checkers_notice_a_broken_lifecycle(monkeypatch, sabotage, promise):
+    sabotage(monkeypatch)
+    outcomes = (run_history(Conditions("hostile"), seed) for seed in range(300))
+    assert any(violation.promise == promise for outcome in outcomes for violation in outcome.violations)
