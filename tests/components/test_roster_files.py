@@ -161,6 +161,7 @@ UNREADABLE = {
     "too large": (PLAIN + " " * 2_000_000, "larger than 2 MB"),
     "too many rows": ("Email\n" + "a@x.example\n" * 20_001, "more than 20,000 rows"),
     "too many bad rows": ("Email\n" + "a,b\n" * 20_001, "more than 20,000 rows"),
+    "too many mistakes to list": ("Email\n" + "nobody\n" * 2005, "and 5 more."),
     "too many guests": (
         "Email\n" + "".join(f"a{n}@x.example\n" for n in range(2001)),
         "more than 2,000 guests",

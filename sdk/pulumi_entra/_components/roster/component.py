@@ -59,7 +59,8 @@ class GuestRoster(Component):
             common = _common_groups(everyone_joins, group_ids)
             table = _read(file, rows, Columns(columns or {}))
             guests = guests_in(table, group_ids, _domains(allowed_domains))
-            table.problems += _missing_and_uninvitable(guests.values())
+            faulty = {number for number, _ in table.problems}
+            table.problems += _missing_and_uninvitable(g for g in guests.values() if g.number not in faulty)
             table.require_sound()
             _require_group_column(table, group_ids.keys() - common)
         if table.ignored:

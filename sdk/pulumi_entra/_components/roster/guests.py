@@ -95,9 +95,9 @@ def _name_and_address(cell: str) -> tuple[str, str]:
     return name, address.lower().removeprefix("mailto:").replace("\u2019", "'")
 
 
-def _groups_in(row: Row) -> Iterator[str]:
+def _groups_in(row: Row) -> set[str]:
     cells = ";".join(cell for name, cell in row.cells if name == GROUPS)
-    return filter(None, map(tidy, re.split(GROUP_SEPARATORS, cells)))
+    return set(map(tidy, set(re.split(GROUP_SEPARATORS, cells)))) - {""}
 
 
 def _refused_by_invitation(guest: Guest) -> Iterator[tuple[int, str]]:

@@ -17,6 +17,7 @@ from pulumi_entra._components.roster.columns import EMAIL, GROUPS, Columns, tidy
 from pulumi_entra._components.roster.text import read_text
 
 MOST_ROWS = 20_000
+MOST_REPORTED = 2_000
 LAST_HEADER_LINE = 100
 
 _DELIMITERS = ",;\t|"
@@ -54,8 +55,12 @@ class Table:
 
     def require_sound(self) -> None:
         if self.problems:
-            lines = (f"\n  {self.unit} {number}: {text}" for number, text in sorted(self.problems))
-            raise Mistake(f"correct these in {self.source}:{''.join(lines)}")
+            lines = [
+                f"{self.unit} {number}: {text}" for number, text in sorted(self.problems)[:MOST_REPORTED]
+            ]
+            if more := len(self.problems) - len(lines):
+                lines.append(f"and {more:,} more.")
+            raise Mistake("\n  ".join([f"correct these in {self.source}:", *lines]))
         if not self.rows:
             raise Mistake(f"{self.source} lists nobody. {_NOT_EVERYONE}")
 
