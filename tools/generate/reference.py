@@ -20,7 +20,7 @@ object can be given bare or as a path such as `/groups/{id}`, and a role by name
 
 | Note | Meaning |
 |---|---|
-| replaces | A new value makes a new resource. No longer declaring it does not, and nor does declaring what an output already shows |
+| replaces | A new value makes a new resource. Dropping the argument, or declaring what its output shows, does not |
 | only at creation | A later change is noted in state, and nothing is sent |
 | secret | Always encrypted in state |
 

@@ -86,6 +86,11 @@ class Application(UniquelyNamed[ApplicationInputs]):
         body = with_features(super().body_of(values, live), values, live)
         if "groupMembershipClaims" in body:
             body["groupMembershipClaims"] = ", ".join(body["groupMembershipClaims"]) or None
+        for path in (ROLES, SCOPES):
+            if declared := at(body, path):
+                # The list is replaced as a whole, and an entry keeps what the program does not say about it.
+                known = {entry["id"]: entry for entry in _entries(live, path)}
+                put(body, path, [known.get(entry["id"], {}) | entry for entry in declared])
         for block, name in NOT_SENT_BACK:
             body.get(block, {}).pop(name, None)
         return body
@@ -103,6 +108,11 @@ class Application(UniquelyNamed[ApplicationInputs]):
         return await super().strangers(object_id) + await self.strange_credentials(object_id) + federated
 
 
+def _entries(live: Json, path: Path) -> list[Json]:
+    """The roles or the scopes, less what Graph refuses to be sent."""
+    return [{k: v for k, v in entry.items() if k != "origin"} for entry in at(live, path) or []]
+
+
 def _disabling_first(live: Json, body: Json) -> Json:
     """Graph neither removes nor renames a role or scope while it is enabled. This is the write that must come first."""
     first: Json = {}
@@ -110,7 +120,7 @@ def _disabling_first(live: Json, body: Json) -> Json:
         if at(body, path) is None:
             continue
         staying = {(entry["id"], entry.get("value")) for entry in at(body, path)}
-        entries = [{k: v for k, v in entry.items() if k != "origin"} for entry in at(live, path) or []]
+        entries = _entries(live, path)
         going = [
             entry
             for entry in entries
