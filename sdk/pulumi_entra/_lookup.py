@@ -2,23 +2,24 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
 import pulumi
 
 from entra_provider.azure.errors import Problem
-from pulumi_entra._origin import secret_names, sign_in_config
+from pulumi_entra._origin import ONE_SIGN_IN, secret_names, sign_in_config
 
 R = TypeVar("R")
 Values = dict[str, Any]
 
 
 def look_up(name: str, inputs: Values, result: Callable[[Values], R]) -> R:
-    if any(isinstance(value, pulumi.Output) for value in inputs.values()):
+    if any(isinstance(item, pulumi.Output) for value in inputs.values() for item in _listed(value)):
         raise pulumi.RunError(f"{name} takes plain values. Pass an Output to {name}_output.")
-    return result(_answer(_start(name, inputs, [])))
+    with _without_traceback():
+        return result(_start(name, inputs, []).result())
 
 
 def look_up_output(
@@ -27,22 +28,33 @@ def look_up_output(
     result: Callable[[Values], R],
     opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None,
 ) -> pulumi.Output[R]:
+    if opts and opts.provider:
+        raise pulumi.RunError(f"{name}_output: pulumi-entra cannot honour the option provider. {ONE_SIGN_IN}")
+
     async def ask(known: Values) -> R:
-        answer = _start(name, known["inputs"], await secret_names(inputs))
-        with contextlib.suppress(Problem):
-            await asyncio.wrap_future(answer)
-        return result(_answer(answer))
+        secrets = await secret_names(inputs)
+        with _without_traceback():
+            return result(await asyncio.wrap_future(_start(name, known["inputs"], secrets)))
 
     # An id is unknown until its resource exists, which holds the look-up back in a preview too.
     depends_on: Any = getattr(opts, "depends_on", None) or []
     resources: pulumi.Output[Any] = pulumi.Output.from_input(depends_on)
-    after: pulumi.Output[list[str]] = resources.apply(_ids_of)
+    after: pulumi.Output[list[str]] = resources.apply(lambda found: pulumi.Output.all(*_ids_of(found)))
     return pulumi.Output.all(inputs=inputs, after=after).apply(ask)
 
 
-def _ids_of(resources: Any) -> pulumi.Output[list[str]]:
-    listed = resources if isinstance(resources, list | tuple) else [resources]
-    return pulumi.Output.all(*(getattr(resource, "id", resource.urn) for resource in listed))
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple | set) else [value]
+
+
+def _ids_of(resources: Any) -> Iterator[pulumi.Output[str]]:
+    """A component is registered before its children exist, so it stands for them."""
+    for resource in _listed(resources):
+        if isinstance(resource, pulumi.CustomResource):
+            yield resource.id
+        else:
+            yield resource.urn
+            yield from _ids_of(getattr(resource, "_childResources", ()))
 
 
 def _start(name: str, inputs: Values, secrets: list[str]) -> Future[Values]:
@@ -52,9 +64,10 @@ def _start(name: str, inputs: Values, secrets: list[str]) -> Future[Values]:
     return start(name, inputs, sign_in_config(), secrets)
 
 
-def _answer(future: Future[Values]) -> Values:
+@contextlib.contextmanager
+def _without_traceback() -> Iterator[None]:
+    """The engine prints only the message of a RunError."""
     try:
-        return future.result()
+        yield
     except Problem as problem:
-        # The engine prints a RunError without a traceback.
         raise pulumi.RunError(str(problem)) from None

@@ -10,6 +10,8 @@ from pulumi.runtime.config import get_config
 
 from entra_provider.azure.settings import NAMESPACE, VARIABLES
 
+ONE_SIGN_IN = "A stack has one sign-in, from its azure-native:* config or from ARM_* variables."
+
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 _AMOUNT = r"(\d+(?:\.\d+)?)(ms|[smhd])"
 

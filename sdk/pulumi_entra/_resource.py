@@ -7,7 +7,7 @@ import pulumi
 from pulumi import dynamic
 
 from entra_provider.dynamic import Provider
-from pulumi_entra._origin import origin_of
+from pulumi_entra._origin import ONE_SIGN_IN, origin_of
 
 _ID_SEPARATOR = "|"
 
@@ -17,7 +17,7 @@ _TAKE_OVER = (
 _UNSUPPORTED_OPTIONS = {
     "import_": _TAKE_OVER,
     "id": "To read what exists, use a look-up such as get_group.",
-    "provider": "A stack has one sign-in, from its azure-native:* config or from ARM_* variables.",
+    "provider": ONE_SIGN_IN,
     "replace_on_changes": "Run `pulumi up --replace URN`, or put the value into the resource's name.",
 }
 """The dynamic host would crash on the first two, and ignore the others without a word."""

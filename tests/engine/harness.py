@@ -158,3 +158,7 @@ def unavailable():
 
 def not_found():
     return reply({"error": {"code": "Request_ResourceNotFound", "message": "It does not exist."}}, 404)
+
+
+def refused(message):
+    return reply({"error": {"code": "Request_BadRequest", "message": message}}, 400)

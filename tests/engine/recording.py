@@ -17,12 +17,14 @@ from tools.trial import ROOT
 
 FIXTURES = ROOT / "tests" / "fixtures" / "state"
 EVERY_RESOURCE = "every-resource"
+NEED_ANOTHER_PLUGIN = {"beside-azure-native"}
 TENANT_URL = "https://tenant.invalid"
 """Stands for the simulator's address, whose port differs from run to run."""
 
 
 def names():
-    return [EVERY_RESOURCE, *sorted(file.parent.name for file in ROOT.glob("examples/*/Pulumi.yaml"))]
+    examples = {file.parent.name for file in ROOT.glob("examples/*/Pulumi.yaml")}
+    return [EVERY_RESOURCE, *sorted(examples - NEED_ANOTHER_PLUGIN)]
 
 
 def path_of(name):
@@ -39,7 +41,7 @@ def record(name):
         for resource in state["deployment"]["resources"]:
             for machines_own in ("sourcePosition", "stackTrace"):
                 resource.pop(machines_own, None)
-        files = (file for file in sorted(project.folder.iterdir()) if file.suffix in (".py", ".yaml"))
+        files = (file for file in sorted(project.folder.iterdir()) if file.suffix in (".py", ".yaml", ".csv"))
         fixture = {
             "files": {file.name: file.read_text(encoding="utf-8").splitlines() for file in files},
             "writes": writes,

@@ -12,7 +12,7 @@ import pytest
 
 from entra_sim import seed
 from tests.engine import truth
-from tests.engine.harness import unavailable
+from tests.engine.harness import PAST_THE_SETTLE_WINDOW_S, refused, unavailable
 
 pytestmark = pytest.mark.engine
 
@@ -123,3 +123,23 @@ def test_the_next_up_finds_its_own_work_and_no_provider_lives_on(project, stop):
     assert truth.eligible_readers(tenant) == [seed.BOB_ID]
     for name in ("team", "app", "identity"):
         assert "Resumed" in resumed.said(name)
+
+
+def test_a_replacement_that_failed_after_its_deletes_is_finished_by_the_next_up(project):
+    project.declare("""
+    group = entra.Group("team", display_name="Team")
+    entra.GroupMember("member", group_object_id=group.id, member_object_id=BOB)
+    """)
+    project.up()
+    project.intercept(lambda method, _path: refused("Not today.") if method == "PATCH" else None)
+    project.up("--replace=**::team", fails=True)
+    assert truth.groups(project.tenant, "Team") == []
+
+    project.intercept(lambda *_: None)
+    project.sim.advance(PAST_THE_SETTLE_WINDOW_S)
+    # Engines before 3.131 take the state that they pass through here for corrupt.
+    project.up("--disable-integrity-checking")
+
+    [team] = truth.groups(project.tenant, "Team")
+    assert truth.members(project.tenant, team) == {seed.BOB_ID}
+    assert project.resources().keys() == {"team", "member"}

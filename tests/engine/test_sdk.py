@@ -17,15 +17,17 @@ def test_look_ups_and_subclasses_in_a_real_program(project):
     class Team(entra.Group):
         label: pulumi.Output[str]
 
-        def __init__(self, name, lead):
-            super().__init__(name, display_name=name.title(), members=[lead])
+        def __init__(self, name, lead, opts):
+            super().__init__(name, display_name=name.title(), members=[lead], opts=opts)
             self.label = self.display_name.apply(str.upper)
 
-    team = Team("team", entra.get_user(user_principal_name="bob@{seed.DOMAIN}").object_id)
+    unit = pulumi.ComponentResource("acme:index:Unit", "unit")
+    bob = entra.get_user(user_principal_name="bob@{seed.DOMAIN}")
+    team = Team("team", bob.object_id, ResourceOptions(parent=unit))
     pulumi.export("label", team.label)
     pulumi.export("tenant", entra.get_client_config().tenant_id)
     pulumi.export("by id", entra.get_group_output(object_id=team.id).members)
-    after = pulumi.InvokeOutputOptions(depends_on=[team])
+    after = pulumi.InvokeOutputOptions(depends_on=[unit])
     pulumi.export("by name", entra.get_group_output(display_name="Team", opts=after).object_id)
     """)
 
@@ -41,7 +43,7 @@ def test_look_ups_and_subclasses_in_a_real_program(project):
         "by id": [seed.BOB_ID],
         "by name": team,
     }
-    assert project.resources()["team"]["urn"] == project.urn("Group", "team")
+    assert project.resources()["team"]["type"] == "pulumi-python:dynamic/entra:Group"
 
 
 @pytest.mark.engine
@@ -64,6 +66,11 @@ def test_a_look_up_that_finds_nothing_ends_the_program_without_a_traceback(proje
 def test_an_option_that_cannot_be_honoured_is_refused(option, value):
     with pytest.raises(pulumi.RunError, match=f"Group 'g': pulumi-entra cannot honour the option {option}"):
         entra.Group("g", display_name="G", opts=pulumi.ResourceOptions(**{option: value}))
+
+
+def test_a_plain_look_up_refuses_an_output():
+    with pytest.raises(pulumi.RunError, match="Pass an Output to get_users_output"):
+        entra.get_users(object_ids=[seed.BOB_ID, object.__new__(pulumi.Output)])
 
 
 def test_a_timeout_that_is_no_duration_is_refused():

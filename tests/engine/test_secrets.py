@@ -6,9 +6,8 @@ import re
 import pytest
 
 from entra_sim import seed
-from entra_sim.core.http import reply
 from tests.engine import truth
-from tests.engine.harness import PAST_THE_SETTLE_WINDOW_S
+from tests.engine.harness import PAST_THE_SETTLE_WINDOW_S, refused
 
 pytestmark = pytest.mark.engine
 
@@ -69,20 +68,15 @@ def test_secrets_stay_secret_through_creation_drift_and_failure(project):
     assert_nothing_shows(drifted)
 
     # One value turns secret without changing, and Azure quotes another in a refusal.
-    refused = """
+    frank = """
     entra.User(
         "refused", user_principal_name="frank@example.com", display_name="Frank", password="Hush-password-2",
-        usage_location="US", opts=ResourceOptions(depends_on=[app, entra.Group("last", display_name="Last")]),
     )
     """
-    project.declare("later = pulumi.Output.secret", PROGRAM, refused)
-    project.intercept(lambda method, path: _echo() if (method, path) == ("POST", "/v1.0/users") else None)
+    project.declare("later = pulumi.Output.secret", PROGRAM, frank)
+    echo = refused(f"Hush-password-2 is too weak for {seed.CLIENT_SECRET}")
+    project.intercept(lambda method, path: echo if (method, path) == ("POST", "/v1.0/users") else None)
     failed = project.up("--diff", "--continue-on-error", fails=True)
     assert "[secret] is too weak for [secret]" in failed.said("refused", "error")
     assert "example.com/late" not in assert_nothing_shows(failed)
     assert tenant.get(f"/v1.0/groups/{group}")["description"] == "hush-description"
-
-
-def _echo():
-    message = f"Hush-password-2 is too weak for {seed.CLIENT_SECRET}"
-    return reply({"error": {"code": "Request_BadRequest", "message": message}}, 400)
