@@ -20,8 +20,14 @@ app = entra.Application(
     display_name="App",
     web={{"logout_url": secret("https://example.com/hush-out"), "redirect_uris": [later("https://example.com/late")]}},
     tags=["open", secret("hush-tag")],
+    app_roles=[{{
+        "id": "{seed.PORTAL_ROLE_ID}", "value": secret("hush-role"), "display_name": "Role", "description": "May",
+        "allowed_member_types": ["User"],
+    }}],
 )
-entra.ServicePrincipal("principal", client_id=app.client_id)
+entra.ServicePrincipal(
+    "principal", client_id=app.client_id, opts=ResourceOptions(additional_secret_outputs=["app_role_ids"])
+)
 password = entra.ApplicationPassword("password", application_id=app.id)
 entra.UserAssignedIdentity("identity", resource_group_name=RG_NAME, tags={{"a": secret("hush-value")}})
 guest = entra.Invitation(
@@ -33,6 +39,7 @@ entra.PimEligibleRoleAssignment(
     schedule={{"expiration": {{"duration_days": 30}}}},
 )
 pulumi.export("password", password.value)
+pulumi.export("roles", app.app_role_ids)
 pulumi.export("link", guest.redeem_url)
 pulumi.export("found", entra.get_user_output(user_principal_name=secret("alice@{seed.DOMAIN}")).display_name)
 """
@@ -46,6 +53,7 @@ def test_secrets_stay_secret_through_creation_drift_and_failure(project):
     created = project.up("--diff")
     outputs = project.outputs()
     assert outputs["found"] == "Alice Adams"
+    assert outputs["roles"] == {"hush-role": seed.PORTAL_ROLE_ID}
     secrets = [seed.CLIENT_SECRET, outputs["password"], outputs["link"], outputs["found"]]
     pattern = re.compile("|".join(["hush[-_]", TOKEN, *map(re.escape, secrets)]), re.IGNORECASE)
 

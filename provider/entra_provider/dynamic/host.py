@@ -17,6 +17,7 @@ from entra_provider.converge.record import KEY, Origin
 from entra_provider.converge.state import inputs_as_seen
 from entra_provider.dynamic.config import sign_in_keys
 from entra_provider.dynamic.engine import Engine
+from entra_provider.dynamic.sealing import sealed
 from entra_provider.dynamic.service import Service
 from entra_provider.dynamic.workers import widen_worker_pool
 from entra_provider.resources import kind_named
@@ -65,7 +66,8 @@ class Host:
         return dynamic.DiffResult(plan.changes, plan.replaces, delete_before_replace=plan.delete_first)
 
     def create(self, props: Values) -> dynamic.CreateResult:
-        return dynamic.CreateResult(*self._write(props, lambda lifecycle: lifecycle.create(props)))
+        resource_id, state = self._write(props, lambda lifecycle: lifecycle.create(props))
+        return dynamic.CreateResult(resource_id, sealed(state))
 
     def read(self, resource_id: str, olds: Values) -> dynamic.ReadResult:
         state = self._call(olds, lambda lifecycle: lifecycle.read(olds))
@@ -75,11 +77,12 @@ class Host:
         kind = kind_named(Origin.of(state).kind)
         inputs = inputs_as_seen(kind, state)
         return dynamic.ReadResult(
-            resource_id, state, None if inputs == inputs_as_seen(kind, olds) else inputs
+            resource_id, sealed(state), None if inputs == inputs_as_seen(kind, olds) else inputs
         )
 
     def update(self, olds: Values, news: Values) -> dynamic.UpdateResult:
-        return dynamic.UpdateResult(self._write(news, lambda lifecycle: lifecycle.update(olds, news)))
+        state = self._write(news, lambda lifecycle: lifecycle.update(olds, news))
+        return dynamic.UpdateResult(sealed(state))
 
     def delete(self, olds: Values) -> None:
         if self._failed:
