@@ -13,6 +13,7 @@ payments = entra.LandingZoneAccess(
     contributors=team,
     owners=config.require_object("ownerIds"),
     approver_users=config.require_object("approverIds"),
+    renew_within="P60D",  # eligibility lasts a year; from two months before, `pulumi up --refresh` renews it
 )
 
 pulumi.export("reader_group_id", payments.reader_group_id)

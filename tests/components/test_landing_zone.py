@@ -56,6 +56,15 @@ def test_changing_the_mode_never_gives_the_standing_members_a_standing_role():
     assert len(urns("role") | urns("membership")) == 2
 
 
+@pytest.mark.parametrize("mode", BY_MODE)
+@pytest.mark.parametrize("renew_within", [None, "P30D"])
+def test_renewal_is_as_declared(mode, renew_within):
+    program = program_of(entra.LandingZoneAccess, activate=mode, renew_within=renew_within, **ZONE)
+
+    schedules = [declared for declared in program.values() if "Eligib" in declared.kind]
+    assert [schedule.inputs.get("renew_within") for schedule in schedules] == [renew_within] * 2
+
+
 def test_no_group_is_eligible_before_the_policy_holds():
     program = program_of(entra.LandingZoneAccess, **ZONE)
 

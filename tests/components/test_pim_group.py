@@ -105,17 +105,19 @@ def test_an_empty_authentication_context_keeps_multifactor_authentication():
     assert rules["require_multifactor_authentication"] is True
 
 
-def test_a_refresh_renews_an_eligibility_in_its_last_third(new_world):
+@pytest.mark.parametrize(("renew_within", "held"), [(None, []), ("P10D", [30])])
+def test_an_expired_eligibility_is_renewed_only_when_asked(new_world, renew_within, held):
     world = new_world("laggy")
     stack, audit = Stack(world), Audit(world.tenant)
-    program = program_of(entra.PimGroup, eligible_members=[BOB_ID], eligible_duration="P30D")
+    program = program_of(
+        entra.PimGroup, eligible_members=[BOB_ID], eligible_duration="P30D", renew_within=renew_within
+    )
     stack.up(program)
 
-    world.wait(21 * 86_400)
+    world.wait(31 * 86_400)
     stack.up(program, refresh=True)
-    world.wait(21 * 86_400)
 
-    assert audit.look().eligibilities == {("it", "member", "Bob Brown"): 30}
+    assert list(audit.look().eligibilities.values()) == held
 
 
 def test_labelling_a_list_takes_nobodys_access(new_world):
@@ -141,6 +143,7 @@ def test_labelling_a_list_takes_nobodys_access(new_world):
         ({"eligible_owners": [BOB_ID], "approver_users": {"bob": BOB_ID}}, "also among eligible_owners"),
         ({"entra_roles": ["Global Reader"], "assignable_to_role": False}, "only a role-assignable group"),
         ({"assignable_to_role": "false"}, "plain True or False"),
+        ({"eligible_duration": "permanent", "renew_within": "P30D"}, "Remove renew_within"),
         ({"eligible_duration": "P1Y"}, "'P365D', 'permanent'"),
         ({"azure_roles": ["Reader"]}, '{"role": "Reader", "scope"'),
         ({"azure_roles": READER}, '{"role": "Reader", "scope"'),

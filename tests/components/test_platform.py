@@ -114,6 +114,8 @@ def test_on_a_hostile_tenant_in_virtual_time(new_world, tmp_path, monkeypatch):
 @pytest.mark.parametrize("profile", ["laggy", pytest.param("hostile", marks=slow)])
 def test_on_the_engine(new_server, profile):
     trial = Trial(new_server(profile), EXAMPLE)
+    # Rewriting the state file at each of 121 steps is the engine's own cost, and proves nothing here.
+    trial.env |= {"PULUMI_EXPERIMENTAL": "true", "PULUMI_SKIP_CHECKPOINTS": "true"}
     audit = Audit(trial.tenant)
 
     trial.apply("up", "--parallel", "64")

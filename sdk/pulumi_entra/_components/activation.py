@@ -20,19 +20,18 @@ _DAYS = {"P15D": 15, "P30D": 30, "P90D": 90, "P180D": 180, "P365D": 365, "perman
 class Eligibility:
     days: int | None
     """None is permanent."""
+    renew_within: pulumi.Input[str] | None
 
     @classmethod
-    def lasting(cls, duration: EligibleDuration) -> "Eligibility":
+    def lasting(cls, duration: EligibleDuration, renew_within: pulumi.Input[str] | None) -> "Eligibility":
         require_one_of("eligible_duration", duration, _DAYS)
-        return cls(_DAYS[duration])
+        if duration == "permanent" and renew_within is not None:
+            raise Mistake("a permanent eligibility is never renewed. Remove renew_within.")
+        return cls(_DAYS[duration], renew_within)
 
     @property
     def duration(self) -> str | None:
         return f"P{self.days}D" if self.days else None
-
-    @property
-    def renew_within(self) -> str | None:
-        return f"P{self.days // 3}D" if self.days else None
 
     @property
     def rules(self) -> blocks.EligibleAssignmentRules:

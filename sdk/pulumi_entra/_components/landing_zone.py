@@ -58,6 +58,7 @@ class LandingZoneAccess(Component):
         activate: Literal["role", "membership"] = "role",
         maximum_duration: pulumi.Input[str] = "PT4H",
         eligible_duration: EligibleDuration = "P365D",
+        renew_within: pulumi.Input[str] | None = None,
         authentication_context: pulumi.Input[str] | None = None,
         require_ticket_info: pulumi.Input[bool] = False,
         notification_rules: pulumi.Input[blocks.NotificationRules] | None = None,
@@ -78,8 +79,9 @@ class LandingZoneAccess(Component):
             Contributor and Owner, which bind everybody who holds them at this scope. With `membership`,
             people activate membership of a `PimGroup` that holds the role, and those policies are left alone.
         :param maximum_duration: The longest activation, from `PT30M` to `P1D`.
-        :param eligible_duration: How long an eligibility lasts. In its last third, `pulumi up --refresh`
-            renews it.
+        :param eligible_duration: How long an eligibility lasts.
+        :param renew_within: Renew an eligibility that a refresh finds expired or ending within this time,
+            such as `P30D`. Without this, an expired one stays expired.
         :param authentication_context: A conditional access context, `c1` to `c99`, to demand in place of
             multifactor authentication.
         :param require_ticket_info: Whether an activation must name a ticket.
@@ -93,7 +95,7 @@ class LandingZoneAccess(Component):
             require_flags(contributor_approval=contributor_approval, owner_approval=owner_approval)
             if not is_pending(scope):
                 parsed("scope", scope, ids.scope)
-            eligibility = Eligibility.lasting(eligible_duration)
+            eligibility = Eligibility.lasting(eligible_duration, renew_within)
             standing = principals("readers", readers)
             people = {
                 "Contributor": principals("contributors", contributors),
@@ -127,6 +129,7 @@ class LandingZoneAccess(Component):
                     azure_roles={role.lower(): {"role": role, "scope": scope}},
                     maximum_duration=maximum_duration,
                     eligible_duration=eligible_duration,
+                    renew_within=renew_within,
                     authentication_context=authentication_context,
                     require_ticket_info=require_ticket_info,
                     notification_rules=notification_rules,

@@ -38,6 +38,7 @@ class PimGroup(Component):
         azure_roles: AzureRoles = (),
         maximum_duration: pulumi.Input[str] = "PT4H",
         eligible_duration: EligibleDuration = "P365D",
+        renew_within: pulumi.Input[str] | None = None,
         authentication_context: pulumi.Input[str] | None = None,
         require_ticket_info: pulumi.Input[bool] = False,
         notification_rules: pulumi.Input[blocks.NotificationRules] | None = None,
@@ -55,8 +56,9 @@ class PimGroup(Component):
         :param entra_roles: The Entra roles that the group holds in the whole tenant, by name or id.
         :param azure_roles: The Azure roles that it holds, each with a `role` and a `scope`.
         :param maximum_duration: The longest activation, from `PT30M` to `P1D`.
-        :param eligible_duration: How long an eligibility lasts. In its last third, `pulumi up --refresh`
-            renews it.
+        :param eligible_duration: How long an eligibility lasts.
+        :param renew_within: Renew an eligibility that a refresh finds expired or ending within this time,
+            such as `P30D`. Without this, an expired one stays expired.
         :param authentication_context: A conditional access context, `c1` to `c99`, to demand in place of
             multifactor authentication.
         :param require_ticket_info: Whether an activation must name a ticket.
@@ -74,7 +76,7 @@ class PimGroup(Component):
             approvers = Approvers.given(approver_users, approver_groups)
             for access, people in eligible.items():
                 approvers.check_can_approve(self, f"eligible_{access}s", people)
-            eligibility = Eligibility.lasting(eligible_duration)
+            eligibility = Eligibility.lasting(eligible_duration, renew_within)
             roles = Roles(entra_roles, azure_roles)
             if roles.entra and not assignable_to_role:
                 raise Mistake(
