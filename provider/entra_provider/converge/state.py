@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from entra_provider.azure.ids import is_guid
 from entra_provider.converge.compare import Difference, put
 from entra_provider.converge.model import SECRET, Model, Values
 from entra_provider.converge.part import Part
 from entra_provider.converge.record import KEY, Origin, Record
-from entra_provider.converge.secrecy import Mask, texts
+from entra_provider.converge.secrecy import texts
 
 Kind = type[Part[Any]]
 
@@ -50,15 +49,7 @@ def state_of(part: Part[Any], outputs: Values, drift: Iterable[Difference] = ())
     """Declared inputs keep their names, since only then does Pulumi keep them secret."""
     record, origin = part.context.record, part.context.origin
     declared = part.want.declared()
-    # An id is public in Pulumi whatever we do.
-    secret_inputs = secrets_in(type(part), declared | {KEY: record.stored_with(origin)})
-    mask = Mask(text for text in secret_inputs if not is_guid(text))
-    computed = {
-        name: value
-        for name, value in outputs.items()
-        if value is not None and name not in declared
-        if name in part.Outputs.having(SECRET) or not mask.covers(value)
-    }
+    computed = {name: value for name, value in outputs.items() if value is not None and name not in declared}
     record.filled = sorted(name for name in computed if name in part.Inputs.model_fields)
     record.drift = []
     for change in drift:

@@ -112,11 +112,14 @@ class Wait:
 
     async def pause(self, seen: str, cure: str = "", *, at_least: float = 0) -> None:
         """Backs off, and tells the user why."""
-        self._last_seen, self._cure = seen, cure
-        self.part.context.report.status(f"waiting {spoken(self.deadline.spent)}: {seen}")
+        self._tell(seen, cure)
         pause = min(max(BACKOFF * (monotonic() - self._backoff_from), SHORTEST_PAUSE_S), LONGEST_PAUSE_S)
         jitter = pause * self.run.random.uniform(0, 0.5)
         await self._sleep(max(pause * 0.75, at_least) + jitter)
+
+    def _tell(self, seen: str, cure: str) -> None:
+        self._last_seen, self._cure = seen, cure
+        self.part.context.report.status(f"waiting {spoken(self.deadline.spent)}: {seen}")
 
     async def _sleep(self, seconds: float) -> None:
         if self.deadline.left <= 0.001:
@@ -220,6 +223,11 @@ class Wait:
             raise self.failure(str(refusal), self._what_to_grant())
         if row.verdict is Verdict.PERMANENT:
             raise self.failure(str(refusal), row.cure or "Waiting cannot help: correct what Azure names.")
+        if row.verdict is Verdict.THROTTLED and refusal.retry_after:
+            # The transport backs off for all resources. More of our own would only wake into its next pause.
+            self._tell(str(refusal), row.cure)
+            await self._sleep(refusal.retry_after + self.run.random.uniform(0, SHORTEST_PAUSE_S))
+            return
         if row.verdict in (Verdict.MISSING, Verdict.NOT_YET):
             self.note_lag()
         cure = row.cure
