@@ -171,3 +171,10 @@ def test_a_quick_tenant_costs_few_requests(world, stack, guests, most):
 def test_a_create_ends_soon_after_the_slowest_replica_has_it(new_world, number):
     world = new_world("laggy", number)
     assert Stack(world).up({"it": GROUP}).seconds < 2 + 1.5 * max(PROFILES["laggy"].replica_lags)
+
+
+def test_a_longer_settle_window_lengthens_the_default_deadline(world, stack):
+    world.certainty = Certainty(settle_s=900)
+    fall_behind(world, 800)
+    assert stack.up({"it": GROUP}).seconds > 800
+    assert untrue(world.tenant, stack, {"it": GROUP}) == []

@@ -28,6 +28,9 @@ from entra_provider.converge.state import (
 )
 from entra_provider.converge.waiting import Deadline, Wait, monotonic
 
+WINDOWS_PER_DEADLINE = 5
+"""One operation may wait for several writes in turn, so a longer settle window lengthens the deadline."""
+
 
 class Lifecycle:
     def __init__(self, run: Run, kinds: Callable[[str], Kind], report_on: Callable[[str], Report]) -> None:
@@ -123,8 +126,11 @@ class Lifecycle:
         context.caller = await (azure.arm if part.on_arm else azure.graph).caller()
         _refuse_another_tenant(context, context.caller.tenant_id or self._run.tenant_id)
         context.record.tenant = context.caller.tenant_id or context.record.tenant or self._run.tenant_id
-        # A refresh has no timeout of its own, and may have to sit out the settle window.
-        default = part.timeout_s + (self._run.certainty.settle_s if operation == "refresh" else 0)
+        window = self._run.certainty.settle_s
+        # A refresh has no timeout of its own, and may have to sit out the window.
+        default = max(part.timeout_s, WINDOWS_PER_DEADLINE * window) + (
+            window if operation == "refresh" else 0
+        )
         return Deadline(operation, monotonic(), context.origin.timeouts.get(operation, default))
 
 

@@ -61,6 +61,7 @@ class Settling:
         """Until when the object last held values that we are now writing again."""
         self.replaced: list[Difference] = []
         self.first_sent = math.inf
+        self._has_seen_wanted = False
         self.has_landed = False
         """A read has proved our last write, so one that contradicts it is stale."""
 
@@ -82,6 +83,7 @@ class Settling:
 
     async def _on_seen(self, seen: Seen) -> bool:
         wrong = differences(self.part.wanted(), seen.values)
+        self._has_seen_wanted |= not wrong
         if seen.busy:
             self.streak.reset()
             await self.wait.pause(seen.busy)
@@ -157,6 +159,8 @@ class Settling:
         elif self._may_predate_state(seen):
             self.wait.note_lag()
             await self.wait.pause("a replica may be behind our last write")
+        elif wrong and self.streak.just_broke and self._has_seen_wanted:
+            await self.wait.pause(f"Azure's replicas disagree: on one, {summary}")
         elif self.streak.length < (self.wait.beyond_doubt if self._fixed(wrong) else self.wait.enough):
             await self.wait.beat()
         elif fixed := self._fixed(wrong):

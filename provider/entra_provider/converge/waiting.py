@@ -53,9 +53,11 @@ class Streak(Generic[T]):
         self._wait = wait
         self._last: T | None = None
         self.length = 0
+        self.just_broke = False
 
     def add(self, reading: T | None) -> int:
-        if self.length and reading != self._last:
+        self.just_broke = self.length > 0 and reading != self._last
+        if self.just_broke:
             self._wait.note_lag()
             self.length = 0
         self._last = reading
@@ -159,7 +161,8 @@ class Wait:
         while length < count:
             await self.beat()
             answer = await self.read(look)
-            if (length := streak.add(answer)) == 1:
+            length = streak.add(answer)
+            if streak.just_broke:
                 await self.pause("Azure's replicas disagree")
         return answer
 
