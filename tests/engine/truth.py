@@ -63,7 +63,7 @@ def longest_activation(tenant, group_id):
 def inventory(tenant):
     """The ids of everything that a destroy must not leave behind."""
     collections = (
-        *(f"/v1.0/{name}" for name in ("groups", "users", "applications", "servicePrincipals")),
+        *(f"/v1.0/{name}" for name in ("groups", "users", "applications")),
         *(
             f"/v1.0/roleManagement/directory/{name}"
             for name in ("roleAssignments", "roleEligibilitySchedules")
@@ -76,6 +76,11 @@ def inventory(tenant):
         IDENTITIES,
     )
     found = {path: tenant.ids(path) for path in collections}
+    # A host's system identity has a principal too, and one that a program switched off stays off.
+    principals = tenant.list("/v1.0/servicePrincipals")
+    found["/v1.0/servicePrincipals"] = {
+        row["id"] for row in principals if row["servicePrincipalType"] != "ManagedIdentity"
+    }
     app_roles = (
         f"/v1.0/servicePrincipals/{id_}/appRoleAssignedTo" for id_ in found["/v1.0/servicePrincipals"]
     )
