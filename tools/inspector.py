@@ -9,6 +9,7 @@ from entra_sim import Simulator
 Json = dict[str, Any]
 
 ARM_VERSIONS = {
+    "/roleassignmentschedule": "2020-10-01",
     "/roleassignments": "2022-04-01",
     "/roledefinitions": "2022-04-01",
     "/microsoft.authorization/": "2020-10-01",
