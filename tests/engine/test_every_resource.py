@@ -83,5 +83,12 @@ def test_the_model_of_the_engine_takes_the_same_steps_in_the_same_order(project,
         real = project.up(*(f"--replace=**::{name}" for name in forced)).steps
         real = [(plainly.get(step, step), name) for step, name in real if step != "replace"]
         modelled = model.up(program, replace=forced).steps
-        assert [("create" if step == "replace" else step, name) for step, name in modelled] == real
+        modelled = [("create" if step == "replace" else step, name) for step, name in modelled]
+        assert with_closing_deletes_sorted(modelled) == with_closing_deletes_sorted(real)
     assert len(real) > len(second)
+
+
+def with_closing_deletes_sorted(steps):
+    """The engine runs those side by side where nothing orders them, so either may end first."""
+    last_other = max(at for at, (step, _) in enumerate(steps) if step != "delete")
+    return steps[: last_other + 1] + sorted(steps[last_other + 1 :])
