@@ -6,7 +6,7 @@ import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from typing import Any, TypeVar
 
-from entra_provider.azure.errors import Problem
+from entra_provider.azure.errors import Problem, Refusal
 from entra_provider.converge import grants, guests, objects
 from entra_provider.converge.compare import Difference, differences, same
 from entra_provider.converge.model import AT_CREATE, FIXED, Values
@@ -15,6 +15,7 @@ from entra_provider.converge.planning import links_of, stake
 from entra_provider.converge.refresh import recheck
 from entra_provider.converge.removal import remove
 from entra_provider.converge.settle import Settling, Vanished, owed_since
+from entra_provider.converge.verdicts import LAST_OWNER, judge
 from entra_provider.converge.waiting import Deadline, Wait, monotonic
 
 T = TypeVar("T")
@@ -211,6 +212,6 @@ async def _drop_if_allowed(link: Grant[Any], deadline: Deadline) -> None:
     try:
         await _drop(link, deadline)
     except Problem as problem:
-        if "at least one owner" not in str(problem):
+        if not (isinstance(problem.__cause__, Refusal) and judge(problem.__cause__) is LAST_OWNER):
             raise
         link.context.report.warning(f"Left {link.label}: Azure does not remove a group's last owner.")

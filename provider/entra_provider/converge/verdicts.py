@@ -66,6 +66,7 @@ def not_there(what: str) -> Refusal:
 
 
 V = Verdict
+LAST_OWNER = Row(V.PERMANENT, text="must have at least one owner", cure="Give the group another owner first.")
 TABLE = (
     # The request may not have arrived, or its answer did not.
     Row(V.BUSY, NO_REPLY, "NotConnected", briefly=True, cure="Check the network, proxy and certificates."),
@@ -154,7 +155,7 @@ TABLE = (
         code="AadPremiumLicenseRequired",
         cure="PIM needs a Microsoft Entra ID P2 or Microsoft Entra ID Governance licence in the tenant.",
     ),
-    Row(V.PERMANENT, text="must have at least one owner", cure="Give the group another owner first."),
+    LAST_OWNER,
     Row(V.PERMANENT, code="CannotDeleteLastAdminAssignment", cure="Give the group another owner first."),
     Row(V.PERMANENT, code="FailedIdentityOperation", cure="Check that each identity exists."),
     Row(

@@ -225,7 +225,8 @@ class Wait:
         if row.verdict is Verdict.FORBIDDEN:
             raise self.failure(str(refusal), self._what_to_grant())
         if row.verdict is Verdict.PERMANENT:
-            raise self.failure(str(refusal), row.cure or "Waiting cannot help: correct what Azure names.")
+            cure = row.cure or "Waiting cannot help: correct what Azure names."
+            raise self.failure(str(refusal), cure) from refusal
         if row.verdict is Verdict.THROTTLED and refusal.retry_after:
             # The transport backs off for all resources. More of our own would only wake into its next pause.
             self._tell(str(refusal), row.cure)
