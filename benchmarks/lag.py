@@ -22,7 +22,8 @@ def run() -> bool:
     )
     # One of ours starts up while the other waits. That can only make our times worse.
     mine = _overlapped(lambda seed: ours(workload, profile="laggy", seed=seed)[0], at_once=2, gap_s=6)
-    engine_s = median([_empty() for _ in range(3)]).seconds
+    empty = median([_empty() for _ in range(3)])
+    engine_s = empty.seconds
     lag_s = WRITES_IN_A_ROW * max(PROFILES["laggy"].replica_lags)
     table = Table(
         f"With lag: a group, {GUESTS} guests and their memberships",
@@ -40,7 +41,7 @@ def run() -> bool:
         f"\nThe floor is {engine_s + lag_s:.1f} s: {engine_s:.1f} s for as many empty resources, and {lag_s:.0f} s of "
         f"lag. Our median is {ratio:.2f} times that (target 1.5: {verdict(ratio <= 1.5)})."
     )
-    return all(run.succeeded for run in mine)
+    return all(run.succeeded for run in (*mine, empty))
 
 
 def _overlapped(one: Callable[[int], Measured], *, at_once: int, gap_s: float) -> list[Measured]:

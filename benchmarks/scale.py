@@ -25,10 +25,12 @@ def run() -> bool:
 
 
 def _one_size(table: Table, count: int) -> bool:
-    workload, succeeded = guests(count), True
+    workload = guests(count)
     with our_stack(PROGRAMS / "empty", workload.settings) as trial:
         floor = pulumi(_without_checkpoints(trial), *COMMANDS["up"], *PARALLEL)
-        table.row(count, "up, of as many empty resources", f"{floor.seconds:.1f}", *[""] * 4)
+        succeeded = floor.succeeded
+        seconds = f"{floor.seconds:.1f}" if succeeded else "failed"
+        table.row(count, "up, of as many empty resources", seconds, *[""] * 4)
     with our_stack(workload.program, workload.settings, faults=("graph_quota",)) as trial:
         before = truth.inventory(_without_checkpoints(trial).tenant)
         for title, command in COMMANDS.items():

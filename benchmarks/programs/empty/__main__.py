@@ -3,14 +3,8 @@
 from typing import Any
 
 import pulumi
+from nothing import Nothing  # type: ignore[import-not-found]
 from pulumi import dynamic
-
-
-class Nothing(dynamic.ResourceProvider):
-    serialize_as_secret_always = False
-
-    def create(self, props: dict[str, Any]) -> dynamic.CreateResult:
-        return dynamic.CreateResult("nothing", props)
 
 
 class Empty(dynamic.Resource):
