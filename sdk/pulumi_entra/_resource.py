@@ -1,6 +1,9 @@
 """The base of the generated resource classes."""
 
+import pickle
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import pulumi
@@ -44,7 +47,9 @@ class EntraResource(dynamic.Resource):
             if inputs.get(secret) is not None:
                 inputs[secret] = pulumi.Output.secret(inputs[secret])
         origin = origin_of(f"pulumi-python:{self._resource_type_name}", name, inputs, opts)
-        super().__init__(Provider(), name, dict.fromkeys(self._outputs) | inputs | {"__entra": origin}, opts)
+        properties = dict.fromkeys(self._outputs) | inputs | {"__entra": origin}
+        with _pickler_restored():
+            super().__init__(Provider(), name, properties, opts)
         self._derive_from_id()
 
     def _refuse_unsupported(self, name: str, opts: pulumi.ResourceOptions) -> None:
@@ -77,6 +82,20 @@ class EntraResource(dynamic.Resource):
             setattr(self, output, self.id)
         for position, output in enumerate(self._carried_by_id, start=1):
             setattr(self, output, _piece_of(stored_id, position, getattr(self, output)))
+
+
+@contextmanager
+def _pickler_restored() -> Iterator[None]:
+    """Pulumi wraps a method of the pickler for each dynamic resource, and never unwraps it.
+
+    After a thousand of ours, a user's own dynamic provider would overflow the stack.
+    """
+    pickler: Any = pickle._Pickler
+    original = pickler._batch_setitems
+    try:
+        yield
+    finally:
+        pickler._batch_setitems = original
 
 
 def _piece_of(

@@ -8,6 +8,7 @@ import pytest
 
 import pulumi_entra as entra
 from entra_sim import seed
+from tests.components.mocks import record
 from tests.engine import truth
 
 
@@ -77,6 +78,24 @@ def test_a_timeout_that_is_no_duration_is_refused():
     opts = pulumi.ResourceOptions(custom_timeouts=pulumi.CustomTimeouts(create="10 minutes"))
     with pytest.raises(pulumi.RunError, match="such as 90s"):
         entra.Group("g", display_name="G", opts=opts)
+
+
+class OwnProvider(pulumi.dynamic.ResourceProvider):
+    def __init__(self):
+        self.settings = {"region": "north"}
+
+
+class Own(pulumi.dynamic.Resource):
+    pass
+
+
+def test_a_large_stack_leaves_the_users_own_dynamic_provider_working():
+    def main():
+        for number in range(sys.getrecursionlimit()):
+            entra.Group(f"g{number}", display_name=f"Group {number}")
+        Own(OwnProvider(), "own", {})
+
+    assert "pulumi-python:dynamic:Resource own" in record(main, preview=True).keys
 
 
 def test_importing_the_sdk_loads_none_of_the_providers_libraries():
