@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from entra_sim.server import serve
+from tests.support.stack import Stack
 from tests.support.world import World
 
 settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
@@ -15,6 +16,22 @@ def new_world():
     """Makes a tenant in virtual time: `new_world(profile, seed, faults)`."""
     with contextlib.ExitStack() as worlds:
         yield lambda *args, **options: worlds.enter_context(World(*args, **options))
+
+
+@pytest.fixture
+def profile():
+    """A module whose subject is not lag overrides this: without lag, a run takes a third of the requests."""
+    return "laggy"
+
+
+@pytest.fixture
+def world(new_world, profile):
+    return new_world(profile)
+
+
+@pytest.fixture
+def stack(world):
+    return Stack(world)
 
 
 @pytest.fixture

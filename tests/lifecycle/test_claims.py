@@ -13,16 +13,6 @@ GROUP = declare("Group", display_name="Operators")
 MEMBER = declare("GroupMember", group_object_id=Ref("group"), member_object_id=seed.BOB_ID)
 
 
-@pytest.fixture
-def world(new_world):
-    return new_world("laggy")
-
-
-@pytest.fixture
-def stack(world):
-    return Stack(world)
-
-
 @pytest.mark.parametrize("kind", SPECIMENS)
 def test_a_forced_replacement_leaves_one_of_everything(new_world, kind):
     world, program = new_world("instant"), SPECIMENS[kind].program

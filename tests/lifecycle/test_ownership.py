@@ -14,16 +14,6 @@ GUEST = {"it": SPECIMENS["Invitation"].program["it"]}
 MARKED = ["Group", "Application", "ServicePrincipal", "User", "UserAssignedIdentity"]
 
 
-@pytest.fixture
-def world(new_world):
-    return new_world("laggy")
-
-
-@pytest.fixture
-def stack(world):
-    return Stack(world)
-
-
 def made_by_others(world, program):
     others = Stack(world, "others")
     others.up(program)

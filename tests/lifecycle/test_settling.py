@@ -18,13 +18,8 @@ WINDOW_S = Certainty().settle_s
 
 
 @pytest.fixture
-def world(new_world):
-    return new_world("instant")
-
-
-@pytest.fixture
-def stack(world):
-    return Stack(world)
+def profile():
+    return "instant"
 
 
 def fall_behind(world, seconds):

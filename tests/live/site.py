@@ -16,7 +16,6 @@ PATIENCE_S = 600
 STEADY_READS = 10
 PAUSE_S = 0.5
 PASSING = ("ActiveDurationTooShort", "Directory_ConcurrencyViolation", "RoleAssignmentDoesNotExist")
-VERSIONS = {"/roleassignmentschedule": "2020-10-01"} | ARM_VERSIONS
 SETTINGS = ("RoleManagementPolicy", "ApiManagementNetwork", "IdentityAttachment", "ResourceCheck")
 
 
@@ -41,7 +40,7 @@ class LiveTenant(Inspector):
         on_arm = path.startswith(("/subscriptions", "/providers", f"{cloud.arm}/subscriptions"))
         origin = cloud.arm if on_arm else cloud.graph
         if on_arm and path.startswith("/"):
-            query["api-version"] = next(v for mark, v in VERSIONS.items() if mark in path.lower())
+            query["api-version"] = next(v for mark, v in ARM_VERSIONS.items() if mark in path.lower())
         give_up_at = time.monotonic() + PATIENCE_S
         while True:
             headers = {"Authorization": f"Bearer {self._token(origin)}"}
