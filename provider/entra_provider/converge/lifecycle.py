@@ -12,11 +12,11 @@ from entra_provider.azure.ids import is_guid
 from entra_provider.converge import applying, planning
 from entra_provider.converge.lookups import look_up
 from entra_provider.converge.model import NotKnownYet, Values
-from entra_provider.converge.part import Context, Lookup, Part, Report
+from entra_provider.converge.part import Context, Lookup, Part
 from entra_provider.converge.planning import Plan
 from entra_provider.converge.record import Origin, Record
 from entra_provider.converge.run import Run
-from entra_provider.converge.secrecy import Mask, MaskedReport
+from entra_provider.converge.secrecy import Mask, MaskedReport, Report
 from entra_provider.converge.state import (
     Kind,
     declared_in,
@@ -127,10 +127,10 @@ class Lifecycle:
         _refuse_another_tenant(context, context.caller.tenant_id or self._run.tenant_id)
         context.record.tenant = context.caller.tenant_id or context.record.tenant or self._run.tenant_id
         window = self._run.certainty.settle_s
-        # A refresh has no timeout of its own, and may have to sit out the window.
-        default = max(part.timeout_s, WINDOWS_PER_DEADLINE * window) + (
-            window if operation == "refresh" else 0
-        )
+        default = max(part.timeout_s, WINDOWS_PER_DEADLINE * window)
+        if operation == "refresh":
+            # It has no timeout of its own, and may have to sit out the window.
+            default += window
         return Deadline(operation, monotonic(), context.origin.timeouts.get(operation, default))
 
 

@@ -13,7 +13,6 @@ from entra_provider.converge.model import Model, Values
 from entra_provider.converge.record import Origin, Record
 from entra_provider.converge.run import Run
 from entra_provider.converge.secrecy import MaskedReport
-from entra_provider.converge.secrecy import Report as Report
 
 M = TypeVar("M", bound=Model)
 
