@@ -34,13 +34,16 @@ def _parser() -> argparse.ArgumentParser:
         "doctor",
         help="show who is signed in, and what each resource would lack",
         description="Shows who is signed in, and what each resource would lack. It changes nothing.",
-        epilog="Exits with 0 if nothing is known to be lacking, 1 if something is, and 2 if there is no report.",
+        epilog="Exits with 1 if something is known to be lacking or left, with 2 if there is no report, else with 0.",
     )
     doctor.add_argument(
         "resources", nargs="*", metavar="RESOURCE", help="such as Group or get_user; default: all"
     )
     doctor.add_argument("--scope", metavar="ID", help="where to read Azure roles; default: the subscription")
     doctor.add_argument(
-        "-s", "--stack", metavar="NAME", help="sign in with this stack's azure-native:* config"
+        "-s",
+        "--stack",
+        metavar="NAME",
+        help="sign in with this stack's azure-native:* config, and show what a killed run has left",
     )
     return parser

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import pulumi
 
 from entra_provider.azure.errors import Problem
+from pulumi_entra import _private
 from pulumi_entra._origin import ONE_SIGN_IN, secret_names, sign_in_config
 
 R = TypeVar("R")
@@ -54,7 +55,12 @@ def _ids_of(resources: Any) -> Iterator[pulumi.Output[str]]:
             yield resource.id
         else:
             yield resource.urn
-            yield from _ids_of(getattr(resource, "_childResources", ()))
+            children = _private.descendants(resource)
+            if children is None:
+                raise pulumi.RunError(
+                    "This version of Pulumi hides a component's children. List them in depends_on."
+                )
+            yield from (child.id for child in children if isinstance(child, pulumi.CustomResource))
 
 
 def _start(name: str, inputs: Values, secrets: list[str]) -> Future[Values]:

@@ -1,7 +1,7 @@
 """Tells the provider what the engine does not: a resource's URN, its timeouts and its secrets."""
 
 import re
-from collections.abc import AsyncIterator, Awaitable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -9,6 +9,7 @@ import pulumi
 from pulumi.runtime.config import get_config
 
 from entra_provider.azure.settings import NAMESPACE, VARIABLES
+from pulumi_entra import _private
 
 ONE_SIGN_IN = "A stack has one sign-in, from its azure-native:* config or from ARM_* variables."
 
@@ -21,7 +22,11 @@ def sign_in_config() -> dict[str, str]:
 
 
 def origin_of(
-    type_token: str, name: str, inputs: Mapping[str, Any], opts: pulumi.ResourceOptions
+    type_token: str,
+    name: str,
+    inputs: Mapping[str, Any],
+    opts: pulumi.ResourceOptions,
+    on_urn: Callable[[str], None],
 ) -> Awaitable[dict[str, Any]]:
     """A plain awaitable, since an Output would make the resource depend on what it was derived from."""
     known = {
@@ -30,11 +35,13 @@ def origin_of(
         "salt": get_config("entra:salt"),
         "timeouts": _seconds_in(opts.custom_timeouts),
         "config": sorted(sign_in_config()),
+        "in_apply": _private.has_main_returned(),
     }
     prefix = f"urn:pulumi:{pulumi.get_stack()}::{pulumi.get_project()}::"
 
     async def origin() -> dict[str, Any]:
         urn = f"{prefix}{await _ancestry(opts.parent)}{type_token}::{name}"
+        on_urn(urn)
         found = known | {"urn": urn, "secrets": await secret_names(inputs)}
         return {key: value for key, value in found.items() if value}
 

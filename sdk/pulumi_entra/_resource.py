@@ -1,15 +1,14 @@
 """The base of the generated resource classes."""
 
-import pickle
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import pulumi
 from pulumi import dynamic
 
 from entra_provider.dynamic import Provider
+from pulumi_entra import _private
+from pulumi_entra._manifest import Entry
 from pulumi_entra._origin import ONE_SIGN_IN, origin_of
 
 _ID_SEPARATOR = "|"
@@ -31,26 +30,33 @@ class EntraResource(dynamic.Resource):
     _secrets: ClassVar[tuple[str, ...]] = ()
     _same_as_id: ClassVar[tuple[str, ...]] = ()
     _carried_by_id: ClassVar[tuple[str, ...]] = ()
-    _deletes_first: ClassVar[bool] = False
+    _named_by: ClassVar[tuple[str, ...]] = ()
+    _unique: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls, kind: str = "", **options: Any) -> None:
         # Pulumi would give a user's subclass a type token of its own.
-        name = kind or cls._resource_type_name.rpartition(":")[2]
+        name = kind or _private.type_name_of(cls).rpartition(":")[2]
         super().__init_subclass__(module="entra", name=name, **options)
 
     def _register(self, name: str, inputs: dict[str, Any], opts: pulumi.ResourceOptions | None) -> None:
-        opts = pulumi.ResourceOptions.merge(self._default_options(), opts)
+        opts = pulumi.ResourceOptions.merge(self._default_options(inputs), opts)
         self._refuse_unsupported(name, opts)
         if opts.ignore_changes:
             opts.ignore_changes = [_in_snake_case(path) for path in opts.ignore_changes]
         for secret in self._secrets:
             if inputs.get(secret) is not None:
                 inputs[secret] = pulumi.Output.secret(inputs[secret])
-        origin = origin_of(f"pulumi-python:{self._resource_type_name}", name, inputs, opts)
+        type_name = _private.type_name_of(type(self))
+        naming = {key: inputs[key] for key in self._named_by}
+        entry = Entry(type_name.rpartition(":")[2], name, naming, awaits_others=_awaits_others(opts))
+        origin = origin_of(f"pulumi-python:{type_name}", name, inputs, opts, entry.note_urn)
         properties = dict.fromkeys(self._outputs) | inputs | {"__entra": origin}
-        with _pickler_restored():
+        with _private.pickler_restored():
             super().__init__(Provider(), name, properties, opts)
         self._derive_from_id()
+        entry.watch(
+            self, dict.fromkeys(("id", *self._same_as_id), "id") | {key: key for key in self._carried_by_id}
+        )
 
     def _refuse_unsupported(self, name: str, opts: pulumi.ResourceOptions) -> None:
         for option, cure in _UNSUPPORTED_OPTIONS.items():
@@ -60,11 +66,13 @@ class EntraResource(dynamic.Resource):
                     f"{kind} '{name}': pulumi-entra cannot honour the option {option}. {cure}"
                 )
 
-    def _default_options(self) -> pulumi.ResourceOptions:
+    def _default_options(self, inputs: dict[str, Any]) -> pulumi.ResourceOptions:
+        given = [isinstance(inputs[key], pulumi.Output) or bool(inputs[key]) for key in self._unique]
+        deletes_first = bool(given) and all(given) and inputs["existing_id"] is None
         return pulumi.ResourceOptions(
             additional_secret_outputs=list(self._secrets),
-            # `--replace` asks the provider nothing, and the successor would find its predecessor's marker.
-            delete_before_replace=self._deletes_first or None,
+            # `--replace` asks the provider nothing, and Azure would refuse a second object with these values.
+            delete_before_replace=deletes_first or None,
         )
 
     def _derive_from_id(self) -> None:
@@ -75,7 +83,7 @@ class EntraResource(dynamic.Resource):
         """
         stored_id = self.id
         if self._carried_by_id:
-            self.__dict__["id"] = stored_id.apply(lambda text: text and text.split(_ID_SEPARATOR)[0])
+            _private.replace_id(self, stored_id.apply(lambda text: text and text.split(_ID_SEPARATOR)[0]))
         if not pulumi.runtime.is_dry_run():
             return
         for output in self._same_as_id:
@@ -84,18 +92,10 @@ class EntraResource(dynamic.Resource):
             setattr(self, output, _piece_of(stored_id, position, getattr(self, output)))
 
 
-@contextmanager
-def _pickler_restored() -> Iterator[None]:
-    """Pulumi wraps a method of the pickler for each dynamic resource, and never unwraps it.
-
-    After a thousand of ours, a user's own dynamic provider would overflow the stack.
-    """
-    pickler: Any = pickle._Pickler
-    original = pickler._batch_setitems
-    try:
-        yield
-    finally:
-        pickler._batch_setitems = original
+def _awaits_others(opts: pulumi.ResourceOptions) -> bool:
+    """Whether it waits for a resource that may be another provider's."""
+    awaited = opts.depends_on if isinstance(opts.depends_on, list | tuple) else [opts.depends_on]
+    return not all(each is None or isinstance(each, EntraResource) for each in awaited)
 
 
 def _piece_of(

@@ -120,4 +120,4 @@ def _type(shape: Shape) -> str:
     if shape.block:
         name = shape.block.__name__
         return f"[{name}](#{'get_user' if name == 'GetUserResult' else name.lower()})"
-    return " or ".join(f"`{choice}`" for choice in shape.choices) or shape.name.lower()
+    return " or ".join(f"`{choice}`" for choice in shape.choices if choice != "") or shape.name.lower()

@@ -77,7 +77,7 @@ def _described(field: Field) -> str:
     choices = field.shape.innermost.choices
     notes = [
         field.doc,
-        f"One of {', '.join(map(str, choices))}." if choices else "",
+        f"One of {', '.join(str(choice) for choice in choices if choice != '')}." if choices else "",
         "A change replaces the resource." if FIXED in field.traits else "",
     ]
     return " ".join(filter(None, notes))
@@ -130,7 +130,8 @@ def _resource(name: str, kind: Kind) -> str:
             if issubclass(kind, Object) and field.name in ("object_id", "user_id")
         ),
         "_carried_by_id": kind.stable_outputs,
-        "_deletes_first": issubclass(kind, Marked),
+        "_named_by": kind.named_by(),
+        "_unique": kind.unique_fields if issubclass(kind, Marked) else (),
     }
     attributes = [
         _attribute(

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -20,6 +21,9 @@ LONGEST_RETRY_AFTER_S = 600.0
 """The most that Resource Manager's contract allows. To obey more would stall the whole run on one header."""
 LONGEST_OWN_PAUSE_S = 60.0
 """Where Azure names no pause, or none that can be believed."""
+
+WRITES_SENT: ContextVar[list[bool] | None] = ContextVar("writes sent", default=None)
+"""Each write that leaves is added to this list, and turns true when Azure accepts it."""
 
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 
@@ -81,10 +85,15 @@ class Api:
         async with self._slots:
             token = await self._tokens.get()
             self._refuse_while_throttled()
+            sent = None if method == "GET" else WRITES_SENT.get()
+            if sent is not None:
+                sent.append(False)
             response = await self._exchange(method, url, body, headers, token)
             if response.status_code == 401:
                 token = await self._tokens.get(refused=token)
                 response = await self._exchange(method, url, body, headers, token)
+        if sent:
+            sent[-1] = response.is_success
         return self._read(response)
 
     def _address(self, path: str, query: dict[str, str]) -> str:

@@ -1,19 +1,28 @@
-"""What the program declares in this run, so that no delete takes it away.
+"""What this process has learned of the program from the engine's calls, so that no delete takes it away.
 
 Pulumi renames by creating the new resource and then deleting the old. Both name one grant, so the
-delete would revoke what the program still wants and report success. One process serves all of a
-run's checks, creates and deletes, and the deletes come last, so remembering the claims is enough.
+delete would revoke what the program still wants and report success. What the engine does not show to
+this process comes from the manifest: see `declared.py`.
 """
 
 import asyncio
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from entra_provider.azure.errors import Problem
+from entra_provider.converge.model import Values
 from entra_provider.converge.record import Origin
 
+if TYPE_CHECKING:
+    from entra_provider.converge.part import Part
+
 QUIET_S = 2.0
+
+
+def object_key(object_id: str) -> str:
+    return f"object:{object_id.lower()}"
 
 
 @dataclass
@@ -31,6 +40,14 @@ class Claims:
         self._at_work = 0
         self.outgoing: set[str] = set()
         """The keys of what this run is replacing."""
+        self.predecessors: dict[str, Part[Any]] = {}
+        """By URN, what a diff has decided to replace. `--replace` makes no diff."""
+        self.to_create: dict[str, Part[Any]] = {}
+        """By URN, what was checked and is neither in state nor begun."""
+        self.outputs: dict[str, Values] = {}
+        """By URN, the outputs that this run will not change, with `id`."""
+        self.finished: set[str] = set()
+        """The URNs whose state now holds all that they declare."""
 
     def note_declared(self, origin: Origin) -> None:
         self._declared.add(origin.urn)
@@ -65,16 +82,18 @@ class Claims:
             self._at_work -= 1
             self._last_news_at = asyncio.get_running_loop().time()
 
-    async def lull(self, within_s: float) -> None:
+    async def lull(self, within_s: float, unless: Callable[[], bool]) -> None:
         """Called while at work: waits until nobody else is, and no more is being declared.
 
-        Nothing tells us when the program is complete, and this is the nearest sign.
+        Nothing tells us when the last `apply` has run, and this is the nearest sign.
         """
         now = asyncio.get_running_loop().time
         give_up_at = now() + within_s
         self._at_work -= 1
         try:
-            while now() < give_up_at and (self._at_work > 0 or now() < self._last_news_at + QUIET_S):  # noqa: ASYNC110
-                await asyncio.sleep(QUIET_S / 4)
+            while now() < give_up_at and (self._at_work > 0 or now() < self._last_news_at + QUIET_S):
+                if unless():
+                    return
+                await asyncio.sleep(QUIET_S / 20)
         finally:
             self._at_work += 1

@@ -1,7 +1,7 @@
 """Compares what is wanted with what was seen. Only declared values count, and lists are sets."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,8 +23,18 @@ class Difference:
     def __str__(self) -> str:
         return f"{self.name} is {show(self.seen)}, not {show(self.wanted)}"
 
+    def as_move(self) -> str:
+        return f"{self.name} from {show(self.seen)} to {show(self.wanted)}"
+
+
+def first_few(items: Sequence[str], separator: str = ", ", most: int = 10) -> str:
+    more = [f"and {len(items) - most:,} more"] if len(items) > most else []
+    return separator.join([*items[:most], *more])
+
 
 def show(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{first_few([show(item) for item in value])}]"
     return "unset" if value is None else json.dumps(value, ensure_ascii=False)
 
 
@@ -90,4 +100,10 @@ def same(one: Any, other: Any) -> bool:
 
 
 def _shape(value: Any) -> set[Path]:
-    return {path for path, _ in leaves(value)} if isinstance(value, dict) else set()
+    """The places that it declares. A block in a list is told from its neighbours by its id, if it has one."""
+    if isinstance(value, list):
+        blocks = (item for item in value if isinstance(item, dict))
+        return {(str(block.get("id", "")), *path) for block in blocks for path in _shape(block)}
+    if isinstance(value, dict):
+        return {(*path, *inner) for path, leaf in leaves(value) for inner in {(), *_shape(leaf)}}
+    return set()

@@ -3,20 +3,24 @@
 import contextlib
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.ids import is_guid
-from entra_provider.converge import applying, planning
+from entra_provider.converge import applying, deleting, links, planning, refresh
+from entra_provider.converge.keeping import refuse_after_a_failure
+from entra_provider.converge.leftovers import Leftover, left_by
 from entra_provider.converge.lookups import look_up
-from entra_provider.converge.model import NotKnownYet, Values
+from entra_provider.converge.model import FIXED, Values
 from entra_provider.converge.part import Context, Lookup, Part
 from entra_provider.converge.planning import Plan
 from entra_provider.converge.record import Origin, Record
 from entra_provider.converge.run import Run
 from entra_provider.converge.secrecy import Mask, MaskedReport, Report
+from entra_provider.converge.signing_in import begin, refuse_another_tenant
 from entra_provider.converge.state import (
     Kind,
     declared_in,
@@ -26,28 +30,29 @@ from entra_provider.converge.state import (
     secrets_in,
     state_of,
 )
-from entra_provider.converge.waiting import Deadline, Wait, monotonic
-
-WINDOWS_PER_DEADLINE = 5
-"""One operation may wait for several writes in turn, so a longer settle window lengthens the deadline."""
+from entra_provider.converge.unfinished import as_unfinished
+from entra_provider.converge.waiting import Wait
 
 
 class Lifecycle:
-    def __init__(self, run: Run, kinds: Callable[[str], Kind], report_on: Callable[[str], Report]) -> None:
+    def __init__(self, run: Run, report_on: Callable[[str], Report]) -> None:
         self._run = run
-        self._kinds = kinds
         self._report_on = report_on
 
-    async def check(self, props: Values) -> list[str]:
+    async def cancel(self) -> None:
+        self._run.cancel()
+
+    async def check(self, props: Values, old_props: Values) -> list[str]:
         """Claims what the resource declares, and returns its mistakes."""
+        if not self._run.stack.manifest().is_deploying:
+            self._run.stack.announce({"is_deploying": True})
         try:
             with self._serving(props) as (kind, context):
-                self._run.claims.note_declared(context.origin)
+                if self._will_be_skipped(kind, props):
+                    return []
                 part = kind(context, kind.Inputs.parse(inputs_in(props)))
-                planning.stake(part, held=False)
-                with contextlib.suppress(NotKnownYet):
-                    for caution in part.cautions():
-                        context.report.warning(caution)
+                async with self._cancellable(context):
+                    await planning.check(part, inputs_in(props), inputs_in(old_props))
         except Problem as problem:
             return [str(problem)]
         return []
@@ -55,94 +60,173 @@ class Lifecycle:
     async def diff(self, state: Values, props: Values) -> Plan:
         with self._serving(props, state) as (kind, context):
             if is_guid(self._run.tenant_id):
-                _refuse_another_tenant(context, self._run.tenant_id)
-            old, new = _old_and_new(kind, context, state, props)
-            return await planning.plan(old, new, state, inputs_in(props))
+                refuse_another_tenant(context, self._run.tenant_id)
+            if self._will_be_skipped(kind, props):
+                return Plan(changes=True)
+            old = kind(context, declared_in(kind, state))
+            new = kind(context, kind.Inputs.stored(inputs_in(props)), old.want)
+            async with self._cancellable(context):
+                return await planning.plan(old, new, state, inputs_in(props))
 
     async def create(self, props: Values) -> tuple[str, Values]:
-        with self._serving(props) as (kind, context), self._run.claims.at_work():
+        """Raises `Unfinished` if it fails after a write."""
+        with self._serving(props) as (kind, context):
+            self._run.claims.to_create.pop(context.origin.urn, None)
             part = kind(context, kind.Inputs.parse(inputs_in(props)))
-            outputs = await applying.create(part, await self._begin(part, "create"))
+            async with self._writing(None, part):
+                outputs = await applying.create(part, await begin(part, "create"))
             return id_of(part, outputs), state_of(part, outputs)
 
     async def read(self, state: Values) -> Values | None:
         """The state as Azure now has it, or None if the resource is gone."""
         with self._serving(state, state) as (kind, context):
             part = kind(context, declared_in(kind, state))
-            found = await applying.refresh(part, await self._begin(part, "refresh"))
-            if found is None:
-                context.report.warning(f"Azure no longer has {part.label}.")
-                return None
-            seen, drift = found
-            if drift:
-                context.report.warning(f"Azure differs from the program: {'; '.join(map(str, drift))}.")
-            return state_of(part, outputs_in(kind, state) | seen.outputs, drift)
+            if context.record.has_placeholder_id or context.record.is_unsure(part.key):
+                # No read can tell yet whether it exists, and the next `up` writes or removes it anyway.
+                return {name: value for name, value in state.items() if name != "__provider"}
+            async with self._cancellable(context):
+                return await refresh.refresh(part, await begin(part, "refresh"))
 
     async def update(self, state: Values, props: Values) -> Values:
-        with self._serving(props, state) as (kind, context), self._run.claims.at_work():
-            old, new = _old_and_new(kind, context, state, props)
-            outputs = outputs_in(kind, state)
-            planning.stake(new, held=True)
-            applying.note_what_comes_too_late(old, new)
-            if applying.needs_requests(old, new):
-                outputs |= await applying.update(old, new, await self._begin(new, "update"))
+        """Raises `Unfinished` if it fails after a write."""
+        with self._serving(props, state) as (kind, context):
+            old = await _as_held(kind, context, state)
+            new = kind(context, kind.Inputs.parse(inputs_in(props)), old.want)
+            outputs = _no_longer_declared(old, new, Origin.of(state)) | context.outputs
+            async with self._writing(old, new, Origin.of(state).secrets):
+                planning.stake(new, held=True)
+                applying.note_what_comes_too_late(old, new)
+                if applying.needs_requests(old, new):
+                    outputs |= await applying.update(old, new, await begin(new, "update"))
+                else:
+                    context.record.handed_over = {}
+            context.record.note_finished()
             return state_of(new, outputs)
 
     async def delete(self, state: Values) -> None:
         with self._serving(state, state) as (kind, context):
-            part = kind(context, declared_in(kind, state))
-            await applying.delete(part, await self._begin(part, "delete"))
+            refuse_after_a_failure(context)
+            part = await _as_held(kind, context, state)
+            try:
+                async with self._cancellable(context):
+                    await deleting.delete(part, await begin(part, "delete"))
+            except Problem as problem:
+                raise Problem(f"{problem}{_after_half_a_delete(context)}") from None
 
     async def look_up(self, props: Values) -> Values:
         with self._serving(props) as (kind, context):
             part = kind(context, kind.Inputs.parse(inputs_in(props)))
             assert isinstance(part, Lookup)
-            return await look_up(Wait(part, await self._begin(part, "look-up")), part)
+            return await look_up(Wait(part, await begin(part, "look-up")), part)
+
+    async def inspect(self, operation: str, props: Values, state: Values | None) -> Leftover:
+        """What an operation that never returned has left in the tenant. It only reads."""
+        with self._serving(props, state) as (kind, context):
+            old = kind(context, declared_in(kind, state)) if state else None
+            new = kind(context, kind.Inputs.stored(inputs_in(props)), old.want if old else None)
+            found = await left_by(operation, old, new, await begin(new, "inspection"))
+            return found.masked(context.report.mask)
+
+    def _will_be_skipped(self, kind: Kind, props: Values) -> bool:
+        """Under `--continue-on-error`, what depends on a failed resource comes without that resource's outputs.
+
+        To refuse it would end the run before its deletes. If the engine does not skip it, its write refuses it.
+        """
+        try:
+            if self._run.stack.manifest().failures:
+                kind.Inputs.parse(inputs_in(props))
+        except Problem:
+            return True
+        return False
 
     @contextlib.contextmanager
     def _serving(self, props: Values, state: Values | None = None) -> Iterator[tuple[Kind, Context]]:
         """Gives the resource's context, and masks its secrets in all that is said about it."""
         origin = Origin.of(props)
-        kind = self._kinds(origin.kind)
-        record = Record.of(state) if state else Record()
+        kind = self._run.kinds(origin.kind)
+        record, outputs = (Record.of(state), outputs_in(kind, state)) if state else (Record(), {})
         mask = Mask(
             [*self._run.secrets, *secrets_in(kind, props), *(secrets_in(kind, state) if state else [])]
         )
         report = MaskedReport(self._report_on(origin.urn), mask)
         try:
-            yield kind, Context(self._run, origin, record, report, kind.permissions)
+            with _expecting_nothing_else(origin):
+                yield kind, Context(self._run, origin, record, report, kind.permissions, outputs=outputs)
         except Problem as problem:
-            raise Problem(mask(str(problem))) from None
-        except Exception as error:
-            frame = traceback.extract_tb(error.__traceback__, limit=sys.maxsize)[-1]
-            where = f"{Path(frame.filename).name}:{frame.lineno}"
+            problem.args = (mask(str(problem)),)
+            raise problem from (problem.__cause__ if isinstance(problem, Bug) else None)
+
+    @contextlib.asynccontextmanager
+    async def _cancellable(self, context: Context) -> AsyncIterator[None]:
+        try:
+            async with self._run.operation():
+                yield
+        except TimeoutError:
             raise Problem(
-                mask(f"{origin.name}: pulumi-entra did not expect {error!r} at {where}. Please report this.")
-            ) from error
+                f"{context.origin.name}: the run was cancelled while Azure had yet to answer."
+            ) from None
 
-    async def _begin(self, part: Part[Any], operation: str) -> Deadline:
-        context = part.context
-        azure = await self._run.connect()
-        context.caller = await (azure.arm if part.on_arm else azure.graph).caller()
-        _refuse_another_tenant(context, context.caller.tenant_id or self._run.tenant_id)
-        context.record.tenant = context.caller.tenant_id or context.record.tenant or self._run.tenant_id
-        window = self._run.certainty.settle_s
-        default = max(part.timeout_s, WINDOWS_PER_DEADLINE * window)
-        if operation == "refresh":
-            # It has no timeout of its own, and may have to sit out the window.
-            default += window
-        return Deadline(operation, monotonic(), context.origin.timeouts.get(operation, default))
+    @contextlib.asynccontextmanager
+    async def _writing(
+        self, old: Part[Any] | None, new: Part[Any], old_secrets: list[str] | None = None
+    ) -> AsyncIterator[None]:
+        context, claims = new.context, self._run.claims
+        try:
+            with claims.at_work(), _expecting_nothing_else(context.origin):
+                async with self._cancellable(context):
+                    yield
+        except Problem as problem:
+            self._run.stack.announce({"failed": {context.origin.urn: context.origin.name}})
+            # The state keeps some of the old values, and so their secrecy.
+            context.origin = replace(
+                context.origin, secrets=sorted({*context.origin.secrets, *(old_secrets or ())})
+            )
+            raise as_unfinished(problem, old, new) from problem.__cause__
+        claims.finished.add(context.origin.urn)
 
 
-def _old_and_new(kind: Kind, context: Context, state: Values, props: Values) -> tuple[Part[Any], Part[Any]]:
-    before = declared_in(kind, state)
-    return kind(context, before), kind(context, kind.Inputs.stored(inputs_in(props)), before)
+class Bug(Problem):
+    """Its cause is an exception that none of our code meant to raise."""
 
 
-def _refuse_another_tenant(context: Context, tenant_id: str) -> None:
-    made_in = context.record.tenant
-    if made_in and tenant_id and made_in != tenant_id.lower():
-        raise Problem(
-            f"{context.origin.name} was made in tenant {made_in}, but the credentials are for tenant "
-            f"{tenant_id}. Nothing was changed. Sign in to the first, or select another stack."
-        )
+@contextlib.contextmanager
+def _expecting_nothing_else(origin: Origin) -> Iterator[None]:
+    try:
+        yield
+    except Problem:
+        raise
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__, limit=sys.maxsize)[-1]
+        where = f"{Path(frame.filename).name}:{frame.lineno}"
+        raise Bug(
+            f"{origin.name}: pulumi-entra did not expect {error!r} at {where}. Please report this."
+        ) from error
+
+
+async def _as_held(kind: Kind, context: Context, state: Values) -> Part[Any]:
+    """The resource with all that it answers for."""
+    part = kind(context, declared_in(kind, state))
+    await links.forget_what_was_taken(part)
+    return kind(context, links.with_handed_over(part))
+
+
+def _no_longer_declared(old: Part[Any], new: Part[Any], old_origin: Origin) -> Values:
+    """Azure keeps a value that the program stops declaring, so an output of that name does too."""
+    dropped = old.want.declared().keys() - new.want.declared().keys() - set(old_origin.secrets)
+    fixed = set(old.Inputs.having(FIXED)) - {"existing_id"}
+    # Declaring a fixed value again must not look like a change of it.
+    carried = {name: old.want.declared()[name] for name in dropped & fixed}
+    return carried | {
+        name: getattr(old.want, name) or None for name in dropped if name in old.carried_outputs
+    }
+
+
+def _after_half_a_delete(context: Context) -> str:
+    if not context.ledger.writes:
+        return ""
+    return (
+        f"{context.ledger.summary()}\n"
+        "  state:     still lists all of it, since Pulumi stores nothing from a delete that fails. Run the same "
+        f"command again. To keep it after all, wait {context.run.certainty.settle_s:.0f} s "
+        "and run `pulumi up --refresh`."
+    )

@@ -13,6 +13,7 @@ from entra_provider.azure.errors import Problem
 Values = dict[str, Any]
 
 MAX_NESTING = 16
+MOST_MISTAKES_SHOWN = 10
 
 
 class Trait(Enum):
@@ -63,7 +64,7 @@ class Model(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            raise Problem("\n".join(map(_mistake, error.errors()))) from None
+            raise Problem(_mistakes(error.errors())) from None
 
     @classmethod
     def stored(cls, values: Values) -> Self:
@@ -140,6 +141,12 @@ def _refuse_text_that_is_no_value(value: object, path: str, depth: int) -> None:
             "/subscriptions/{guid}/resourceGroups/{group}/providers/{namespace}/{type}/{name}, or is a GUID"
         )
         raise Problem(f"{path}: {why}")
+
+
+def _mistakes(errors: list[ErrorDetails]) -> str:
+    unshown = len(errors) - MOST_MISTAKES_SHOWN
+    rest = [f"and {unshown:,} more mistakes"] if unshown > 0 else []
+    return "\n".join([*map(_mistake, errors[:MOST_MISTAKES_SHOWN]), *rest])
 
 
 def _mistake(details: ErrorDetails) -> str:

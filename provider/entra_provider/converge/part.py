@@ -6,10 +6,12 @@ from enum import Enum, auto
 from typing import Any, ClassVar, Generic, TypeVar
 
 from entra_provider.azure.errors import Refusal
+from entra_provider.azure.ids import Role
 from entra_provider.azure.tokens import Caller
 from entra_provider.azure.transport import Api, Json, Reply
-from entra_provider.converge.compare import Path, same
-from entra_provider.converge.model import Model, Values
+from entra_provider.converge.compare import Difference, Path, same
+from entra_provider.converge.ledger import Ledger
+from entra_provider.converge.model import FIXED, Model, Values
 from entra_provider.converge.record import Origin, Record
 from entra_provider.converge.run import Run
 from entra_provider.converge.secrecy import MaskedReport
@@ -27,6 +29,11 @@ class Context:
     report: MaskedReport
     permissions: tuple[str, ...]
     caller: Caller | None = None
+    outputs: Values = field(default_factory=dict)
+    """What state holds beside the declared values."""
+    ledger: Ledger = field(default_factory=Ledger)
+    kept: set[str] = field(default_factory=set)
+    """The keys of what this resource is giving up, and another declares."""
 
     def is_caller(self, object_id: str | None) -> bool:
         return self.caller is not None and object_id == self.caller.object_id
@@ -65,6 +72,10 @@ class Part(Generic[M]):
     on_destroy: ClassVar[str]
     link_fields: ClassVar[tuple[str, ...]] = ()
     """Inputs that list ids, each of which is a grant of its own. See `link`."""
+    listed_fields: ClassVar[tuple[str, ...]] = ()
+    """Inputs that list ids which could move to another resource: the links, and any that `update` writes."""
+    naming_fields: ClassVar[tuple[str, ...]] = ()
+    """Inputs beyond the fixed and the listed ones that its keys are made of."""
     role_fields: ClassVar[tuple[str, ...]] = ()
     """Inputs that name a role, which `prepare` resolves."""
     released_first: ClassVar[tuple[str, ...]] = ()
@@ -72,13 +83,21 @@ class Part(Generic[M]):
     stable_outputs: ClassVar[tuple[str, ...]] = ()
     """Outputs that no update changes. The id carries them, so that a preview knows them."""
 
+    carried_outputs: ClassVar[tuple[str, ...]] = ()
+    """Inputs whose last value a repair needs, even after the program has stopped declaring them."""
+    derived_outputs: ClassVar[dict[str, str]] = {}
+    """Outputs that we make from part of an input, with that input. They are secret if it is."""
+
     on_arm: ClassVar[bool] = False
     lags: ClassVar[bool] = True
     """Whether a read can be older than a finished write."""
     drops_writes: ClassVar[bool] = True
     """Whether an accepted update can come to nothing."""
-    sweeps: ClassVar[bool] = False
-    """Whether `update` removes what another resource might yet claim."""
+
+    @classmethod
+    def named_by(cls) -> tuple[str, ...]:
+        """The inputs that say which thing in Azure it is. The SDK writes them into the manifest."""
+        return tuple(dict.fromkeys((*cls.Inputs.having(FIXED), *cls.listed_fields, *cls.naming_fields)))
 
     def __init__(self, context: Context, want: M, before: M | None = None) -> None:
         self.context = context
@@ -111,6 +130,25 @@ class Part(Generic[M]):
         return self.key
 
     @property
+    def knows_its_id(self) -> bool:
+        """False until Azure has told what the id is made of."""
+        return True
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        """The directory objects that must exist for it."""
+        return ()
+
+    def needs(self) -> tuple[str, ...]:
+        """The permissions that these inputs take."""
+        return self.permissions
+
+    @property
+    def permission_scope(self) -> str:
+        """Where the Azure actions among them are needed, if we can tell."""
+        return ""
+
+    @property
     def label(self) -> str:
         """How a message refers to it."""
         raise NotImplementedError
@@ -135,9 +173,24 @@ class Part(Generic[M]):
     def link(self, field: str, object_id: str) -> "Grant[Any]":
         raise NotImplementedError
 
+    def links(self) -> "dict[str, Grant[Any]]":
+        links = (
+            self.link(name, item) for name in self.link_fields for item in getattr(self.want, name) or []
+        )
+        return {link.key: link for link in links}
+
+    def key_of_listed(self, field: str, item: str) -> str:
+        return self.link(field, item).key
+
     def cautions(self) -> Iterator[str]:
         """What may go wrong although the inputs are valid. It is said in the preview."""
         return iter(())
+
+    @property
+    def names_a_role(self) -> bool:
+        """Whether `prepare` has to ask Azure."""
+        given = (getattr(self.want, name) for name in self.role_fields)
+        return any(role is not None and Role(str(role)).guid is None for role in given)
 
     async def prepare(self) -> None:
         """Resolves names into `memory`, before anything else is asked."""
@@ -151,12 +204,51 @@ class Part(Generic[M]):
         return path[0] in self.Inputs.model_fields
 
     def needs_replacing(self, name: str, stored: Any) -> bool:
-        """Whether a change to a fixed input needs a new resource.
+        """Whether only a new resource can have what this input declares, if the present one has `stored`.
 
         What the program stops declaring is left alone, and what it starts declaring may already be so.
         """
-        wanted = self.want.declared().get(name)
+        wanted = self.want.declared().get(name) if name in type(self.want).having(FIXED) else None
         return wanted is not None and not same(wanted, stored)
+
+    def impossible_changes(self, state: Values) -> Iterator[str]:
+        """What Azure would refuse of an update, as far as state shows."""
+        return iter(())
+
+    @property
+    def ends_at(self) -> float | None:
+        """The end that the program gives as a date. A new resource cannot have one in the past."""
+        return None
+
+    async def tell_the_time(self) -> object:
+        """Any cheap read. Its reply has Azure's time, even if it is a refusal."""
+        if self.on_arm:
+            return await self.arm.get("/subscriptions", version="2022-12-01")
+        return await self.graph.get("/v1.0/organization", select="id")
+
+    async def obstacle(self) -> str | None:
+        """Why a create would fail even after the resource that it replaces is gone."""
+        return None
+
+    def describe(self, change: Difference) -> str:
+        """In the user's words, if `wanted` has a name for it that is no input's."""
+        return str(change)
+
+    def moves(self, first: Seen, last: Seen, changes: list[Difference]) -> list[str]:
+        """What our writes did to something that existed, with the values before and after."""
+        return [change.as_move() for change in changes if self.shows_in_inputs(change.path)]
+
+    async def concern(self, seen: Seen) -> str | None:
+        """What a refresh should warn of, although Azure holds what is declared."""
+        return None
+
+    async def kept_for_repair(self) -> str | None:
+        """If Azure no longer has it: what a repair must keep, which only state knows."""
+        return None
+
+    def partly_applied(self, stored: Values) -> Values:
+        """What state must hold if a write may have landed: `stored`, with all that the next run may have to remove."""
+        return stored
 
     async def observe(self) -> Seen | None:
         """Reads once. A 404 may be left to propagate: it counts as `None`."""
@@ -190,11 +282,23 @@ class Grant(Part[M]):
         "Revoked, with a warning if it existed before the stack adopted it. "
         "An adopted grant of the signed-in principal is left, because revoking it would be a lock-out."
     )
+    is_role: ClassVar[bool] = False
+    """Granting it is worth a further read, to warn of a disabled account."""
+    repeatable: ClassVar[bool] = True
+    """Whether Azure refuses a second create."""
 
     @property
     def principal(self) -> str | None:
         """Who gets the access."""
         return None
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        return (self.principal,) if self.principal else ()
+
+    def may_go_first(self, *, has_others: bool) -> bool:
+        """Whether this link can be removed before the ones that replace it are added."""
+        return True
 
     async def create(self) -> None:
         """Azure must refuse a second create, or `update` must clear up after it."""
@@ -210,6 +314,23 @@ class Grant(Part[M]):
     async def objection(self) -> str | None:
         """Why what exists under this key cannot be adopted."""
         return await self.held_by_pim()
+
+    async def outlasting(self) -> str | None:
+        """Access that came from this grant, and goes on after it is revoked."""
+        return None
+
+    def is_kept_by(self, refusal: Refusal) -> str | None:
+        """The id of the object that Azure will not leave without this grant, if that is why it refuses."""
+        return None
+
+
+@dataclass(frozen=True, order=True)
+class Stranger:
+    """An owner, a member or a credential that an object's own resource does not declare."""
+
+    text: str
+    key: str
+    """Under which another resource would declare it."""
 
 
 @dataclass(frozen=True)
@@ -228,8 +349,19 @@ class Object(Part[M]):
     def id(self) -> str:
         return str(self.memory["id"])
 
+    @property
+    def knows_its_id(self) -> bool:
+        return "id" in self.memory
+
+    async def collateral(self) -> list[str]:
+        """Access that others have given it, which its delete takes away."""
+        return []
+
     async def holder(self) -> Holder | None:
         raise NotImplementedError
+
+    async def touch(self, object_id: str) -> None:
+        """Where reads lag, sends a write that changes nothing."""
 
     async def create(self) -> str:
         """Returns the id."""
@@ -243,6 +375,15 @@ class Marked(Object[M]):
     """An object that is ours only if it bears our marker."""
 
     on_destroy = "Deleted if the stack made it; left if it was taken over with `existing_id`."
+    unique_fields: ClassVar[tuple[str, ...]] = ()
+    """With all of these set, two such objects cannot exist side by side, so the SDK has the old one deleted first."""
+    inherited_fields: ClassVar[tuple[str, ...]] = ()
+    """Inputs such as tags, of which we remove only what we once declared. A rename without an alias keeps that."""
+
+    @property
+    def deletes_first(self) -> bool:
+        given = [getattr(self.want, name) for name in self.unique_fields]
+        return bool(given) and all(given) and self.existing_id is None
 
     @property
     def marker(self) -> str:
@@ -271,17 +412,16 @@ class Marked(Object[M]):
         """`wanted`, less what no read can check. That is written to an object that we did not just make."""
         return self.wanted()
 
-    async def retired_markers(self) -> set[str]:
-        """The markers that objects in the recycle bin still hold."""
-        return set()
+    async def retired_markers(self) -> dict[str, str]:
+        """By id, the markers of objects in the recycle bin. Azure may or may not let a new object have one."""
+        return {}
 
-    async def strangers(self, object_id: str) -> list[str]:
-        """Owners, members and credentials of a holder that the program does not declare."""
+    async def strangers(self, object_id: str) -> list[Stranger]:
         return []
 
-    async def namesake(self) -> str | None:
-        """Another object with our name, if the program forbids that."""
-        return None
+    async def namesakes(self) -> list[str]:
+        """Other objects with our name, if the program forbids that."""
+        return []
 
 
 class Guest(Object[M]):

@@ -16,6 +16,9 @@ KEY = "__entra"
 
 VERSION = 1
 
+MISSING = "(missing)"
+"""In `drift`: Azure no longer has it, and it stays in state because state knows what a repair must keep."""
+
 
 def digest(*parts: object, length: int) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:length]
@@ -35,6 +38,8 @@ class Origin:
     """The inputs that the program made secret."""
     config: list[str] = field(default_factory=list)
     """The names of the sign-in keys that the stack's config sets."""
+    in_apply: bool = field(default=False, compare=False)
+    """A callback of `apply` declared it, so it goes undeclared whenever what that waits for fails."""
 
     @classmethod
     def of(cls, props: Values) -> "Origin":
@@ -73,6 +78,18 @@ class Record:
     """Inputs that the program left unset, and whose outputs come from Azure."""
     memory: Values = field(default_factory=dict)
     """The resource's own notes: ids, its marker. Never a copy of an input, which may be secret."""
+    unfinished: str = ""
+    """`create` or `update`, if that failed after a write. A refresh clears the engine's own note of it."""
+    has_placeholder_id: bool = False
+    """The reply with the id never came. An update cannot change an id, so the resource must be replaced."""
+    unsure_values: dict[str, str] = field(default_factory=dict)
+    """Values that an unfinished operation may have written: by name, a digest like those in `held`."""
+    unsure_grants: list[str] = field(default_factory=list)
+    """Digests of the keys of grants that it may have made or removed."""
+    fixed_drift: list[str] = field(default_factory=list)
+    """Inputs that somebody changed by hand, and that Azure cannot change back."""
+    handed_over: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By input, ids that left a list for a resource that had yet to be created, with that resource's title."""
 
     @classmethod
     def of(cls, state: Values) -> "Record":
@@ -92,25 +109,38 @@ class Record:
         return digest(key, length=16) in self.adopted
 
     def set_adopted(self, key: str, adopted: bool) -> None:
-        mark = digest(key, length=16)
-        self.adopted = sorted({*self.adopted, mark} if adopted else {*self.adopted} - {mark})
+        self.adopted = _with_mark(self.adopted, key, adopted)
+
+    def is_unsure(self, key: str) -> bool:
+        return bool(self.unsure_grants) and digest(key, length=16) in self.unsure_grants
+
+    def set_unsure(self, key: str, unsure: bool) -> None:
+        self.unsure_grants = _with_mark(self.unsure_grants, key, unsure)
+
+    def note_finished(self) -> None:
+        self.unfinished, self.unsure_values, self.unsure_grants, self.fixed_drift = "", {}, [], []
 
     def hold(self, path: Path, value: Any, like: Any, until: float) -> None:
         """Notes that a replica may go on showing this value. `like` says how it is compared."""
-        self.held[_fingerprint(path, value, like)] = until
+        self.held[fingerprint(path, value, like)] = until
 
     def held_until(self, path: Path, value: Any) -> float:
-        return self.held.get(_fingerprint(path, value, value), 0)
+        return self.held.get(fingerprint(path, value, value), 0)
 
     def forget_before(self, moment: float) -> None:
         self.held = {mark: until for mark, until in self.held.items() if until >= moment}
+
+
+def _with_mark(marks: list[str], key: str, is_marked: bool) -> list[str]:
+    mark = digest(key, length=16)
+    return sorted({*marks, mark} if is_marked else {*marks} - {mark})
 
 
 def _own_fields(cls: Any, stored: Values) -> Values:
     return {own.name: stored[own.name] for own in fields(cls) if own.name in stored}
 
 
-def _fingerprint(path: Path, value: Any, like: Any) -> str:
+def fingerprint(path: Path, value: Any, like: Any) -> str:
     # So short that it tells next to nothing about a secret. A collision costs only a wait.
     return digest(path, repr(_meaning(value, like)), length=4)
 

@@ -1,15 +1,23 @@
 """What all resources share during one `pulumi up`, `refresh` or `destroy`."""
 
 import asyncio
+import contextlib
 import random
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.session import Azure
 from entra_provider.converge.claims import Claims
+from entra_provider.converge.stack import StackView
+
+if TYPE_CHECKING:
+    from entra_provider.converge.state import Kind
+
+GRACE_S = 3.0
+"""How long after a cancel a request that is under way may take. Its reply says what state must hold."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,9 @@ class Run:
     def __init__(
         self,
         connect: Callable[[], Awaitable[Azure]],
+        kinds: Callable[[str], "Kind"],
         *,
+        stack: StackView | None = None,
         tenant_id: str = "",
         certainty: Certainty | None = None,
         secrets: Sequence[str] = (),
@@ -47,6 +57,8 @@ class Run:
     ) -> None:
         self._connect = connect
         self._connecting: asyncio.Future[Azure] | None = None
+        self.kinds = kinds
+        self.stack = stack or StackView()
         self.tenant_id = tenant_id
         """The tenant that the settings name, if they do. It is known without a request."""
         self.certainty = certainty or Certainty()
@@ -58,10 +70,45 @@ class Run:
         self.has_seen_lag = False
         self.removed: set[str] = set()
         """The keys and object ids of what this run has removed."""
+        self.made: set[str] = set()
+        """The ids of the objects that it has made."""
+        self.found_gone: set[str] = set()
+        """The keys of grants that its refresh found revoked."""
+        self.said: set[str] = set()
+        """The warnings that one run gives only once."""
         self.busy_until: dict[str, float] = {}
         """When this run finished writing each setting; infinity while it is at it."""
         self.cache: dict[str, Any] = {}
         """Answers that hold for the whole run, such as the id that a role's name stands for."""
+        self._cancelled = asyncio.Event()
+        self._operations: set[asyncio.Timeout] = set()
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self._cancelled.is_set()
+
+    def cancel(self) -> None:
+        """Ends each pause at once, and each operation when its grace has passed."""
+        if not self.is_cancelled:
+            self._cancelled.set()
+            for operation in self._operations:
+                operation.reschedule(asyncio.get_running_loop().time() + GRACE_S)
+
+    @contextlib.asynccontextmanager
+    async def operation(self) -> AsyncIterator[None]:
+        """Raises `TimeoutError` if it is still running when a cancel's grace has passed."""
+        async with asyncio.timeout(GRACE_S if self.is_cancelled else None) as timeout:
+            self._operations.add(timeout)
+            try:
+                yield
+            finally:
+                self._operations.discard(timeout)
+
+    async def sleep(self, seconds: float) -> None:
+        """Wakes early if the run is cancelled."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._cancelled.wait()
 
     async def connect(self) -> Azure:
         if self._connecting is None or (self._connecting.done() and self._connecting.exception()):

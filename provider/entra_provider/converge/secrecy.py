@@ -18,6 +18,14 @@ class Report(Protocol):
     def warning(self, text: str) -> None: ...
 
 
+class Silent:
+    """For a look-up or a command, which has no row of its own in which to show a status."""
+
+    def status(self, text: str) -> None: ...
+    def notice(self, text: str) -> None: ...
+    def warning(self, text: str) -> None: ...
+
+
 def texts(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield str(value)

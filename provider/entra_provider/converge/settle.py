@@ -18,8 +18,9 @@ from entra_provider.azure.clock import ServerClock
 from entra_provider.azure.errors import Problem, Refusal
 from entra_provider.azure.transport import Reply
 from entra_provider.converge.compare import Difference, at, differences, leaves, put, satisfies, show
-from entra_provider.converge.model import FIXED, SECRET, Values
-from entra_provider.converge.part import Grant, Seen, Setting, Step
+from entra_provider.converge.model import SECRET, Values
+from entra_provider.converge.part import Grant, Part, Seen, Setting, Step
+from entra_provider.converge.record import fingerprint
 from entra_provider.converge.verdicts import WRONG_ID, Verdict, judge
 from entra_provider.converge.waiting import Streak, Wait, monotonic
 
@@ -57,6 +58,10 @@ class Settling:
         self.streak: Streak[Values] = Streak(wait)
         self.updates = 0
         self.accepted_at = monotonic() if just_made else None
+        if self.record.unfinished == "create" and isinstance(self.part, Grant) and not self.part.repeatable:
+            # An earlier run's create was accepted, and may be too new to show.
+            self.accepted_at = monotonic() - (self.part.now - self.record.written)
+        self.first_seen: Seen | None = None
         self.ambiguous_until = 0.0
         """Until when the object last held values that we are now writing again."""
         self.replaced: list[Difference] = []
@@ -66,7 +71,6 @@ class Settling:
         """A read has proved our last write, so one that contradicts it is stale."""
 
     async def run(self) -> Seen:
-        first = True
         while True:
             seen = await self.wait.read(self.part.observe)
             self.streak.add(seen.values if seen else None)
@@ -75,11 +79,25 @@ class Settling:
                     return lapsed
                 await self._on_missing()
                 continue
-            if first and isinstance(self.part, Setting):
-                self.part.note_first(seen)
-                first = False
+            if self.first_seen is None:
+                self.first_seen = seen
+                if isinstance(self.part, Setting):
+                    self.part.note_first(seen)
             if await self._on_seen(seen):
                 return self._conclude(seen)
+
+    def what_changed(self, seen: Seen) -> str:
+        """A sentence for the notice of an adoption or a takeover, if we wrote to it."""
+        secret = type(self.part.want).having(SECRET)
+        changes = {
+            change.path: change
+            for change in self.replaced
+            if change.path[0] not in secret and not satisfies(change.wanted, change.seen)
+        }
+        moves = (
+            self.part.moves(self.first_seen or seen, seen, list(changes.values())) if self.replaced else []
+        )
+        return f" Changed {'; '.join(moves)}." if moves else ""
 
     async def _on_seen(self, seen: Seen) -> bool:
         wrong = differences(self.part.wanted(), seen.values)
@@ -121,6 +139,8 @@ class Settling:
             cure = "Check the id. If it was deleted outside Pulumi, run `pulumi up --refresh`."
             raise Vanished(str(self.wait.failure("it does not exist", cure)))
         else:
+            if self.accepted_at is None:
+                await self.wait.refuse_what_cannot_appear("Azure does not show it")
             await self.wait.pause("Azure does not show it", WRONG_ID)
 
     def _is_gone(self) -> bool:
@@ -134,7 +154,9 @@ class Settling:
             await self.wait.beat()
             return
         self.streak.reset()
-        refusal = await self.wait.insist(part.create, [Verdict.EXISTS, Verdict.POLICY])
+        refusal = await self.wait.insist(
+            part.create, [Verdict.EXISTS, Verdict.POLICY], f"granted {part.label}"
+        )
         if refusal:
             await self.wait.bear(refusal)
             return
@@ -146,11 +168,9 @@ class Settling:
         return float("inf") if self.accepted_at is None else monotonic() - self.accepted_at
 
     async def _on_wrong(self, seen: Seen, wrong: list[Difference]) -> None:
-        summary = "; ".join(map(str, wrong))
-        if wrong:
-            self.wait.goal = (
-                ", ".join(f"{d.name} = {show(d.wanted)}" for d in wrong) + f" for {self.part.label}"
-            )
+        summary = "; ".join(map(self.part.describe, wrong))
+        if values := [f"{d.name} = {show(d.wanted)}" for d in wrong if self.part.describe(d) == str(d)]:
+            self.wait.goal = f"{', '.join(values)} for {self.part.label}"
         if isinstance(self.part, Setting) and self.part.read_only:
             await self.wait.pause(summary)
         elif self._awaits_replicas():
@@ -178,8 +198,7 @@ class Settling:
             await self._write(seen, wrong)
 
     def _fixed(self, wrong: list[Difference]) -> list[Difference]:
-        fixed = type(self.part.want).having(FIXED)
-        return [difference for difference in wrong if difference.path[0] in fixed]
+        return [change for change in wrong if self.part.needs_replacing(change.path[0], change.seen)]
 
     def _awaits_replicas(self) -> bool:
         """Whether our last write may simply not be showing yet."""
@@ -200,15 +219,13 @@ class Settling:
         )
 
     async def _write(self, seen: Seen, wrong: list[Difference]) -> None:
-        if self.part.sweeps:
-            await self.wait.let_others_speak()
         self.first_sent = min(self.first_sent, math.floor(self.part.now))
         due = [*self.owed.values(), *wrong]
         changes: Values = {}
         for change in due:
             put(changes, change.path, change.wanted)
         try:
-            outcome = await self.wait.send(lambda: self.part.update(seen, changes))
+            outcome = await self.wait.send(lambda: self.part.update(seen, changes), self._about(due), due)
             if not self.updates:
                 self.wait.note_progress()
             if isinstance(outcome, Reply):
@@ -227,27 +244,44 @@ class Settling:
         else:
             self.updates, self.accepted_at, self.owed = self.updates + 1, monotonic(), {}
 
+    def _about(self, due: list[Difference]) -> str:
+        names = sorted({change.path[0] for change in due if self.part.shows_in_inputs(change.path)})
+        return f"set {', '.join(names)} of {self.part.label}" if names else f"updated {self.part.label}"
+
     def _note_update(self, due: list[Difference]) -> None:
         note_write(self.wait)
+        for change in due:
+            # What an unfinished run wrote may show on a replica, although no read of ours has met it.
+            attempted = self.record.unsure_values.get(change.name)
+            if attempted and attempted != fingerprint(change.path, change.wanted, change.wanted):
+                self.record.held[attempted] = self.record.written
         self.replaced += due
         held = (self.record.held_until(change.path, change.wanted) for change in due)
         self.ambiguous_until = max(self.ambiguous_until, *held)
 
     def _conclude(self, seen: Seen) -> Seen:
         self.record.forget_before(self.part.now - self.wait.window)
-        if self.part.lags and self.part.drops_writes:
-            secret = type(self.part.want).having(SECRET)
-            for change in self.replaced:
-                if not satisfies(change.wanted, change.seen) and change.path[0] not in secret:
-                    self.record.hold(change.path, change.seen, change.wanted, self.record.written)
+        note_replaced(self.part, self.replaced)
         self.part.remember(seen)
         return seen
 
 
+def note_replaced(part: Part[Any], changes: Iterable[Difference]) -> None:
+    """A replica may go on showing the values that our last write replaced."""
+    record, secret = part.context.record, type(part.want).having(SECRET)
+    for change in changes if part.lags and part.drops_writes else ():
+        if not satisfies(change.wanted, change.seen) and change.path[0] not in secret:
+            record.hold(change.path, change.seen, change.wanted, record.written)
+
+
 def owed_since(before: Values, wanted: Values, drift: Iterable[str]) -> list[Difference]:
-    """What the program now wants and did not before, and what a refresh found wrong."""
+    """What the program now wants and did not before, and what may be wrong in Azure.
+
+    An empty list where nothing was declared is a change, since Azure may hold anything there.
+    """
+    declared_before = dict(leaves(before))
     return [
         Difference(path, value, at(before, path))
         for path, value in leaves(wanted)
-        if not satisfies(value, at(before, path)) or ".".join(path) in drift
+        if path not in declared_before or not satisfies(value, at(before, path)) or ".".join(path) in drift
     ]

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import asdict
+from itertools import takewhile
 from typing import Any
 
 from entra_provider.converge.compare import Difference, put
@@ -27,11 +28,8 @@ def declared_in(kind: Kind, state: Values) -> Model:
 
 
 def outputs_in(kind: Kind, state: Values) -> Values:
-    filled = Record.of(state).filled
-    computed = (
-        name for name in kind.Outputs.model_fields if name in filled or name not in kind.Inputs.model_fields
-    )
-    return {name: state[name] for name in computed if name in state}
+    computed = (name for name in kind.Outputs.model_fields if name not in kind.Inputs.model_fields)
+    return {name: state[name] for name in (*computed, *Record.of(state).filled) if name in state}
 
 
 def inputs_as_seen(kind: Kind, state: Values) -> Values:
@@ -42,13 +40,16 @@ def inputs_as_seen(kind: Kind, state: Values) -> Values:
 
 def secrets_in(kind: Kind, props: Values) -> list[str]:
     names = {*Origin.of(props).secrets, *kind.Inputs.having(SECRET), *kind.Outputs.having(SECRET)}
+    names |= {output for output, source in kind.derived_outputs.items() if source in names}
     return [text for name in names for text in texts(props.get(name))]
 
 
-def state_of(part: Part[Any], outputs: Values, drift: Iterable[Difference] = ()) -> Values:
+def state_of(
+    part: Part[Any], outputs: Values, drift: Iterable[Difference] = (), *, declared: Values | None = None
+) -> Values:
     """Declared inputs keep their names, since only then does Pulumi keep them secret."""
     record, origin = part.context.record, part.context.origin
-    declared = part.want.declared()
+    declared = part.want.declared() if declared is None else declared
     computed = {name: value for name, value in outputs.items() if value is not None and name not in declared}
     record.filled = sorted(name for name in computed if name in part.Inputs.model_fields)
     record.drift = []
@@ -63,4 +64,6 @@ def state_of(part: Part[Any], outputs: Values, drift: Iterable[Difference] = ())
 
 def id_of(part: Part[Any], outputs: Values) -> str:
     """In the preview of an update only the id is known, so it carries the outputs that cannot change."""
-    return ID_SEPARATOR.join([part.id, *(str(outputs.get(name, "")) for name in part.stable_outputs)])
+    # A create that failed may not have learned them.
+    stable = takewhile(bool, (outputs.get(name) for name in part.stable_outputs))
+    return ID_SEPARATOR.join([part.id, *map(str, stable)])

@@ -36,6 +36,8 @@ class Row:
     briefly: bool = False
     """More often a mistake than lag, so it gets the settle window and not the whole deadline."""
     cure: str = ""
+    may_be_stale: bool = False
+    """A replica may say this of something that was just deleted, so within the settle window it proves nothing."""
 
     def matches(self, refusal: Refusal) -> bool:
         return (
@@ -53,6 +55,7 @@ WRONG_ID = (
 SAME_TRUST = "Another federated credential there has this issuer and subject. Change or remove one."
 
 ALREADY_THERE = "AlreadyThere"
+NO_SUCH_ROLE = "RoleDefinitionDoesNotExist"
 
 
 def already_there(what: str) -> Refusal:
@@ -66,7 +69,11 @@ def not_there(what: str) -> Refusal:
 
 
 V = Verdict
+MAY_BE_LAG = (V.MISSING, V.NOT_YET)
+PASSING = (V.THROTTLED, V.UNKNOWN, V.BUSY)
+"""These say nothing about the thing that was asked for."""
 LAST_OWNER = Row(V.PERMANENT, text="must have at least one owner", cure="Give the group another owner first.")
+LAST_PIM_OWNER = Row(V.PERMANENT, code="CannotDeleteLastAdminAssignment", cure=LAST_OWNER.cure)
 TABLE = (
     # The request may not have arrived, or its answer did not.
     Row(V.BUSY, NO_REPLY, "NotConnected", briefly=True, cure="Check the network, proxy and certificates."),
@@ -96,7 +103,13 @@ TABLE = (
     Row(V.EXISTS, text="A conflicting object with one or more of the specified property values"),
     Row(V.EXISTS, code="RoleAssignmentExists"),  # azuread#1412, azurerm#9379
     Row(V.EXISTS, text="role assignment request with Id"),  # Azure/bicep#12472
-    Row(V.EXISTS, text="combination of issuer and subject must be unique", briefly=True, cure=SAME_TRUST),
+    Row(
+        V.EXISTS,
+        text="combination of issuer and subject must be unique",
+        briefly=True,
+        cure=SAME_TRUST,
+        may_be_stale=True,  # microsoftgraph/microsoft-graph-docs#19510
+    ),
     Row(V.EXISTS, text="issuer and subject combination already exists", briefly=True, cure=SAME_TRUST),
     Row(V.EXISTS, text="property with duplicate values", briefly=True, cure="Give each value only once."),
     # A second removal.
@@ -118,7 +131,7 @@ TABLE = (
     Row(V.NOT_YET, code="SubjectNotFound", cure=WRONG_ID),  # kayasax/EasyPIM#22
     Row(V.NOT_YET, code="RoleNotFound", cure=WRONG_ID),  # azuread#1356
     Row(V.NOT_YET, code="RequestFailed", cure=WRONG_ID),  # ours: PIM answered 201 with `Failed`
-    Row(V.NOT_YET, code="RoleDefinitionDoesNotExist", briefly=True, cure="Check the role and its scope."),
+    Row(V.NOT_YET, code=NO_SUCH_ROLE, briefly=True, cure="Check the role and its scope."),
     Row(V.NOT_YET, text="One or more property values specified are invalid", briefly=True),
     Row(
         V.NOT_YET,
@@ -156,7 +169,7 @@ TABLE = (
         cure="PIM needs a Microsoft Entra ID P2 or Microsoft Entra ID Governance licence in the tenant.",
     ),
     LAST_OWNER,
-    Row(V.PERMANENT, code="CannotDeleteLastAdminAssignment", cure="Give the group another owner first."),
+    LAST_PIM_OWNER,
     Row(V.PERMANENT, code="FailedIdentityOperation", cure="Check that each identity exists."),
     Row(
         V.PERMANENT,
@@ -225,6 +238,6 @@ async def if_readable(read: Awaitable[T]) -> T | None:
     try:
         return await read
     except Refusal as refusal:
-        if judge(refusal).verdict in (V.THROTTLED, V.UNKNOWN, V.BUSY):
+        if judge(refusal).verdict in PASSING:
             raise
         return None

@@ -2,15 +2,19 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Container
+from collections.abc import AsyncIterator, Awaitable, Callable, Container, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from entra_provider.azure.errors import NO_REPLY, Problem, Refusal, code_and_message
-from entra_provider.azure.transport import Reply
-from entra_provider.converge.part import Part, Seen
+from entra_provider.azure.transport import WRITES_SENT, Reply
+from entra_provider.converge import subjects
+from entra_provider.converge.compare import Difference
+from entra_provider.converge.ledger import Effect, Write, effect_of
+from entra_provider.converge.part import Grant, Part, Seen
+from entra_provider.converge.permissions import what_to_grant
 from entra_provider.converge.secrecy import texts
-from entra_provider.converge.verdicts import WRONG_ID, Row, Verdict, if_readable, judge
+from entra_provider.converge.verdicts import MAY_BE_LAG, WRONG_ID, Row, Verdict, if_readable, judge
 
 T = TypeVar("T")
 
@@ -20,6 +24,19 @@ BACKOFF = 0.35
 """A pause is this share of the time already waited, which bounds how far a wait overshoots."""
 SHORTEST_PAUSE_S = 0.3
 LONGEST_PAUSE_S = 20.0
+LAST_REQUEST_S = 10
+"""How long past the deadline a request that is under way may take."""
+ASIDE_S = 20
+"""The patience for a question that only improves a message."""
+
+
+class Failure(Problem):
+    """An operation that did not reach its goal."""
+
+    def __init__(self, text: str, gist: str) -> None:
+        super().__init__(text)
+        self.gist = gist
+        """One line, for when several links of one resource fail."""
 
 
 def monotonic() -> float:
@@ -81,6 +98,20 @@ class Wait:
         self._first_met: dict[Row, float] = {}
         self._last_seen = "no answer yet"
         self._cure = ""
+        self._writes: list[Write] = []
+        self._first_refused_at = float("inf")
+        self._missing_since: float | None = None
+
+    def aside(self) -> "Wait":
+        return Wait(self.part, Deadline(self.deadline.operation, monotonic(), ASIDE_S), self.goal)
+
+    @property
+    def is_deleting(self) -> bool:
+        return self.deadline.operation == "delete"
+
+    @property
+    def has_written(self) -> bool:
+        return any(write.effect >= Effect.UNKNOWN for write in self._writes)
 
     @property
     def may_have_landed(self) -> bool:
@@ -110,7 +141,7 @@ class Wait:
         self._backoff_from = monotonic()
 
     async def beat(self) -> None:
-        await self._sleep(BEAT_S * self.run.random.uniform(0.5, 1.5))
+        await asyncio.sleep(self._allowed(BEAT_S * self.run.random.uniform(0.5, 1.5)))
 
     async def pause(self, seen: str, cure: str = "", *, at_least: float = 0) -> None:
         """Backs off, and tells the user why."""
@@ -123,15 +154,28 @@ class Wait:
         self._last_seen, self._cure = seen, cure
         self.part.context.report.status(f"waiting {spoken(self.deadline.spent)}: {seen}")
 
-    async def _sleep(self, seconds: float) -> None:
+    def _allowed(self, seconds: float) -> float:
         if self.deadline.left <= 0.001:
             raise self.overdue()
-        await asyncio.sleep(min(seconds, self.deadline.left))
+        return min(seconds, self.deadline.left)
 
-    async def let_others_speak(self) -> None:
+    async def _sleep(self, seconds: float) -> None:
+        if self.run.is_cancelled and self.is_deleting:
+            await asyncio.sleep(SHORTEST_PAUSE_S)
+        else:
+            await self.run.sleep(self._allowed(seconds))
+        self._stop_if_cancelled()
+
+    def _stop_if_cancelled(self) -> None:
+        """A delete can store nothing half-way, so it uses its grace to get an answer to its removal."""
+        if self.run.is_cancelled and not self.is_deleting:
+            raise self.failure(self._last_seen, "The run was cancelled. Run the command again when you wish.")
+
+    async def let_others_speak(self, unless: Callable[[], bool] = bool) -> None:
         """Before taking what a resource that has yet to be declared may own."""
         self.part.context.report.status("waiting for the rest of the program to be declared")
-        await self.run.claims.lull(within_s=self.deadline.left / 2)
+        await self.run.claims.lull(self.deadline.left / 2, lambda: self.run.is_cancelled or unless())
+        self._stop_if_cancelled()
 
     async def _ask(self, request: Callable[[], Awaitable[T]]) -> T:
         answer = await request()
@@ -139,6 +183,7 @@ class Wait:
             # What Azure holds in the place of a secret input is as secret as what we want there.
             context = self.part.context
             context.report.mask.learn(texts([answer.values.get(name) for name in context.origin.secrets]))
+            context.ledger.outputs |= answer.outputs
         # An outage that has ended does not count against the next one.
         self._first_met = {row: since for row, since in self._first_met.items() if row.status != NO_REPLY}
         return answer
@@ -178,21 +223,47 @@ class Wait:
             except Refusal as refusal:
                 await self.bear(refusal)
 
-    async def send(self, write: Callable[[], Awaitable[T]]) -> T:
-        """One attempt."""
+    async def send(
+        self, write: Callable[[], Awaitable[T]], what: str, changes: Iterable[Difference] = ()
+    ) -> T:
+        """One attempt, which goes into the ledger as `what` however it ends."""
         parent = self.part.parent
         async with self.run.locks[f"writes to {parent}"] if parent else contextlib.nullcontext():
+            self._stop_if_cancelled()
+            entry = self.part.context.ledger.write(self.part.key, what)
+            sent: list[bool] = []
+            recording, verdict = WRITES_SENT.set(sent), None
             try:
                 return await self._ask(write)
             except Refusal as refusal:
-                self.refused_writes.add(judge(refusal).verdict)
+                verdict = judge(refusal).verdict
+                self.refused_writes.add(verdict)
                 raise
+            finally:
+                WRITES_SENT.reset(recording)
+                self._enter(entry, sent, verdict, changes)
 
-    async def insist(self, write: Callable[[], Awaitable[T]], answers: Container[Verdict]) -> T | Refusal:
+    def _enter(
+        self, entry: Write, sent: list[bool], verdict: Verdict | None, changes: Iterable[Difference]
+    ) -> None:
+        if not sent:
+            return
+        effect = effect_of(sent, verdict)
+        if effect:
+            self._writes.append(entry)
+            entry.effect, entry.at, entry.changes = max(entry.effect, effect), self.part.now, list(changes)
+        if effect is Effect.UNLIKELY:
+            self._first_refused_at = min(self._first_refused_at, monotonic())
+            if monotonic() - self._first_refused_at >= self.window:
+                self.part.context.ledger.rule_out(entry.key, Effect.UNLIKELY)  # no replica is that far behind
+
+    async def insist(
+        self, write: Callable[[], Awaitable[T]], answers: Container[Verdict], what: str
+    ) -> T | Refusal:
         """Repeats a repeatable write until it is accepted, or refused in one of the ways that we expect."""
         while True:
             try:
-                result = await self.send(write)
+                result = await self.send(write, what)
             except Refusal as refusal:
                 if judge(refusal).verdict in answers:
                     return refusal
@@ -223,7 +294,7 @@ class Wait:
         """Pauses if the refusal may pass, and otherwise ends the operation with its cure."""
         row = judge(refusal)
         if row.verdict is Verdict.FORBIDDEN:
-            raise self.failure(str(refusal), self._what_to_grant())
+            raise self.failure(str(refusal), what_to_grant(self.part))
         if row.verdict is Verdict.PERMANENT:
             cure = row.cure or "Waiting cannot help: correct what Azure names."
             raise self.failure(str(refusal), cure) from refusal
@@ -232,8 +303,9 @@ class Wait:
             self._tell(str(refusal), row.cure)
             await self._sleep(refusal.retry_after + self.run.random.uniform(0, SHORTEST_PAUSE_S))
             return
-        if row.verdict in (Verdict.MISSING, Verdict.NOT_YET):
+        if row.verdict in MAY_BE_LAG:
             self.note_lag()
+            await self.refuse_what_cannot_appear(str(refusal))
         cure = row.cure
         if row.verdict is Verdict.POLICY and min(self._patience(row), self.deadline.left) <= LONGEST_PAUSE_S:
             explanation = await self.resolve(lambda: if_readable(self.part.explain(refusal)))
@@ -241,6 +313,32 @@ class Wait:
         if row.briefly and self._patience(row) <= 0:
             raise self.failure(str(refusal), cure)
         await self.pause(str(refusal), cure, at_least=refusal.retry_after)
+
+    async def refuse_what_cannot_appear(self, seen: str) -> None:
+        """Tells a deleted object at once, and a wrong id when no replica could still be behind."""
+        if self.is_deleting or not self.part.subjects:
+            return
+        if self._missing_since is None:
+            self._missing_since = monotonic()
+            if name := await subjects.deleted(self):
+                raise self._never(
+                    f"{name} is in the recycle bin", "Restore it, or take it out of the program."
+                )
+        elif monotonic() - self._missing_since >= self.run.certainty.settle_s:
+            if wrong_id := await subjects.absent(self):
+                raise self._never(
+                    seen,
+                    f"The directory has no object {wrong_id}, so an id is wrong. It must be an object id, "
+                    "and not a client id.",
+                    gist=f"the directory has no object {wrong_id}",
+                )
+            self._missing_since = monotonic()
+
+    def _never(self, seen: str, cure: str, gist: str = "") -> Problem:
+        self.part.context.ledger.rule_out(
+            self.part.key, Effect.UNKNOWN if isinstance(self.part, Grant) else Effect.UNLIKELY
+        )
+        return self.failure(seen, cure, gist)
 
     def _patience(self, row: Row) -> float:
         since = self._first_met.setdefault(row, monotonic())
@@ -250,20 +348,14 @@ class Wait:
         window = self.run.certainty.settle_s if row.verdict is Verdict.BUSY else self.window
         return since + window - monotonic()
 
-    def _what_to_grant(self) -> str:
-        kind = "an Azure role that allows" if self.part.on_arm else "the Microsoft Graph permissions"
-        return (
-            f"Grant the signed-in principal {kind} {', '.join(self.part.context.permissions)}. "
-            "`pulumi-entra doctor` shows what it has."
-        )
-
-    def failure(self, seen: str, cure: str) -> Problem:
-        return Problem(
+    def failure(self, seen: str, cure: str, gist: str = "") -> Problem:
+        return Failure(
             f"{self.part.context.origin.name}: the {self.deadline.operation} did not succeed.\n"
             f"  wanted:    {self.goal}\n"
             f"  last seen: {seen}\n"
             f"  waited:    {spoken(self.deadline.spent)}\n"
-            f"  what now:  {cure or WRONG_ID}"
+            f"  what now:  {cure or WRONG_ID}",
+            f"{self.goal}: {gist or seen}",
         )
 
     def overdue(self) -> Problem:
@@ -273,3 +365,13 @@ class Wait:
                 f' To wait longer, set opts custom_timeouts=CustomTimeouts({self.deadline.operation}="30m").'
             )
         return self.failure(self._last_seen, f"{self._cure} {again}".strip())
+
+
+@contextlib.asynccontextmanager
+async def turn(part: Part[Any], deadline: Deadline, goal: str = "") -> AsyncIterator[Wait]:
+    wait = Wait(part, deadline, goal)
+    try:
+        async with asyncio.timeout(deadline.left + LAST_REQUEST_S), wait.run.locks[part.turn]:
+            yield wait
+    except TimeoutError:
+        raise wait.overdue() from None

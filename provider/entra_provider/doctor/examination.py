@@ -4,11 +4,11 @@ import asyncio
 from dataclasses import dataclass, field
 
 from entra_provider.azure.errors import Problem, Refusal
+from entra_provider.azure.permissions import FOR_OWNERS, allowing, covers
 from entra_provider.azure.session import Azure
 from entra_provider.azure.tokens import Caller
 from entra_provider.azure.transport import Api, Json
 from entra_provider.converge.verdicts import if_readable
-from entra_provider.doctor.permissions import FOR_OWNERS, allowing, covers
 from entra_provider.resources import kind_named
 
 LICENCE = "Microsoft Entra ID P2 or Governance"

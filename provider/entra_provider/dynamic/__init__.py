@@ -26,7 +26,7 @@ class Provider(dynamic.ResourceProvider):
             _host = Host(req.config)
 
     def check(self, _olds: dict[str, Any], news: dict[str, Any]) -> dynamic.CheckResult:
-        return _host.check(news)
+        return _host.check(_olds, news)
 
     def diff(self, _id: str, _olds: dict[str, Any], _news: dict[str, Any]) -> dynamic.DiffResult:
         return _host.diff(_olds, _news)

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import socket
 import threading
 import time
 from collections import defaultdict
@@ -11,6 +10,8 @@ from typing import Any
 import grpc
 from pulumi.runtime.proto import engine_pb2, engine_pb2_grpc
 
+from entra_provider.dynamic.manifest_file import is_listening
+
 FIRST_STATUS_AFTER_S = 0.5
 STATUS_EVERY_S = 2.0
 """Without a terminal, each status is a line of the log."""
@@ -18,7 +19,7 @@ STATUS_EVERY_S = 2.0
 
 class Engine:
     def __init__(self, address: str) -> None:
-        self._address = address
+        self.address = address
         self._stub = engine_pb2_grpc.EngineStub(
             grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)])
         )
@@ -52,15 +53,9 @@ class Engine:
         threading.Thread(target=self._watch, name="pulumi-entra watchdog", daemon=True).start()
 
     def _watch(self) -> None:
-        host, _, port = self._address.rpartition(":")
-        while True:
+        while is_listening(self.address):
             time.sleep(0.5)
-            try:
-                socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-            except ConnectionRefusedError:
-                os._exit(1)
-            except (OSError, ValueError):
-                continue  # a busy engine is not a dead one
+        os._exit(1)
 
 
 class EngineReport:

@@ -15,11 +15,13 @@ from entra_provider.converge.lifecycle import Lifecycle
 from entra_provider.converge.model import UNKNOWN, Values
 from entra_provider.converge.record import KEY, Origin
 from entra_provider.converge.state import inputs_as_seen
+from entra_provider.converge.unfinished import STATE_HOLDS_IT, Unfinished
+from entra_provider.dynamic import private
 from entra_provider.dynamic.config import sign_in_keys
 from entra_provider.dynamic.engine import Engine
-from entra_provider.dynamic.sealing import sealed
+from entra_provider.dynamic.sealing import sealed, wholly_sealed
 from entra_provider.dynamic.service import Service
-from entra_provider.dynamic.workers import widen_worker_pool
+from entra_provider.dynamic.stack import RunningStack
 from entra_provider.resources import kind_named
 
 T = TypeVar("T")
@@ -41,23 +43,27 @@ class Host:
         self._keys: dict[str, str] = {}
         self._has_read_config = False
         self._starting = threading.Lock()
-        self._failed = ""
-        """The resource that this run could not create or update, if there is one."""
         sys.tracebacklimit = 0
         self._engine.exit_with_it()
-        if not widen_worker_pool():
+        if not private.widen_worker_pool():
             self._engine.report_on("").warning(
                 "This version of Pulumi's Python host serves four resources at a time, and pulumi-entra "
                 "could not raise that. The results are the same, but large stacks take longer."
             )
+        if not private.hear_cancel(self._cancel):
+            self._engine.report_on("").warning(
+                "This version of Pulumi's Python host does not pass Ctrl-C on, so resources go on waiting after "
+                "the first. If you press it twice, run `pulumi-entra doctor --stack NAME` afterwards."
+            )
 
-    def check(self, news: Values) -> dynamic.CheckResult:
-        mistakes = self._call(news, lambda lifecycle: lifecycle.check(_with_our_unknowns(news)))
-        if mistakes and self._failed:
-            mistakes = [
-                f"{mistake} (the outputs of {self._failed}, which failed, are missing)"
-                for mistake in mistakes
-            ]
+    def _cancel(self) -> None:
+        if service := self._service:
+            service.start(service.lifecycle.cancel())
+
+    def check(self, olds: Values, news: Values) -> dynamic.CheckResult:
+        mistakes = self._call(
+            news, lambda lifecycle: lifecycle.check(_with_our_unknowns(news), _with_our_unknowns(olds))
+        )
         # Given a property's name, the engine prints its whole value, which may be secret.
         return dynamic.CheckResult(news, [dynamic.CheckFailure("", mistake) for mistake in mistakes])
 
@@ -66,7 +72,7 @@ class Host:
         return dynamic.DiffResult(plan.changes, plan.replaces, delete_before_replace=plan.delete_first)
 
     def create(self, props: Values) -> dynamic.CreateResult:
-        resource_id, state = self._write(props, lambda lifecycle: lifecycle.create(props))
+        resource_id, state = self._call(props, lambda lifecycle: lifecycle.create(props))
         return dynamic.CreateResult(resource_id, sealed(state))
 
     def read(self, resource_id: str, olds: Values) -> dynamic.ReadResult:
@@ -81,24 +87,11 @@ class Host:
         )
 
     def update(self, olds: Values, news: Values) -> dynamic.UpdateResult:
-        state = self._write(news, lambda lifecycle: lifecycle.update(olds, news))
+        state = self._call(news, lambda lifecycle: lifecycle.update(olds, news))
         return dynamic.UpdateResult(sealed(state))
 
     def delete(self, olds: Values) -> None:
-        if self._failed:
-            # `--continue-on-error` goes on to the deletes, although the program's claims are incomplete.
-            raise Failed(
-                f"{Origin.of(olds).name} was not removed, because {self._failed} failed and the program may "
-                "still need this under another name. The next run without an error removes it."
-            )
         self._call(olds, lambda lifecycle: lifecycle.delete(olds))
-
-    def _write(self, props: Values, verb: Verb[T]) -> T:
-        try:
-            return self._call(props, verb)
-        except Failed:
-            self._failed = self._failed or Origin.of(props).name
-            raise
 
     def _call(self, props: Values, verb: Verb[T]) -> T:
         if KEY not in props:
@@ -110,6 +103,8 @@ class Host:
         try:
             service = self._service_for(origin)
             return service.start(verb(service.lifecycle)).result()
+        except Unfinished as unfinished:
+            raise Failed(_stored(unfinished, props)) from None
         except Problem as problem:
             raise Failed(problem) from None
         finally:
@@ -122,9 +117,22 @@ class Host:
             if self._service is None or (origin.config and not self._has_read_config):
                 keys = sign_in_keys(self._config, origin)
                 if self._service is None or keys != self._keys:
-                    self._service = Service(Settings.load(os.environ, keys), self._engine.report_on)
+                    stack = RunningStack(self._engine.address, origin, self._engine.report_on)
+                    self._service = Service(Settings.load(os.environ, keys), self._engine.report_on, stack)
                 self._keys, self._has_read_config = keys, bool(origin.config)
             return self._service
+
+
+def _stored(unfinished: Unfinished, props: Values) -> str:
+    """Hands the state to the engine, and returns the error's text."""
+    state = wholly_sealed(unfinished.state) | {"__provider": props["__provider"]}
+    if private.store_despite_failure(unfinished.resource_id, state, str(unfinished)):
+        return str(unfinished)
+    return str(unfinished).replace(
+        STATE_HOLDS_IT,
+        "lacks these changes, since this version of Pulumi's Python host stores nothing after a failure. "
+        "Get this same program through `up` before you take the edit back, or undo them by hand.",
+    )
 
 
 def _with_our_unknowns(value: Any) -> Any:

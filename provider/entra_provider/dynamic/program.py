@@ -7,18 +7,11 @@ from concurrent.futures import Future
 from entra_provider.azure.settings import VARIABLES, Settings
 from entra_provider.converge.model import Values
 from entra_provider.converge.record import KEY
+from entra_provider.converge.secrecy import Silent
 from entra_provider.dynamic.service import Service
 
 _services: dict[tuple[str, ...], Service] = {}
 _starting = threading.Lock()
-
-
-class _Silent:
-    """A look-up has no row of its own in which to show a status."""
-
-    def status(self, text: str) -> None: ...
-    def notice(self, text: str) -> None: ...
-    def warning(self, text: str) -> None: ...
 
 
 def look_up(name: str, inputs: Values, config: dict[str, str], secrets: list[str]) -> Future[Values]:
@@ -27,7 +20,7 @@ def look_up(name: str, inputs: Values, config: dict[str, str], secrets: list[str
     identity = tuple(settings[key] for key in VARIABLES)
     with _starting:
         if identity not in _services:
-            _services[identity] = Service(settings, lambda _urn: _Silent())
+            _services[identity] = Service(settings, lambda _urn: Silent())
         service = _services[identity]
     return service.start(
         service.lifecycle.look_up(inputs | {KEY: {"kind": name, "urn": "", "secrets": secrets}})

@@ -5,11 +5,19 @@ import json
 from pulumi.runtime.rpc import wrap_rpc_secret
 
 from entra_provider.azure.ids import is_guid
-from entra_provider.converge.model import Values
+from entra_provider.converge.model import SECRET, Values
 from entra_provider.converge.record import Origin
 from entra_provider.converge.secrecy import Mask
 from entra_provider.converge.state import outputs_in, secrets_in
 from entra_provider.resources import kind_named
+
+
+def wholly_sealed(state: Values) -> Values:
+    """For unfinished state, which may keep a secret that the new inputs no longer have."""
+    origin = Origin.of(state)
+    kind = kind_named(origin.kind)
+    secret = {*origin.secrets, *kind.Inputs.having(SECRET), *kind.Outputs.having(SECRET)}
+    return sealed(state) | {name: wrap_rpc_secret(state[name]) for name in secret & state.keys()}
 
 
 def sealed(state: Values) -> Values:

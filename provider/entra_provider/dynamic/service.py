@@ -13,20 +13,25 @@ from entra_provider.azure.settings import Settings
 from entra_provider.converge.lifecycle import Lifecycle
 from entra_provider.converge.run import Certainty, Run
 from entra_provider.converge.secrecy import Report
+from entra_provider.converge.stack import StackView
 from entra_provider.resources import kind_named
 
 T = TypeVar("T")
 
 
 class Service:
-    def __init__(self, settings: Settings, report_on: Callable[[str], Report]) -> None:
+    def __init__(
+        self, settings: Settings, report_on: Callable[[str], Report], stack: StackView | None = None
+    ) -> None:
         run = Run(
             partial(connect, settings),
+            kind_named,
+            stack=stack,
             tenant_id=settings["tenantId"],
             certainty=Certainty.from_environment(os.environ),
             secrets=settings.secrets,
         )
-        self.lifecycle = Lifecycle(run, kind_named, report_on)
+        self.lifecycle = Lifecycle(run, report_on)
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, name="pulumi-entra", daemon=True).start()
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Protocol, TypeVar
 
+from entra_provider.azure.transport import Json
 from entra_provider.converge.compare import differences
 from entra_provider.converge.model import Model
-from entra_provider.converge.part import Grant, Seen
+from entra_provider.converge.part import Grant, Seen, Stranger
 
 DEFAULT_AUDIENCE = "api://AzureADTokenExchange"
 
@@ -19,10 +20,20 @@ class Trust(Protocol):
     def subject(self) -> str: ...
 
 
+def trust_key(holder_id: str, issuer: str, subject: str) -> str:
+    return f"trust:{holder_id.lower()}:{issuer}:{subject}"
+
+
+def strange_trust(holder_id: str, name: str, properties: Json) -> Stranger:
+    key = trust_key(holder_id, properties["issuer"], properties.get("subject") or "")
+    return Stranger(f"federated credential '{name}'", key)
+
+
 class FederatedCredential(Grant[M]):
     """Both its name and its issuer with its subject are unique within what holds it."""
 
     on_destroy = "Removed, with a warning if an identical credential existed before the stack adopted it."
+    naming_fields = ("issuer", "subject")
 
     @property
     def holder_id(self) -> str:
@@ -54,10 +65,17 @@ class FederatedCredential(Grant[M]):
 
     def claims(self) -> Iterator[str]:
         yield self.key
-        yield f"trust:{self.parent}:{self.trust.issuer}:{self.trust.subject}"
+        yield trust_key(self.holder_id, self.trust.issuer, self.trust.subject)
 
     async def observe(self) -> Seen | None:
         return (await self.credentials()).get(self.name.lower())
+
+    async def obstacle(self) -> str | None:
+        seen = await self.observe()
+        is_theirs = seen and differences(
+            {"issuer": self.trust.issuer, "subject": self.trust.subject}, seen.values
+        )
+        return f"{self.label} exists, and trusts somebody else" if is_theirs else None
 
     async def objection(self) -> str | None:
         trust = {"issuer": self.trust.issuer, "subject": self.trust.subject}

@@ -66,6 +66,12 @@ def matching(pattern: str, description: str, kind: Callable[[str], str] = str) -
     return AfterValidator(check)
 
 
+def or_empty(validator: AfterValidator) -> AfterValidator:
+    """For a value that an empty text clears."""
+    check: Any = validator.func
+    return AfterValidator(lambda text: text and check(text))
+
+
 def at_most(length: int) -> Any:
     return StringConstraints(max_length=length)
 
@@ -89,6 +95,8 @@ Role = Annotated[str, AfterValidator(ids.role)]
 Scope = Annotated[str, AfterValidator(ids.scope)]
 DirectoryScope = Annotated[str, AfterValidator(_directory_scope)]
 IdentityId = Annotated[str, resource_of(ids.IDENTITY_TYPE)]
+ObjectIdOrEmpty = Annotated[str, or_empty(AfterValidator(ids.object_id))]
+InstantOrEmpty = Annotated[str, or_empty(AfterValidator(_instant))]
 Caseless = Annotated[str, AfterValidator(spelling.Caseless)]
 
 

@@ -1,12 +1,14 @@
 """Turns a role's name into its GUID."""
 
 from collections.abc import Awaitable, Callable
+from difflib import get_close_matches
 from typing import Any
 
 from entra_provider.azure import ids
 from entra_provider.azure.errors import Problem, Refusal
 from entra_provider.azure.transport import Api, Json
 from entra_provider.converge.part import Part
+from entra_provider.converge.verdicts import NO_SUCH_ROLE
 
 DIRECTORY_ROLES = "/v1.0/roleManagement/directory/roleDefinitions"
 AZURE_ROLES = "/providers/Microsoft.Authorization/roleDefinitions"
@@ -40,15 +42,26 @@ def role_of(part: Part[Any], given: str) -> str:
 
 
 async def resolve_directory_role(part: Part[Any], given: str) -> None:
-    await _resolve(part, given, "directory", lambda: directory_roles_named(part.graph, given))
+    async def all_names() -> list[str]:
+        return [role["displayName"] for role in await part.graph.list(DIRECTORY_ROLES, select="displayName")]
+
+    await _resolve(part, given, "directory", lambda: directory_roles_named(part.graph, given), all_names)
 
 
 async def resolve_azure_role(part: Part[Any], given: str, scope: str) -> None:
-    await _resolve(part, given, scope.lower(), lambda: azure_roles_named(part.arm, scope, given))
+    async def all_names() -> list[str]:
+        listed = await part.arm.list(scope + AZURE_ROLES, version=AUTHORIZATION_VERSION)
+        return [role["properties"]["roleName"] for role in listed]
+
+    await _resolve(part, given, scope.lower(), lambda: azure_roles_named(part.arm, scope, given), all_names)
 
 
 async def _resolve(
-    part: Part[Any], given: str, where: str, named: Callable[[], Awaitable[list[Json]]]
+    part: Part[Any],
+    given: str,
+    where: str,
+    named: Callable[[], Awaitable[list[Json]]],
+    all_names: Callable[[], Awaitable[list[str]]],
 ) -> None:
     run, key = part.context.run, f"role:{where}:{given.lower()}"
     if guid := ids.Role(given).guid:
@@ -57,13 +70,23 @@ async def _resolve(
     async with run.locks[key]:
         if key not in run.cache:
             await run.connect()
-            run.cache[key] = _only(given, [ids.Role.meaning(role["id"]) for role in await named()])
+            if not (found := await named()):
+                if (names := f"role names:{where}") not in run.cache:
+                    run.cache[names] = await all_names()
+                raise Refusal(
+                    404, NO_SUCH_ROLE, f"no role is named '{given}'.{_nearest(given, run.cache[names])}"
+                )
+            run.cache[key] = _only(given, [ids.Role.meaning(role["id"]) for role in found])
     part.memory["role"] = run.cache[key]
 
 
+def _nearest(given: str, names: list[str]) -> str:
+    spellings = {name.lower(): name for name in names}
+    close = get_close_matches(given.lower(), spellings, n=1)
+    return f" Did you mean '{spellings[close[0]]}'?" if close else ""
+
+
 def _only(name: str, guids: list[str]) -> str:
-    if not guids:
-        raise Refusal(404, "RoleDefinitionDoesNotExist", f"no role is named '{name}'")
     if len(guids) > 1:
         raise Problem(
             f"{len(guids)} roles are named '{name}'. Give the id of one: {', '.join(sorted(guids))}."

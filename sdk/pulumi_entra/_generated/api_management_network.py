@@ -23,6 +23,7 @@ class ApiManagementNetwork(EntraResource, kind="ApiManagementNetwork"):
     """
 
     _outputs = ("private_ip_addresses", "public_ip_addresses")
+    _named_by = ("service_id",)
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         private_ip_addresses: pulumi.Output[Sequence[str]]
@@ -38,7 +39,7 @@ class ApiManagementNetwork(EntraResource, kind="ApiManagementNetwork"):
         subnet_id: pulumi.Output[str | None]
         """A subnet in the service's region, with a network security group."""
         public_ip_address_id: pulumi.Output[str | None]
-        """A Standard IPv4 address of your own for the service."""
+        """A Standard IPv4 address of your own for the service. An empty text goes back to one of Azure's."""
 
     def __init__(
         self,
@@ -57,7 +58,8 @@ class ApiManagementNetwork(EntraResource, kind="ApiManagementNetwork"):
         :param virtual_network_type: `Internal` is reached only from the network, `External` from the
             internet too, and `None` is outside it. One of None, External, Internal.
         :param subnet_id: A subnet in the service's region, with a network security group.
-        :param public_ip_address_id: A Standard IPv4 address of your own for the service.
+        :param public_ip_address_id: A Standard IPv4 address of your own for the service. An empty text
+            goes back to one of Azure's.
         """
         inputs = {
             "service_id": service_id,

@@ -18,6 +18,7 @@ class AppRoleAssignment(EntraResource, kind="AppRoleAssignment"):
     """
 
     _outputs = ("principal_type", "principal_display_name", "resource_display_name")
+    _named_by = ("app_role_id", "principal_object_id", "resource_object_id")
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         principal_type: pulumi.Output[str]

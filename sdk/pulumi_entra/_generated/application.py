@@ -29,7 +29,8 @@ class Application(EntraResource, kind="Application"):
     )
     _same_as_id = ("object_id",)
     _carried_by_id = ("client_id",)
-    _deletes_first = True
+    _named_by = ("existing_id", "owners")
+    _unique = ("identifier_uris",)
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         object_id: pulumi.Output[str]

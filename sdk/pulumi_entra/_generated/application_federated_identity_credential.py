@@ -18,6 +18,7 @@ class ApplicationFederatedIdentityCredential(EntraResource, kind="ApplicationFed
     """
 
     _outputs = ("credential_id",)
+    _named_by = ("application_id", "display_name", "issuer", "subject")
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         credential_id: pulumi.Output[str]

@@ -13,14 +13,16 @@ from pulumi_entra._resource import EntraResource
 class ApplicationPassword(EntraResource, kind="ApplicationPassword"):
     """A client secret of an application.
 
-    Azure shows a secret once, in a reply that can be lost. So each secret bears a marker, and any
-    with our marker whose value we do not have is removed.
+    Azure shows a secret once, in a reply that can be lost. So each secret bears a marker, by which
+    we find and remove the one that a lost reply or a killed run has left. Any other goes only with
+    its own resource.
 
     On destroy: Removed. A secret that the stack did not make is never touched.
     """
 
     _outputs = ("value", "key_id")
     _secrets = ("value",)
+    _named_by = ("application_id",)
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         value: pulumi.Output[str]

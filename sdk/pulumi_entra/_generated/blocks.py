@@ -161,7 +161,7 @@ class ActivationRules(TypedDict):
 
 class ApprovalStage(TypedDict):
     primary_approvers: pulumi.Input[Sequence[pulumi.Input[PrimaryApprover]]]
-    """All who can approve. One approval is enough."""
+    """All who can approve. One approval is enough. An empty list needs `require_approval=False`."""
 
 
 class PrimaryApprover(TypedDict):

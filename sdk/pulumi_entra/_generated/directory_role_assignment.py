@@ -16,6 +16,8 @@ class DirectoryRoleAssignment(EntraResource, kind="DirectoryRoleAssignment"):
     of the signed-in principal is left, because revoking it would be a lock-out.
     """
 
+    _named_by = ("role_id", "principal_object_id", "directory_scope_id")
+
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         role_id: pulumi.Output[str]
         """The Entra role, by name or id. It need not be activated first."""

@@ -18,6 +18,7 @@ class DirectoryRoleAssignmentSchedule(EntraResource, kind="DirectoryRoleAssignme
     """
 
     _outputs = ("status", "starts_at", "ends_at")
+    _named_by = ("principal_id", "role_definition_id", "directory_scope_id")
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         status: pulumi.Output[str]

@@ -19,6 +19,7 @@ class DirectoryRoleManagementPolicy(EntraResource, kind="DirectoryRoleManagement
     """
 
     _outputs = ("display_name", "description")
+    _named_by = ("role_id",)
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         display_name: pulumi.Output[str | None]

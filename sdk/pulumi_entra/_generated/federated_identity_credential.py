@@ -17,6 +17,8 @@ class FederatedIdentityCredential(EntraResource, kind="FederatedIdentityCredenti
     it.
     """
 
+    _named_by = ("user_assigned_identity_id", "parent_id", "name", "issuer", "subject")
+
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         issuer: pulumi.Output[str]
         """The identity provider, such as `https://token.actions.githubusercontent.com`."""

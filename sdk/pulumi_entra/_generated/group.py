@@ -27,7 +27,16 @@ class Group(EntraResource, kind="Group"):
 
     _outputs = ("object_id", "unique_name", "mail")
     _same_as_id = ("object_id",)
-    _deletes_first = True
+    _named_by = (
+        "assignable_to_role",
+        "mail_enabled",
+        "behaviors",
+        "provisioning_options",
+        "existing_id",
+        "owners",
+        "members",
+    )
+    _unique = ("mail_enabled", "mail_nickname")
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         object_id: pulumi.Output[str]
@@ -49,13 +58,15 @@ class Group(EntraResource, kind="Group"):
         mail_nickname: pulumi.Output[str]
         """The group's mail alias. A new group gets a generated one."""
         types: pulumi.Output[Sequence[str]]
-        """`Unified` makes a Microsoft 365 group; `DynamicMembership` one whose members follow a rule."""
+        """`Unified` makes a Microsoft 365 group; `DynamicMembership` one whose members follow a rule.
+        Adding or dropping `Unified` replaces the group. `DynamicMembership` is changed in place.
+        """
         dynamic_membership: pulumi.Output[Mapping[str, Any] | None]
         """The rule of a dynamic group."""
         visibility: pulumi.Output[str | None]
         """Who can see and join a Microsoft 365 group. `HiddenMembership` is set at creation, for good."""
         theme: pulumi.Output[str | None]
-        """The colour of a Microsoft 365 group."""
+        """The colour of a Microsoft 365 group. An empty text clears it."""
         behaviors: pulumi.Output[Sequence[str]]
         """Options of a Microsoft 365 group, such as `WelcomeEmailDisabled` or `HideGroupInOutlook`."""
         provisioning_options: pulumi.Output[Sequence[str]]
@@ -63,7 +74,9 @@ class Group(EntraResource, kind="Group"):
         owners: pulumi.Output[Sequence[str] | None]
         """Users and service principals. Only those that this list once held are ever removed."""
         members: pulumi.Output[Sequence[str] | None]
-        """Users, groups and service principals. Only those that this list once held are ever removed."""
+        """Users, groups and service principals. Only those that this list once held are ever removed.
+        Dropping the whole argument removes all that it listed.
+        """
         prevent_duplicate_names: pulumi.Output[bool | None]
         """Refuse to create or rename the group if another has its display name."""
         existing_id: pulumi.Output[str | None]
@@ -103,12 +116,13 @@ class Group(EntraResource, kind="Group"):
             replaces the resource.
         :param mail_nickname: The group's mail alias. A new group gets a generated one.
         :param types: `Unified` makes a Microsoft 365 group; `DynamicMembership` one whose members
-            follow a rule. One of DynamicMembership, Unified. A change replaces the resource.
+            follow a rule. Adding or dropping `Unified` replaces the group. `DynamicMembership` is
+            changed in place. One of DynamicMembership, Unified.
         :param dynamic_membership: The rule of a dynamic group.
         :param visibility: Who can see and join a Microsoft 365 group. `HiddenMembership` is set at
             creation, for good. One of Private, Public, HiddenMembership.
-        :param theme: The colour of a Microsoft 365 group. One of Blue, Green, Orange, Pink, Purple,
-            Red, Teal.
+        :param theme: The colour of a Microsoft 365 group. An empty text clears it. One of Blue, Green,
+            Orange, Pink, Purple, Red, Teal.
         :param behaviors: Options of a Microsoft 365 group, such as `WelcomeEmailDisabled` or
             `HideGroupInOutlook`. A change replaces the resource.
         :param provisioning_options: What is set up with a Microsoft 365 group. One of Team. A change
@@ -116,7 +130,7 @@ class Group(EntraResource, kind="Group"):
         :param owners: Users and service principals. Only those that this list once held are ever
             removed.
         :param members: Users, groups and service principals. Only those that this list once held are
-            ever removed.
+            ever removed. Dropping the whole argument removes all that it listed.
         :param prevent_duplicate_names: Refuse to create or rename the group if another has its display
             name.
         :param existing_id: Take over the group with this id, and make none. A change replaces the

@@ -21,6 +21,8 @@ class GroupMember(EntraResource, kind="GroupMember"):
     of the signed-in principal is left, because revoking it would be a lock-out.
     """
 
+    _named_by = ("group_object_id", "member_object_id")
+
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         group_object_id: pulumi.Output[str]
         """The group."""

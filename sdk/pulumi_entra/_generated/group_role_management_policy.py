@@ -20,6 +20,7 @@ class GroupRoleManagementPolicy(EntraResource, kind="GroupRoleManagementPolicy")
     """
 
     _outputs = ("display_name", "description")
+    _named_by = ("group_id", "role_id")
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         display_name: pulumi.Output[str | None]

@@ -23,6 +23,7 @@ class IdentityAttachment(EntraResource, kind="IdentityAttachment"):
     """
 
     _outputs = ("principal_id",)
+    _named_by = ("resource_id", "identity_ids", "system_assigned")
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         principal_id: pulumi.Output[str | None]

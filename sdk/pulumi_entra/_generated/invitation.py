@@ -23,6 +23,7 @@ class Invitation(EntraResource, kind="Invitation"):
     _outputs = ("user_id", "redeem_url")
     _secrets = ("redeem_url",)
     _same_as_id = ("user_id",)
+    _named_by = ("user_email_address",)
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         user_id: pulumi.Output[str]

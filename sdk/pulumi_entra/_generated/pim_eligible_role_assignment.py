@@ -20,6 +20,7 @@ class PimEligibleRoleAssignment(EntraResource, kind="PimEligibleRoleAssignment")
     """
 
     _outputs = ("principal_type", "status", "starts_at", "ends_at")
+    _named_by = ("scope", "role_definition_id", "principal_id")
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         principal_type: pulumi.Output[str]

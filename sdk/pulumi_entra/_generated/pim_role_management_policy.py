@@ -20,6 +20,7 @@ class PimRoleManagementPolicy(EntraResource, kind="PimRoleManagementPolicy"):
     """
 
     _outputs = ("name", "description")
+    _named_by = ("scope", "role_definition_id")
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         name: pulumi.Output[str]

@@ -20,6 +20,7 @@ class PrivilegedAccessGroupEligibilitySchedule(
     """
 
     _outputs = ("status", "starts_at", "ends_at")
+    _named_by = ("principal_id", "group_id", "assignment_type")
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         status: pulumi.Output[str]

@@ -19,6 +19,8 @@ class ResourceCheck(EntraResource, kind="ResourceCheck"):
     On destroy: Nothing happens in Azure.
     """
 
+    _named_by = ("resource_id",)
+
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         resource_id: pulumi.Output[str]
         """Any Azure resource, resource group or subscription."""

@@ -16,6 +16,8 @@ class RoleAssignment(EntraResource, kind="RoleAssignment"):
     of the signed-in principal is left, because revoking it would be a lock-out.
     """
 
+    _named_by = ("scope", "principal_id", "role_definition_id", "role_definition_name", "name")
+
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         scope: pulumi.Output[str]
         """A management group, a subscription, a resource group or a resource."""

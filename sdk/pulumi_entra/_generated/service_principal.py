@@ -29,7 +29,7 @@ class ServicePrincipal(EntraResource, kind="ServicePrincipal"):
         "oauth2_permission_scope_ids",
     )
     _same_as_id = ("object_id",)
-    _deletes_first = True
+    _named_by = ("client_id", "existing_id", "owners")
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         object_id: pulumi.Output[str]
@@ -63,7 +63,7 @@ class ServicePrincipal(EntraResource, kind="ServicePrincipal"):
         notification_email_addresses: pulumi.Output[Sequence[str] | None]
         """Who is told when its signing certificate nears expiry."""
         preferred_single_sign_on_mode: pulumi.Output[str | None]
-        """How My Apps starts it."""
+        """How My Apps starts it. An empty text clears it."""
         saml_single_sign_on: pulumi.Output[Mapping[str, Any] | None]
         """Its SAML settings."""
         feature_tags: pulumi.Output[Sequence[Mapping[str, Any]] | None]
@@ -110,8 +110,8 @@ class ServicePrincipal(EntraResource, kind="ServicePrincipal"):
         :param alternative_names: Further names by which it can be found.
         :param login_url: Where users go to sign in.
         :param notification_email_addresses: Who is told when its signing certificate nears expiry.
-        :param preferred_single_sign_on_mode: How My Apps starts it. One of oidc, password, saml,
-            notSupported.
+        :param preferred_single_sign_on_mode: How My Apps starts it. An empty text clears it. One of
+            oidc, password, saml, notSupported.
         :param saml_single_sign_on: Its SAML settings.
         :param feature_tags: One block of switches that are stored as tags, in place of `tags`.
         :param tags: Tags to add. Only those that this list once held are ever removed.

@@ -23,7 +23,8 @@ class User(EntraResource, kind="User"):
     _outputs = ("object_id", "user_type")
     _secrets = ("password",)
     _same_as_id = ("object_id",)
-    _deletes_first = True
+    _named_by = ("existing_id", "user_principal_name")
+    _unique = ("user_principal_name",)
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         object_id: pulumi.Output[str]
@@ -45,7 +46,7 @@ class User(EntraResource, kind="User"):
         account_enabled: pulumi.Output[bool]
         """Whether the user can sign in. A new user can."""
         mail: pulumi.Output[str | None]
-        """The user's address."""
+        """The user's address. Graph cannot clear it."""
         mail_nickname: pulumi.Output[str]
         """The mail alias. A new user gets the first part of the sign-in name."""
         other_mails: pulumi.Output[Sequence[str] | None]
@@ -59,15 +60,15 @@ class User(EntraResource, kind="User"):
         division: pulumi.Output[str | None]
         """The division."""
         employee_hire_date: pulumi.Output[str | None]
-        """The first day of work, as a date and time with an offset."""
+        """The first day of work, as a date and time with an offset. An empty text clears it."""
         age_group: pulumi.Output[str | None]
-        """The user's legal age group."""
+        """The user's legal age group. An empty text clears it."""
         consent_provided_for_minor: pulumi.Output[str | None]
-        """Whether a parent has consented."""
+        """Whether a parent has consented. An empty text clears it."""
         onpremises_immutable_id: pulumi.Output[str | None]
         """Ties the user to an account elsewhere, which a federated domain needs."""
         manager_id: pulumi.Output[str | None]
-        """The user's manager."""
+        """The user's manager. An empty text removes the manager."""
         existing_id: pulumi.Output[str | None]
         """Take over the user with this id, and make none."""
         given_name: pulumi.Output[str | None]
@@ -154,20 +155,22 @@ class User(EntraResource, kind="User"):
         :param disable_password_expiration: Exempt the password from expiry.
         :param disable_strong_password: Exempt the password from the complexity rules.
         :param account_enabled: Whether the user can sign in. A new user can.
-        :param mail: The user's address.
+        :param mail: The user's address. Graph cannot clear it.
         :param mail_nickname: The mail alias. A new user gets the first part of the sign-in name.
         :param other_mails: Further addresses.
         :param business_phones: One number at work.
         :param fax_number: A fax number.
         :param cost_center: The cost centre.
         :param division: The division.
-        :param employee_hire_date: The first day of work, as a date and time with an offset.
-        :param age_group: The user's legal age group. One of Adult, NotAdult, Minor.
-        :param consent_provided_for_minor: Whether a parent has consented. One of Granted, Denied,
-            NotRequired.
+        :param employee_hire_date: The first day of work, as a date and time with an offset. An empty
+            text clears it.
+        :param age_group: The user's legal age group. An empty text clears it. One of Adult, NotAdult,
+            Minor.
+        :param consent_provided_for_minor: Whether a parent has consented. An empty text clears it. One
+            of Granted, Denied, NotRequired.
         :param onpremises_immutable_id: Ties the user to an account elsewhere, which a federated domain
             needs.
-        :param manager_id: The user's manager.
+        :param manager_id: The user's manager. An empty text removes the manager.
         :param existing_id: Take over the user with this id, and make none. A change replaces the
             resource.
         :param given_name: First name. An empty text clears this, and any other profile field but

@@ -18,7 +18,8 @@ class UserAssignedIdentity(EntraResource, kind="UserAssignedIdentity"):
 
     _outputs = ("principal_id", "client_id", "tenant_id")
     _carried_by_id = ("principal_id", "client_id")
-    _deletes_first = True
+    _named_by = ("resource_group_name", "name", "location", "existing_id")
+    _unique = ("name",)
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         principal_id: pulumi.Output[str]

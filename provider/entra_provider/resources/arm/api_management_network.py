@@ -6,7 +6,7 @@ from entra_provider.converge.compare import at
 from entra_provider.converge.model import FIXED, Model, Values
 from entra_provider.converge.part import Seen
 from entra_provider.resources.arm.hosts import API_MANAGEMENT, HostSetting, busy_with
-from entra_provider.resources.fields import resource_of
+from entra_provider.resources.fields import or_empty, resource_of
 from entra_provider.resources.roles import actions
 
 
@@ -17,15 +17,15 @@ class ApiManagementNetworkInputs(Model):
     """`Internal` is reached only from the network, `External` from the internet too, and `None` is outside it."""
     subnet_id: Annotated[str, resource_of("Microsoft.Network/virtualNetworks/subnets")] | None = None
     """A subnet in the service's region, with a network security group."""
-    public_ip_address_id: Annotated[str, resource_of("Microsoft.Network/publicIPAddresses")] | None = None
-    """A Standard IPv4 address of your own for the service."""
+    public_ip_address_id: (
+        Annotated[str, or_empty(resource_of("Microsoft.Network/publicIPAddresses"))] | None
+    ) = None
+    """A Standard IPv4 address of your own for the service. An empty text goes back to one of Azure's."""
 
     def conflicts(self) -> Iterator[str]:
         if self.virtual_network_type != "None" and self.subnet_id is None:
             yield f"virtual_network_type {self.virtual_network_type} needs a subnet_id"
-        if self.virtual_network_type == "None" and not (
-            self.subnet_id is None and self.public_ip_address_id is None
-        ):
+        if self.virtual_network_type == "None" and (self.subnet_id is not None or self.public_ip_address_id):
             yield "virtual_network_type None takes no subnet_id and no public_ip_address_id"
 
 
@@ -89,6 +89,8 @@ class ApiManagementNetwork(HostSetting[ApiManagementNetworkInputs]):
             "virtualNetworkConfiguration": {"subnetResourceId": want.subnet_id} if want.subnet_id else None,
         }
         # An address of one's own is possible only within a network.
-        if want.public_ip_address_id or (seen.values["public_ip_address_id"] and not want.subnet_id):
-            properties["publicIpAddressId"] = want.public_ip_address_id
+        if want.public_ip_address_id is not None or (
+            seen.values["public_ip_address_id"] and not want.subnet_id
+        ):
+            properties["publicIpAddressId"] = want.public_ip_address_id or None
         return await self.patch_host({"properties": properties})

@@ -5,12 +5,13 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator
 
 from entra_provider.azure import ids
-from entra_provider.azure.errors import Problem
+from entra_provider.azure.errors import Problem, Refusal
 from entra_provider.azure.spelling import Caseless, Region
 from entra_provider.azure.transport import Json
 from entra_provider.converge.model import FIXED, Model, Values
-from entra_provider.converge.part import Holder, Marked, Seen
+from entra_provider.converge.part import Holder, Marked, Seen, Stranger
 from entra_provider.converge.record import digest
+from entra_provider.resources.federation import strange_trust
 from entra_provider.resources.fields import IdentityId, matching
 from entra_provider.resources.roles import actions
 
@@ -58,11 +59,13 @@ class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
 
     Inputs = UserAssignedIdentityInputs
     Outputs = UserAssignedIdentityOutputs
+    inherited_fields = ("tags",)
     permissions = (
         *actions(ids.IDENTITY_TYPE, "read", "write", "delete", "federatedIdentityCredentials/read"),
         "Microsoft.Resources/subscriptions/resourceGroups/read",
     )
     stable_outputs = ("principal_id", "client_id")
+    unique_fields = ("name",)
     on_arm = True
     lags = False
 
@@ -89,6 +92,19 @@ class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
         return f"/subscriptions/{subscription}/resourceGroups/{self.want.resource_group_name}"
 
     @property
+    def permission_scope(self) -> str:
+        return "" if self.existing_id else self._group_id
+
+    async def obstacle(self) -> str | None:
+        try:
+            await self.arm.get(self._group_id, version="2021-04-01")
+        except Refusal as refusal:
+            if refusal.code != "ResourceGroupNotFound":
+                raise
+            return f"there is no resource group '{self.want.resource_group_name}'"
+        return None
+
+    @property
     def _new_id(self) -> str:
         stem = re.sub(r"[^A-Za-z0-9_-]", "-", self.marked_name).lstrip("-_")[:100] or "id"
         name = self.want.name or f"{stem}-{digest(self.marker, length=8)}"
@@ -102,6 +118,10 @@ class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
         dropped = dict.fromkeys((self.before and self.before.tags) or {})
         declared = {name: value for name, value in self.want.declared().items() if name != "existing_id"}
         return declared | {"tags": dropped | (self.want.tags or {})}
+
+    def partly_applied(self, stored: Values) -> Values:
+        tags = (self.want.tags or {}) | stored.get("tags", {})
+        return stored | ({"tags": tags} if tags else {})
 
     async def observe(self) -> Seen | None:
         raw = await self.arm.get(self.id, version=VERSION)
@@ -124,9 +144,11 @@ class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
         raw = await self.arm.get(self._new_id, version=VERSION)
         return Holder(self._new_id, (raw.get("tags") or {}).get(MARKER_TAG))
 
-    async def strangers(self, object_id: str) -> list[str]:
+    async def strangers(self, object_id: str) -> list[Stranger]:
         trusted = await self.arm.list(f"{object_id}/federatedIdentityCredentials", version=VERSION)
-        return [f"federated credential '{credential['name']}'" for credential in trusted]
+        return [
+            strange_trust(object_id, credential["name"], credential["properties"]) for credential in trusted
+        ]
 
     async def create(self) -> str:
         location = (
@@ -148,7 +170,10 @@ class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
         }
         if isolation := self.want.isolation_scope or live.get("properties", {}).get("isolationScope"):
             body["properties"] = {"isolationScope": isolation}
-        await self.arm.send("PUT", identity_id, body, version=VERSION)
+        made = (await self.arm.send("PUT", identity_id, body, version=VERSION)).body.get("properties") or {}
+        self.context.ledger.outputs |= {
+            f"{name}_id": made.get(f"{name}Id") for name in ("principal", "client")
+        }
 
     async def remove(self) -> None:
         if await self.observe():

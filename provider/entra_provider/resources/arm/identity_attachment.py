@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from typing import Annotated, Self
 
 from entra_provider.azure.transport import Json, Reply
+from entra_provider.converge.compare import Difference
 from entra_provider.converge.model import FIXED, Model, Values
 from entra_provider.converge.part import Seen
 from entra_provider.resources.arm.hosts import VERSIONS, HostSetting, busy_with
@@ -35,7 +36,8 @@ class IdentityAttachment(HostSetting[IdentityAttachmentInputs]):
     Inputs = IdentityAttachmentInputs
     Outputs = IdentityAttachmentOutputs
     permissions = ("Microsoft.ManagedIdentity/userAssignedIdentities/assign/action",)
-    released_first = ("identity_ids",)
+    released_first = listed_fields = ("identity_ids",)
+    naming_fields = ("system_assigned",)
     on_destroy = (
         "The listed identities are detached, with a warning for one that was attached before, unless that is the "
         "signed-in principal. The system identity is switched off only if this resource switched it on."
@@ -63,8 +65,23 @@ class IdentityAttachment(HostSetting[IdentityAttachmentInputs]):
             yield self._key_of(SYSTEM)
         yield from map(self._key_of, self.want.identity_ids)
 
+    def key_of_listed(self, field: str, item: str) -> str:
+        return self._key_of(item)
+
+    def describe(self, change: Difference) -> str:
+        if change.name == "still_attached":
+            return f"{', '.join(change.seen or [])} is still attached"
+        return super().describe(change)
+
+    def partly_applied(self, stored: Values) -> Values:
+        # One that was attached before is left out, so that taking the edit back does not detach it.
+        listed = [each for each in (self.before.identity_ids if self.before else []) if self._is_free(each)]
+        added = [each for each in self.want.identity_ids if each not in listed and not self._was_there(each)]
+        system = stored.get("system_assigned") or self.want.system_assigned
+        return stored | {"identity_ids": [*listed, *added]} | ({"system_assigned": True} if system else {})
+
     def _is_free(self, identity: str) -> bool:
-        return self.context.run.claims.on(self._key_of(identity)) is None
+        return self._key_of(identity) not in self.context.kept
 
     def _was_there(self, identity: str) -> bool:
         return self.context.record.is_adopted(self._key_of(identity))

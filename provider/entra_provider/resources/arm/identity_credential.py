@@ -76,6 +76,10 @@ class FederatedIdentityCredential(FederatedCredential[FederatedIdentityCredentia
         return self.want
 
     @property
+    def permission_scope(self) -> str:
+        return self.holder_id
+
+    @property
     def id(self) -> str:
         return f"{self.holder_id}/federatedIdentityCredentials/{self.name}"
 
@@ -99,6 +103,10 @@ class FederatedIdentityCredential(FederatedCredential[FederatedIdentityCredentia
             }
             found[row["name"].lower()] = Seen(values, {"name": row["name"]})
         return found
+
+    def partly_applied(self, stored: Values) -> Values:
+        self.memory["name"] = self.name  # by default it comes from the subject, which the next run may change
+        return stored
 
     def remember(self, seen: Seen) -> None:
         self.memory["name"] = seen.outputs["name"]

@@ -6,10 +6,15 @@ from entra_provider.azure import ids
 from entra_provider.azure.transport import Json
 from entra_provider.converge.model import AT_CREATE, FIXED, Model, Values
 from entra_provider.converge.part import Grant, Seen
-from entra_provider.converge.verdicts import already_there, not_there
+from entra_provider.converge.verdicts import already_there, if_readable, not_there
 from entra_provider.resources.fields import ObjectId, Role, Scope, exactly_one
 from entra_provider.resources.pim.azure_plane import AzurePlane
-from entra_provider.resources.pim.for_azure_roles import Condition, condition_properties
+from entra_provider.resources.pim.for_azure_roles import (
+    Condition,
+    condition_properties,
+    kept_condition,
+    last_condition,
+)
 from entra_provider.resources.roles import AUTHORIZATION_VERSION, authorization, resolve_azure_role, role_of
 
 
@@ -39,6 +44,7 @@ class RoleAssignmentInputs(Condition):
 class RoleAssignmentOutputs(Model):
     name: str
     principal_type: str
+    condition: str | None
 
 
 class RoleAssignment(Grant[RoleAssignmentInputs]):
@@ -53,6 +59,8 @@ class RoleAssignment(Grant[RoleAssignmentInputs]):
     )
     on_arm = True
     drops_writes = False
+    is_role = True
+    carried_outputs = ("condition",)
     role_fields = ("role_definition_id", "role_definition_name")
 
     @property
@@ -74,6 +82,18 @@ class RoleAssignment(Grant[RoleAssignmentInputs]):
     @property
     def id(self) -> str:
         return self._path(self.memory["name"])
+
+    @property
+    def knows_its_id(self) -> bool:
+        return "name" in self.memory
+
+    @property
+    def permission_scope(self) -> str:
+        return self.want.scope
+
+    @property
+    def _new_name(self) -> str:
+        return self.want.name or self.memory.get("name") or str(uuid.uuid5(uuid.NAMESPACE_URL, self.key))
 
     @property
     def label(self) -> str:
@@ -100,20 +120,35 @@ class RoleAssignment(Grant[RoleAssignmentInputs]):
         if row is None:
             return None
         raw = row["properties"]
-        outputs = {"name": row["name"].lower(), "principal_type": raw.get("principalType")}
-        return Seen(
-            outputs | {"description": raw.get("description"), "condition": raw.get("condition")}, outputs, raw
-        )
+        outputs = {
+            "name": row["name"].lower(),
+            "principal_type": raw.get("principalType"),
+            "condition": raw.get("condition"),
+        }
+        return Seen(outputs | {"description": raw.get("description")}, outputs, raw)
+
+    async def kept_for_repair(self) -> str | None:
+        return kept_condition(self)
+
+    async def obstacle(self) -> str | None:
+        name = self.want.name
+        if name is None:
+            return None
+        taken = await if_readable(self.arm.get(self._path(name), version=AUTHORIZATION_VERSION))
+        return f"another role assignment has the name {name}" if taken else None
 
     def remember(self, seen: Seen) -> None:
         self.memory["name"] = seen.outputs["name"]
 
     async def create(self) -> None:
+        seen = await self.observe()
         # A PUT to the name of an existing assignment succeeds, and would hide that we are adopting it.
-        if self.want.name and await self.observe():
+        if seen and self.want.name:
             raise already_there(self.label)
         assumed = {"principalType": "ServicePrincipal"} if self.want.skip_service_principal_aad_check else {}
-        await self._put(self.want.name or str(uuid.uuid5(uuid.NAMESPACE_URL, self.key)), assumed)
+        # After a rename it has our name too, and the PUT would drop a condition that we do not declare.
+        await self._put(self._new_name, assumed | (seen.raw if seen else last_condition(self)))
+        self.memory["name"] = self._new_name
 
     async def update(self, seen: Seen, changes: Values) -> None:
         await self._put(seen.outputs["name"], seen.raw)
@@ -133,7 +168,7 @@ class RoleAssignment(Grant[RoleAssignmentInputs]):
 
     async def remove(self) -> None:
         seen = await self.observe()
-        path = self._path(seen.outputs["name"] if seen else self.memory["name"])
+        path = self._path(seen.outputs["name"] if seen else self._new_name)
         if (await self.arm.send("DELETE", path, version=AUTHORIZATION_VERSION)).status == 204:
             raise not_there(self.label)
 

@@ -4,7 +4,7 @@ from entra_provider.azure import ids
 from entra_provider.azure.transport import Json
 from entra_provider.converge.model import FIXED, Model
 from entra_provider.converge.part import Grant, Seen
-from entra_provider.converge.verdicts import if_readable
+from entra_provider.converge.verdicts import if_readable, not_there
 from entra_provider.resources.directory.wire import Wire, from_wire, on_wire, to_wire
 from entra_provider.resources.fields import ObjectId
 
@@ -42,6 +42,10 @@ class AppRoleAssignment(Grant[AppRoleAssignmentInputs]):
         return self.want.principal_object_id
 
     @property
+    def subjects(self) -> tuple[str, ...]:
+        return self.principal, self.want.resource_object_id
+
+    @property
     def key(self) -> str:
         return f"{self.want.resource_object_id}/appRoles/{self.want.app_role_id}/{self.principal}".lower()
 
@@ -77,5 +81,7 @@ class AppRoleAssignment(Grant[AppRoleAssignmentInputs]):
         self.memory["assignment"], self._id_is_certain = reply.body["id"], True
 
     async def remove(self) -> None:
+        if "assignment" not in self.memory and not await self._search():
+            raise not_there(self.label)
         await self.graph.send("DELETE", self._ours)
         self._id_is_certain = True

@@ -1,18 +1,22 @@
 from typing import Annotated
 
 from entra_provider.azure.transport import Json
-from entra_provider.converge.compare import Path, at, put
+from entra_provider.converge.compare import Difference, Path, at, merged, put
 from entra_provider.converge.model import Model, Values
-from entra_provider.converge.part import Seen, Step
+from entra_provider.converge.part import Seen, Step, Stranger
 from entra_provider.resources.directory.application_inputs import ApplicationInputs
 from entra_provider.resources.directory.features import features_of, with_features
 from entra_provider.resources.directory.objects import UniquelyNamed
-from entra_provider.resources.directory.wire import LOCAL, Wire
+from entra_provider.resources.directory.wire import LOCAL, Wire, to_wire
+from entra_provider.resources.federation import strange_trust
 
 ROLES: Path = ("appRoles",)
 SCOPES: Path = ("api", "oauth2PermissionScopes")
 NOT_SENT_BACK: tuple[Path, ...] = (("info", "logoUrl"), ("web", "redirectUriSettings"))
 """Read-only, or derived from a property that we may be changing."""
+
+_LEFT_DISABLED = "left_disabled"
+"""In memory, the ids of roles and scopes that we have disabled, until the change that needed it is done."""
 
 
 class PermissionIds(Model):
@@ -53,6 +57,7 @@ class Application(UniquelyNamed[ApplicationInputs]):
     collection = "applications"
     also_writes = ("feature_tags",)
     stable_outputs = ("client_id",)
+    unique_fields = ("identifier_uris",)
 
     @property
     def marked_name(self) -> str:
@@ -65,11 +70,33 @@ class Application(UniquelyNamed[ApplicationInputs]):
     def defaults(self) -> Json:
         return {"signInAudience": "AzureADMyOrg"}
 
+    def wanted(self) -> Values:
+        return super().wanted() | ({_LEFT_DISABLED: []} if _LEFT_DISABLED in self.memory else {})
+
+    def describe(self, change: Difference) -> str:
+        if change.name == _LEFT_DISABLED:
+            return f"an unfinished run disabled the roles or scopes {', '.join(change.seen or [])}"
+        return super().describe(change)
+
+    def remember(self, seen: Seen) -> None:
+        self.memory.pop(_LEFT_DISABLED, None)
+
+    def _left_disabled(self, raw: Json) -> list[str]:
+        """What we disabled for a change that the program has since stopped declaring at all."""
+        declared = to_wire(self.Inputs, self.want.declared())
+        return [
+            entry["id"]
+            for path in (ROLES, SCOPES)
+            for entry in (_entries(raw, path) if at(declared, path) is None else ())
+            if entry["id"] in self.memory.get(_LEFT_DISABLED, ()) and not entry["isEnabled"]
+        ]
+
     def values_of(self, raw: Json) -> Values:
         claims = (raw.get("groupMembershipClaims") or "").replace(",", " ").split()
         values = super().values_of(raw) | {
             "group_membership_claims": claims,
             "feature_tags": features_of(raw),
+            _LEFT_DISABLED: self._left_disabled(raw),
         }
         for path in (
             ("fallback_public_client_enabled",),
@@ -96,15 +123,21 @@ class Application(UniquelyNamed[ApplicationInputs]):
         return body
 
     async def update(self, seen: Seen, changes: Values) -> Step | None:
-        wanted = self.body_of({name: self.wanted()[name] for name in changes}, seen.raw)
-        if disabling := _disabling_first(seen.raw, wanted):
-            await self.graph.send("PATCH", self.path, disabling)
+        body = self.body_of({name: self.wanted()[name] for name in changes}, seen.raw)
+        if going := _going(seen.raw, body):
+            self.memory[_LEFT_DISABLED] = sorted({*self.memory.get(_LEFT_DISABLED, ()), *going})
+            # The other changes go along, so that if Graph refuses one of them, nothing is disabled.
+            await self.graph.send("PATCH", self.path, _switched(seen.raw, body, going, is_enabled=False))
             return Step.PREPARED
-        return await super().update(seen, changes)
+        if ours := seen.values[_LEFT_DISABLED]:
+            body = _switched(seen.raw, body, ours, is_enabled=True)
+        if body:
+            await self.graph.send("PATCH", self.path, body)
+        return None
 
-    async def strangers(self, object_id: str) -> list[str]:
+    async def strangers(self, object_id: str) -> list[Stranger]:
         trusted = await self.graph.list(f"/v1.0/applications/{object_id}/federatedIdentityCredentials")
-        federated = [f"federated credential '{credential['name']}'" for credential in trusted]
+        federated = [strange_trust(object_id, credential["name"], credential) for credential in trusted]
         return await super().strangers(object_id) + await self.strange_credentials(object_id) + federated
 
 
@@ -113,20 +146,27 @@ def _entries(live: Json, path: Path) -> list[Json]:
     return [{k: v for k, v in entry.items() if k != "origin"} for entry in at(live, path) or []]
 
 
-def _disabling_first(live: Json, body: Json) -> Json:
-    """Graph neither removes nor renames a role or scope while it is enabled. This is the write that must come first."""
-    first: Json = {}
+def _going(live: Json, body: Json) -> list[str]:
+    """Graph neither removes nor renames a role or scope while it is enabled. These must be disabled first."""
+    going = []
     for path in (ROLES, SCOPES):
-        if at(body, path) is None:
-            continue
-        staying = {(entry["id"], entry.get("value")) for entry in at(body, path)}
+        if at(body, path) is not None:
+            staying = {(entry["id"], entry.get("value")) for entry in at(body, path)}
+            enabled = (entry for entry in _entries(live, path) if entry["isEnabled"])
+            going += [entry["id"] for entry in enabled if (entry["id"], entry.get("value")) not in staying]
+    return going
+
+
+def _switched(live: Json, body: Json, entry_ids: list[str], *, is_enabled: bool) -> Json:
+    """The body, with each list that holds one of those entries as it is live, but for their switch."""
+    lists: Json = {}
+    for path in (ROLES, SCOPES):
         entries = _entries(live, path)
-        going = [
-            entry
-            for entry in entries
-            if entry["isEnabled"] and (entry["id"], entry.get("value")) not in staying
-        ]
-        if going:
-            first.setdefault(path[0], dict(live[path[0]]) if len(path) > 1 else None)
-            put(first, path, [entry | {"isEnabled": False} if entry in going else entry for entry in entries])
-    return first
+        if any(entry["id"] in entry_ids for entry in entries):
+            lists[path[0]] = dict(body.get(path[0]) or live[path[0]]) if len(path) > 1 else None
+            put(
+                lists,
+                path,
+                [each | {"isEnabled": is_enabled} if each["id"] in entry_ids else each for each in entries],
+            )
+    return merged(body, lists)

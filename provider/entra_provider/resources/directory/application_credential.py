@@ -49,6 +49,10 @@ class ApplicationFederatedIdentityCredential(
         return self.want.application_id
 
     @property
+    def subjects(self) -> tuple[str, ...]:
+        return (self.holder_id,)
+
+    @property
     def name(self) -> str:
         return self.want.display_name
 

@@ -5,13 +5,20 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
+from entra_provider.azure import directory
 from entra_provider.azure.spelling import Duration, format_time, parse_duration, parse_time
 from entra_provider.azure.transport import Json
+from entra_provider.converge.compare import Difference
 from entra_provider.converge.model import FIXED, SECRET, Model, Values
 from entra_provider.converge.part import Grant, Seen
 from entra_provider.converge.record import digest
+from entra_provider.converge.verdicts import not_there
 from entra_provider.resources.fields import Instant, ObjectId, at_most, at_most_one
 from entra_provider.resources.server_time import learn_the_time
+
+_UNANSWERED_AT = "unanswered_at"
+"""In memory, Azure's time of the first request for a secret that got no secret back."""
+_CLOCKS_AGREE_WITHIN_S = 5
 
 
 def _lifetime(text: str) -> timedelta:
@@ -69,17 +76,19 @@ class ApplicationPasswordOutputs(Model):
 class ApplicationPassword(Grant[ApplicationPasswordInputs]):
     """A client secret of an application.
 
-    Azure shows a secret once, in a reply that can be lost. So each secret bears a marker, and any with our
-    marker whose value we do not have is removed.
+    Azure shows a secret once, in a reply that can be lost. So each secret bears a marker, by which we find and
+    remove the one that a lost reply or a killed run has left. Any other goes only with its own resource.
     """
 
     Inputs = ApplicationPasswordInputs
     Outputs = ApplicationPasswordOutputs
     permissions = ("Application.ReadWrite.All",)
     on_destroy = "Removed. A secret that the stack did not make is never touched."
-    sweeps = True
+    repeatable = False
 
-    _secret: str | None = None
+    @classmethod
+    def named_by(cls) -> tuple[str, ...]:
+        return ("application_id",)
 
     def _key_of(self, key_id: str) -> str:
         return f"{self.want.application_id}/password/{key_id}"
@@ -87,6 +96,18 @@ class ApplicationPassword(Grant[ApplicationPasswordInputs]):
     @property
     def key(self) -> str:
         return self._key_of(self.memory.get("key_id") or self.context.origin.urn)
+
+    @property
+    def knows_its_id(self) -> bool:
+        return "key_id" in self.memory
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        return (self.want.application_id,)
+
+    @property
+    def ends_at(self) -> float | None:
+        return parse_time(self.want.end_date).timestamp() if self.want.end_date else None
 
     @property
     def label(self) -> str:
@@ -110,31 +131,80 @@ class ApplicationPassword(Grant[ApplicationPasswordInputs]):
         }
         return dates | {"lost_secrets": []}
 
+    def describe(self, change: Difference) -> str:
+        if change.name == "lost_secrets":
+            return f"a secret whose value never arrived is on the application: {', '.join(change.seen)}"
+        return super().describe(change)
+
     async def observe(self) -> Seen | None:
         secrets = (await self.graph.get(self._path, select="passwordCredentials"))["passwordCredentials"]
-        ours = next((secret for secret in secrets if secret["keyId"] == self.memory["key_id"]), None)
-        if ours is None:
-            return None
+        ours = next((secret for secret in secrets if secret["keyId"] == self.memory.get("key_id")), None)
         # A replica that shows our secret also shows every one that was added before it.
-        marked = [
-            secret["keyId"] for secret in secrets if (secret.get("displayName") or "").endswith(self._marker)
-        ]
-        lost = sorted(filter(self._is_lost, marked)) if self._secret else []
+        lost = await self._lost(secrets)
+        if ours is None:
+            return Seen({"lost_secrets": lost}) if lost and not self.knows_its_id else None
         dates = {"start_date": ours["startDateTime"], "end_date": ours["endDateTime"]}
-        outputs = dates | {"key_id": ours["keyId"]} | ({"value": self._secret} if self._secret else {})
-        return Seen(dates | {"lost_secrets": lost}, outputs)
+        value = {"value": self._secret} if self._secret else {}
+        return Seen(dates | {"lost_secrets": lost}, dates | {"key_id": ours["keyId"]} | value)
 
-    def _is_lost(self, key_id: str) -> bool:
-        claims, key = self.context.run.claims, self._key_of(key_id)
-        return key != self.key and key not in claims.outgoing and claims.on(key) is None
+    @property
+    def _secret(self) -> str | None:
+        return self.context.ledger.outputs.get("value")
+
+    async def _lost(self, secrets: list[Json]) -> list[str]:
+        """A secret with our marker may also be the one that `--replace` is replacing, or one that was retained."""
+        run, origin = self.context.run, self.context.origin
+        if not (self._secret or self.context.record.unfinished or _UNANSWERED_AT in self.memory):
+            return []
+        others = [
+            secret
+            for secret in secrets
+            if (secret.get("displayName") or "").endswith(self._marker)
+            if (key := self._key_of(secret["keyId"])) != self.key
+            if key not in run.claims.outgoing and run.claims.on(key) is None
+        ]
+        snapshot = await run.stack.snapshot(origin.urn) if others else None
+        was_killed = snapshot is not None and snapshot.creating.count(origin.urn) > 1
+        return sorted(
+            secret["keyId"]
+            for secret in others
+            if not (snapshot and snapshot.remembers("key_id", secret["keyId"]))
+            if was_killed or self._fits_a_lost_reply(secret, is_in_no_state=snapshot is not None)
+        )
+
+    def _fits_a_lost_reply(self, secret: Json, *, is_in_no_state: bool) -> bool:
+        if (since := self.memory.get(_UNANSWERED_AT)) is None:
+            return False
+        if self.want.start_date:
+            return is_in_no_state  # its start does not tell when it was made
+        return bool(parse_time(secret["startDateTime"]).timestamp() >= since - _CLOCKS_AGREE_WITHIN_S)
+
+    def remember(self, seen: Seen) -> None:
+        self.memory.pop(_UNANSWERED_AT, None)
+
+    async def concern(self, seen: Seen) -> str | None:
+        if parse_time(end := seen.outputs["end_date"]).timestamp() > self.now:
+            return None
+        return f"Expired at {end}: {self.label}. For a new one, change rotate_when_changed or its end."
+
+    async def kept_for_repair(self) -> str | None:
+        is_restorable = await directory.name_if_deleted(self.graph, self.want.application_id)
+        return "its value is still known if you restore the application" if is_restorable else None
 
     async def create(self) -> None:
-        if self.want.end_date_relative:
-            await learn_the_time(self, lambda: self.graph.get(self._path, select="id"))
+        await learn_the_time(self, lambda: self.graph.get(self._path, select="id"))
+        earlier = self.context.run.claims.predecessors.get(self.context.origin.urn)
+        if earlier and _UNANSWERED_AT in earlier.memory:
+            self.memory.setdefault(_UNANSWERED_AT, earlier.memory[_UNANSWERED_AT])
+        is_first_attempt = _UNANSWERED_AT not in self.memory
+        self.memory.setdefault(_UNANSWERED_AT, int(self.now))
         reply = await self.graph.send(
             "POST", f"{self._path}/addPassword", {"passwordCredential": self._credential()}
         )
-        self.memory["key_id"], self._secret = reply.body["keyId"], reply.body["secretText"]
+        if is_first_attempt:
+            del self.memory[_UNANSWERED_AT]
+        self.memory["key_id"] = reply.body["keyId"]
+        self.context.ledger.outputs |= {"key_id": reply.body["keyId"], "value": reply.body["secretText"]}
 
     def _credential(self) -> Json:
         want = self.want
@@ -148,12 +218,16 @@ class ApplicationPassword(Grant[ApplicationPasswordInputs]):
         return dates | {"displayName": f"{want.display_name or ''} {self._marker}".strip()}
 
     async def update(self, seen: Seen, changes: Values) -> None:
-        for key_id in filter(self._is_lost, seen.values["lost_secrets"]):
+        for key_id in seen.values["lost_secrets"]:
             await self._remove(key_id)
-            self.context.run.removed.add(self._key_of(key_id))
 
     async def remove(self) -> None:
-        await self._remove(self.memory["key_id"])
+        seen = await self.observe() if self.context.record.unfinished else None
+        key_ids = [*(seen.values["lost_secrets"] if seen else ()), *filter(None, [self.memory.get("key_id")])]
+        if not key_ids:
+            raise not_there(self.label)
+        for key_id in key_ids:
+            await self._remove(key_id)
 
     async def _remove(self, key_id: str) -> None:
         await self.graph.send("POST", f"{self._path}/removePassword", {"keyId": key_id})

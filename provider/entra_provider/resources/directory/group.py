@@ -5,7 +5,7 @@ from pydantic import field_validator
 
 from entra_provider.azure.transport import Json
 from entra_provider.converge.model import FIXED, UNKNOWN, Model, Values, has_unknown
-from entra_provider.converge.part import Grant
+from entra_provider.converge.part import Grant, Stranger
 from entra_provider.converge.record import digest
 from entra_provider.converge.verdicts import if_readable
 from entra_provider.resources.directory.links import Link, Member
@@ -21,6 +21,8 @@ from entra_provider.resources.fields import (
     searchable,
 )
 from entra_provider.resources.pim.graph_planes import GroupPlane
+
+_HIDDEN = "HiddenMembership"
 
 
 class DynamicMembership(Model):
@@ -43,14 +45,17 @@ class GroupInputs(Model):
     """Whether the group has a mailbox. This needs the type `Unified`."""
     mail_nickname: Nickname | None = None
     """The group's mail alias. A new group gets a generated one."""
-    types: Annotated[list[Literal["DynamicMembership", "Unified"]] | None, FIXED, Wire("groupTypes")] = None
-    """`Unified` makes a Microsoft 365 group; `DynamicMembership` one whose members follow a rule."""
+    types: Annotated[list[Literal["DynamicMembership", "Unified"]] | None, Wire("groupTypes")] = None
+    """`Unified` makes a Microsoft 365 group; `DynamicMembership` one whose members follow a rule.
+
+    Adding or dropping `Unified` replaces the group. `DynamicMembership` is changed in place.
+    """
     dynamic_membership: Annotated[DynamicMembership | None, LOCAL] = None
     """The rule of a dynamic group."""
     visibility: Literal["Private", "Public", "HiddenMembership"] | None = None
     """Who can see and join a Microsoft 365 group. `HiddenMembership` is set at creation, for good."""
-    theme: Literal["Blue", "Green", "Orange", "Pink", "Purple", "Red", "Teal"] | None = None
-    """The colour of a Microsoft 365 group."""
+    theme: Literal["Blue", "Green", "Orange", "Pink", "Purple", "Red", "Teal", ""] | None = None
+    """The colour of a Microsoft 365 group. An empty text clears it."""
     behaviors: Annotated[Texts | None, FIXED, Wire("resourceBehaviorOptions")] = None
     """Options of a Microsoft 365 group, such as `WelcomeEmailDisabled` or `HideGroupInOutlook`."""
     provisioning_options: Annotated[
@@ -60,7 +65,10 @@ class GroupInputs(Model):
     owners: Annotated[ObjectIds | None, LOCAL] = None
     """Users and service principals. Only those that this list once held are ever removed."""
     members: Annotated[ObjectIds | None, LOCAL] = None
-    """Users, groups and service principals. Only those that this list once held are ever removed."""
+    """Users, groups and service principals. Only those that this list once held are ever removed.
+
+    Dropping the whole argument removes all that it listed.
+    """
     prevent_duplicate_names: Annotated[bool | None, LOCAL] = None
     """Refuse to create or rename the group if another has its display name."""
     existing_id: ExistingId = None
@@ -138,11 +146,28 @@ class Group(UniquelyNamed[GroupInputs]):
     collection = "groups"
     also_selects = ("membershipRule", "membershipRuleProcessingState")
     also_writes = ("dynamic_membership",)
-    link_fields = ("owners", "members")
+    link_fields = listed_fields = ("owners", "members")
+    unique_fields = ("mail_enabled", "mail_nickname")
 
     @property
     def marked_name(self) -> str:
         return self.want.display_name
+
+    def needs(self) -> tuple[str, ...]:
+        holds_roles = self.want.assignable_to_role or self.context.outputs.get("assignable_to_role")
+        return (*self.permissions, *(["RoleManagement.ReadWrite.Directory"] if holds_roles else []))
+
+    def needs_replacing(self, name: str, stored: Any) -> bool:
+        if name == "types" and self.want.types is not None:
+            return ("Unified" in self.want.types) != ("Unified" in (stored or []))
+        return super().needs_replacing(name, stored)
+
+    def impossible_changes(self, state: Values) -> Iterator[str]:
+        want, visibility = self.want, state.get("visibility")
+        if want.visibility and visibility and (want.visibility == _HIDDEN) != (visibility == _HIDDEN):
+            yield f"Graph sets {_HIDDEN} only at creation, and never changes it. Keep visibility={visibility!r}"
+        if want.types is None and want.members and "DynamicMembership" in (state.get("types") or []):
+            yield "the group is dynamic, and takes no members. To convert it, declare types without DynamicMembership"
 
     def link(self, field: str, object_id: str) -> Grant[Any]:
         if field == "members":
@@ -168,18 +193,30 @@ class Group(UniquelyNamed[GroupInputs]):
 
     def body_of(self, values: Values, live: Json) -> Json:
         body = super().body_of(values, live)
-        if dynamic := values.get("dynamic_membership"):
+        # Graph takes the type only together with a rule.
+        if values.keys() & {"types", "dynamic_membership"} and (
+            dynamic := self.wanted().get("dynamic_membership")
+        ):
             body["membershipRule"] = dynamic["rule"]
             body["membershipRuleProcessingState"] = "On" if dynamic["enabled"] else "Paused"
+        elif "DynamicMembership" in live.get("groupTypes", ()) and "groupTypes" in body:
+            is_staying_dynamic = "DynamicMembership" in body["groupTypes"]
+            body |= {} if is_staying_dynamic else {"membershipRuleProcessingState": "Paused"}
         return body
 
     @property
     def strange_fields(self) -> tuple[str, ...]:
         return ("owners",) if self.want.dynamic_membership else self.link_fields
 
-    async def strangers(self, object_id: str) -> list[str]:
-        eligible = await if_readable(GroupPlane(self, object_id, "member").eligible_principals()) or []
-        return await super().strangers(object_id) + [f"eligibility of {principal}" for principal in eligible]
+    async def strangers(self, object_id: str) -> list[Stranger]:
+        eligible = await if_readable(GroupPlane(self, object_id, "member").eligibilities()) or []
+        return await super().strangers(object_id) + [
+            Stranger(
+                f"eligibility of {principal}",
+                GroupPlane(self, object_id, access).key("eligibility", principal),
+            )
+            for principal, access in eligible
+        ]
 
 
 def _with_flag(raw: Json) -> Json:

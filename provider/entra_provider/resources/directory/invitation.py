@@ -8,6 +8,7 @@ from entra_provider.azure.spelling import parse_time
 from entra_provider.azure.transport import Json
 from entra_provider.converge.model import AT_CREATE, FIXED, SECRET, Model, Values
 from entra_provider.converge.part import Guest, Holder, Part, Seen
+from entra_provider.resources.directory.collateral import access_of
 from entra_provider.resources.directory.objects import DirectoryObject
 from entra_provider.resources.directory.profile import MARKER, Profile, marked, marker_of
 from entra_provider.resources.directory.wire import LOCAL, Wire
@@ -61,8 +62,6 @@ class Invitation(DirectoryObject[InvitationInputs], Guest[InvitationInputs]):
     collection = "users"
     also_selects = ("createdDateTime", MARKER[0])
 
-    _redeem_url: str | None = None
-
     @property
     def key(self) -> str:
         return f"guest:{self.want.user_email_address}".lower()
@@ -80,7 +79,11 @@ class Invitation(DirectoryObject[InvitationInputs], Guest[InvitationInputs]):
             )
 
     def outputs_of(self, raw: Json) -> Values:
-        return super().outputs_of(raw) | ({"redeem_url": self._redeem_url} if self._redeem_url else {})
+        link = self.context.ledger.outputs.get("redeem_url")
+        return super().outputs_of(raw) | ({"redeem_url": link} if link else {})
+
+    async def collateral(self) -> list[str]:
+        return await access_of(self, self.id)
 
     def as_holder(self, raw: Json) -> Holder:
         created = raw.get("createdDateTime")
@@ -115,7 +118,7 @@ class Invitation(DirectoryObject[InvitationInputs], Guest[InvitationInputs]):
         reply = await self.graph.send(
             "POST", "/v1.0/invitations", {k: v for k, v in body.items() if v is not None}
         )
-        self._redeem_url = reply.body.get("inviteRedeemUrl")
+        self.context.ledger.outputs["redeem_url"] = reply.body.get("inviteRedeemUrl")
         return str(reply.body["invitedUser"]["id"])
 
     def mark(self) -> Part[Any]:

@@ -33,6 +33,10 @@ class Reference(Grant[M]):
         return self.ends.principal_id
 
     @property
+    def subjects(self) -> tuple[str, ...]:
+        return self.principal, self.ends.parent_id
+
+    @property
     def _plane(self) -> GroupPlane:
         return GroupPlane(self, self.ends.parent_id, self.relation)
 
@@ -85,3 +89,7 @@ class Member(ListedReference):
 
 class Owner(ListedReference):
     relation = "owner"
+
+    def may_go_first(self, *, has_others: bool) -> bool:
+        # An object may not be without an owner even for a moment, and we may be adding as one of its owners.
+        return has_others and not self.context.is_caller(self.principal)

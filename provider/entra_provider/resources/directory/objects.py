@@ -2,15 +2,16 @@
 
 from typing import Annotated, Any, ClassVar, TypeVar
 
-from entra_provider.azure import ids
+from entra_provider.azure import directory, ids
 from entra_provider.azure.transport import Json
 from entra_provider.converge.compare import merged
 from entra_provider.converge.model import FIXED, Model, Values
-from entra_provider.converge.part import Grant, Holder, Marked, Object, Seen, Step
+from entra_provider.converge.part import Grant, Holder, Marked, Object, Seen, Step, Stranger
 from entra_provider.converge.verdicts import already_there
 from entra_provider.resources.directory.links import Link, Owner
 from entra_provider.resources.directory.wire import LOCAL, from_wire, on_wire, properties, to_wire
 from entra_provider.resources.fields import ObjectId
+from entra_provider.resources.pim.graph_planes import GroupPlane
 
 M = TypeVar("M", bound=Model)
 
@@ -60,24 +61,29 @@ class DirectoryObject(Object[M]):
         )
         return None
 
+    async def touch(self, object_id: str) -> None:
+        await self.graph.send("PATCH", f"/v1.0/{self.collection}/{object_id}", {})
+
     async def remove(self) -> None:
         await self.graph.send("DELETE", self.path)
 
 
 class OwnedObject(DirectoryObject[M], Marked[M]):
     link_fields: ClassVar[tuple[str, ...]] = ("owners",)
+    listed_fields: ClassVar[tuple[str, ...]] = link_fields
 
     def link(self, field: str, object_id: str) -> Grant[Any]:
         return Owner(self.context, Link.between(self.collection, self.id, object_id))
 
-    async def strangers(self, object_id: str) -> list[str]:
+    async def strangers(self, object_id: str) -> list[Stranger]:
         found = []
         for field in self.strange_fields:
             # Only beta lists service principals.
             linked = await self.graph.list(f"/beta/{self.collection}/{object_id}/{field}", select="id")
             expected = set(getattr(self.want, field) or [])
+            plane = GroupPlane(self, object_id, field.removesuffix("s"))
             found += [
-                f"{field.removesuffix('s')} {item['id']}"
+                Stranger(f"{plane.access} {item['id']}", plane.key("assignment", item["id"]))
                 for item in linked
                 if item["id"] not in expected and not self.context.is_caller(item["id"])
             ]
@@ -87,10 +93,16 @@ class OwnedObject(DirectoryObject[M], Marked[M]):
     def strange_fields(self) -> tuple[str, ...]:
         return self.link_fields
 
-    async def strange_credentials(self, object_id: str) -> list[str]:
+    async def strange_credentials(self, object_id: str) -> list[Stranger]:
         kinds = ("passwordCredentials", "keyCredentials")
         raw = await self.graph.get(f"/v1.0/{self.collection}/{object_id}", select=",".join(kinds))
-        return [f"credential {found['keyId']}" for kind in kinds for found in raw.get(kind) or []]
+        key_ids = [found["keyId"] for kind in kinds for found in raw.get(kind) or []]
+        snapshot = await self.context.run.stack.snapshot(self.context.origin.urn) if key_ids else None
+        return [
+            Stranger(f"credential {key_id}", f"{object_id}/password/{key_id}")
+            for key_id in key_ids
+            if not (snapshot and snapshot.remembers("key_id", key_id))
+        ]
 
 
 class UniquelyNamed(OwnedObject[M]):
@@ -124,29 +136,40 @@ class UniquelyNamed(OwnedObject[M]):
         reply = await self.graph.send("PATCH", self._by_marker, body, "create-if-missing")
         if reply.status != 201:
             raise already_there(self.label)
+        self.context.ledger.outputs |= self.outputs_of(reply.body)
         return str(reply.body["id"])
 
-    async def retired_markers(self) -> set[str]:
-        retired: set[str] = self.context.run.cache.setdefault(f"recycle bin:{self.collection}", set())
-        if self.marker not in retired:
+    async def kept_for_repair(self) -> str | None:
+        # After a rename or a replacement, the restored object lacks the marker that a create tries first.
+        is_found_again = self.memory.get("marker") == self.context.origin.marker(self.marked_name, 0)
+        if is_found_again or not self.context.record.owned:
+            return None
+        is_restorable = await directory.name_if_deleted(self.graph, self.id)
+        return "it is resumed if you restore it from the recycle bin first" if is_restorable else None
+
+    @property
+    def _any_generation(self) -> str:
+        return self.context.origin.marker(self.marked_name, 0).removesuffix("0")
+
+    async def retired_markers(self) -> dict[str, str]:
+        retired: dict[str, str] = self.context.run.cache.setdefault(f"recycle bin:{self.collection}", {})
+        if self.marker not in retired.values():
             bin_path = f"/v1.0/directory/deletedItems/microsoft.graph.{self.collection.removesuffix('s')}"
             deleted = await self.graph.list(bin_path, select="id,uniqueName", top="999")
-            retired.update(item["uniqueName"] for item in deleted if item.get("uniqueName"))
+            retired |= {item["id"]: item["uniqueName"] for item in deleted if item.get("uniqueName")}
         return retired
 
-    async def namesake(self) -> str | None:
+    async def namesakes(self) -> list[str]:
         if not getattr(self.want, "prevent_duplicate_names", False):
-            return None
+            return []
         named = await self.graph.list(
             f"/v1.0/{self.collection}",
             filter=ids.equals(displayName=self.marked_name),
             select="id,uniqueName",
         )
-        any_generation = self.context.origin.marker(self.marked_name, 0).removesuffix("0")
-        others = [
+        return sorted(
             item["id"]
             for item in named
             if item["id"] != self.memory.get("id")
-            and not (item.get("uniqueName") or "").startswith(any_generation)
-        ]
-        return min(others, default=None)
+            and not (item.get("uniqueName") or "").startswith(self._any_generation)
+        )

@@ -27,6 +27,7 @@ class DirectoryRoleAssignment(Grant[DirectoryRoleAssignmentInputs]):
     permissions = ("RoleManagement.ReadWrite.Directory",)
     role_fields = ("role_id",)
     drops_writes = False
+    is_role = True
 
     @property
     def _plane(self) -> DirectoryPlane:

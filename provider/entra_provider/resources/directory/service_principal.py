@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from entra_provider.azure.transport import Json
 from entra_provider.converge.model import AT_CREATE, FIXED, Model, Values
-from entra_provider.converge.part import Holder
+from entra_provider.converge.part import Holder, Stranger
 from entra_provider.resources.directory.application import PermissionIds, permission_ids
 from entra_provider.resources.directory.features import FeatureTags, features_of, with_features
 from entra_provider.resources.directory.objects import ExistingId, OwnedObject
@@ -33,8 +33,8 @@ class ServicePrincipalInputs(Model):
     """Where users go to sign in."""
     notification_email_addresses: list[Address] | None = None
     """Who is told when its signing certificate nears expiry."""
-    preferred_single_sign_on_mode: Literal["oidc", "password", "saml", "notSupported"] | None = None
-    """How My Apps starts it."""
+    preferred_single_sign_on_mode: Literal["oidc", "password", "saml", "notSupported", ""] | None = None
+    """How My Apps starts it. An empty text clears it."""
     saml_single_sign_on: Annotated[SamlSingleSignOn | None, Wire("samlSingleSignOnSettings")] = None
     """Its SAML settings."""
     feature_tags: FeatureTags = None
@@ -74,6 +74,7 @@ class ServicePrincipal(OwnedObject[ServicePrincipalInputs]):
 
     Inputs = ServicePrincipalInputs
     Outputs = ServicePrincipalOutputs
+    inherited_fields = ("tags",)
     permissions = ("Application.ReadWrite.All",)
     collection = "servicePrincipals"
     also_selects = ("appRoles", "oauth2PermissionScopes")
@@ -103,6 +104,9 @@ class ServicePrincipal(OwnedObject[ServicePrincipalInputs]):
     def wanted(self) -> Values:
         return ({"tags": []} if self._our_tags else {}) | super().wanted()
 
+    def partly_applied(self, stored: Values) -> Values:
+        return stored | ({"tags": sorted(self._our_tags)} if self._our_tags else {})
+
     def values_of(self, raw: Json) -> Values:
         return super().values_of(raw) | {
             "tags": [tag for tag in raw.get("tags") or [] if tag in self._our_tags],
@@ -131,5 +135,5 @@ class ServicePrincipal(OwnedObject[ServicePrincipalInputs]):
         body = self.body_of({"tags": []} | self.wanted(), {"tags": [self.marker]})
         return str((await self.graph.send("POST", "/v1.0/servicePrincipals", body)).body["id"])
 
-    async def strangers(self, object_id: str) -> list[str]:
+    async def strangers(self, object_id: str) -> list[Stranger]:
         return await super().strangers(object_id) + await self.strange_credentials(object_id)

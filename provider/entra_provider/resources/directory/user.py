@@ -1,19 +1,29 @@
 import re
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
 from entra_provider.azure import ids
+from entra_provider.azure.errors import Refusal
 from entra_provider.azure.spelling import Caseless, parse_time
 from entra_provider.azure.transport import Json
 from entra_provider.converge.model import SECRET, Model, Values
 from entra_provider.converge.part import Holder, Marked, Seen
-from entra_provider.converge.verdicts import if_readable
+from entra_provider.converge.verdicts import Verdict, if_readable, judge
+from entra_provider.resources.directory.collateral import access_of
 from entra_provider.resources.directory.objects import DirectoryObject, ExistingId
 from entra_provider.resources.directory.profile import MARKER, Profile, marked, marker_of
 from entra_provider.resources.directory.wire import LOCAL, Wire
-from entra_provider.resources.fields import Address, Instant, Name, Nickname, ObjectId, at_most, matching
+from entra_provider.resources.fields import (
+    Address,
+    InstantOrEmpty,
+    Name,
+    Nickname,
+    ObjectIdOrEmpty,
+    at_most,
+    matching,
+)
 
 POLICIES = {
     "disable_password_expiration": "DisablePasswordExpiration",
@@ -47,7 +57,7 @@ class UserInputs(Profile):
     account_enabled: bool | None = None
     """Whether the user can sign in. A new user can."""
     mail: Address | None = None
-    """The user's address."""
+    """The user's address. Graph cannot clear it."""
     mail_nickname: Nickname | None = None
     """The mail alias. A new user gets the first part of the sign-in name."""
     other_mails: list[Address] | None = None
@@ -60,16 +70,16 @@ class UserInputs(Profile):
     """The cost centre."""
     division: Annotated[str | None, Wire("employeeOrgData.division")] = None
     """The division."""
-    employee_hire_date: Instant | None = None
-    """The first day of work, as a date and time with an offset."""
-    age_group: Literal["Adult", "NotAdult", "Minor"] | None = None
-    """The user's legal age group."""
-    consent_provided_for_minor: Literal["Granted", "Denied", "NotRequired"] | None = None
-    """Whether a parent has consented."""
+    employee_hire_date: InstantOrEmpty | None = None
+    """The first day of work, as a date and time with an offset. An empty text clears it."""
+    age_group: Literal["Adult", "NotAdult", "Minor", ""] | None = None
+    """The user's legal age group. An empty text clears it."""
+    consent_provided_for_minor: Literal["Granted", "Denied", "NotRequired", ""] | None = None
+    """Whether a parent has consented. An empty text clears it."""
     onpremises_immutable_id: Annotated[str | None, Wire("onPremisesImmutableId")] = None
     """Ties the user to an account elsewhere, which a federated domain needs."""
-    manager_id: Annotated[ObjectId | None, LOCAL] = None
-    """The user's manager."""
+    manager_id: Annotated[ObjectIdOrEmpty | None, LOCAL] = None
+    """The user's manager. An empty text removes the manager."""
     existing_id: ExistingId = None
     """Take over the user with this id, and make none."""
 
@@ -100,6 +110,8 @@ class User(DirectoryObject[UserInputs], Marked[UserInputs]):
     permissions = ("User.ReadWrite.All",)
     collection = "users"
     also_selects = ("passwordPolicies", "lastPasswordChangeDateTime")
+    unique_fields = naming_fields = ("user_principal_name",)
+    derived_outputs: ClassVar = {"mail_nickname": "user_principal_name"}
 
     _password_due_after = 0.0
 
@@ -114,6 +126,13 @@ class User(DirectoryObject[UserInputs], Marked[UserInputs]):
     @property
     def marked_name(self) -> str:
         return self.want.display_name
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        return (self.want.manager_id,) if self.want.manager_id else ()
+
+    async def collateral(self) -> list[str]:
+        return await access_of(self, self.id)
 
     def wanted(self) -> Values:
         return {name: value for name, value in self.want.declared().items() if name != "existing_id"}
@@ -141,7 +160,7 @@ class User(DirectoryObject[UserInputs], Marked[UserInputs]):
 
     async def observe(self) -> Seen | None:
         seen = await super().observe()
-        if seen and self.want.manager_id:
+        if seen and self.want.manager_id is not None:
             manager = await if_readable(self.graph.get(f"{self.path}/manager", select="id"))
             seen.values["manager_id"] = manager and manager["id"]
         return seen
@@ -161,9 +180,20 @@ class User(DirectoryObject[UserInputs], Marked[UserInputs]):
             self._password_due_after = max(int(self.now), _password_changed(seen.raw) + 0.001)
         if properties := {name: value for name, value in changes.items() if name != "manager_id"}:
             await super().update(seen, properties)
-        if "manager_id" in changes:
+        if changes.get("manager_id") == "":
+            await self._remove_manager()
+        elif "manager_id" in changes:
             manager = {"@odata.id": f"{self.graph.url}/v1.0/users/{self.want.manager_id}"}
             await self.graph.send("PUT", f"{self.path}/manager/$ref", manager)
+
+    async def _remove_manager(self) -> None:
+        try:
+            await self.graph.send("DELETE", f"{self.path}/manager/$ref")
+        except Refusal as refusal:
+            if (
+                judge(refusal).verdict is not Verdict.MISSING
+            ):  # the reads that follow tell whether there is one
+                raise
 
 
 def _policies(user: Json) -> list[str]:

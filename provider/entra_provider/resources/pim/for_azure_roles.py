@@ -1,11 +1,11 @@
 """PIM for roles on Azure resources."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from entra_provider.azure.transport import Json
 from entra_provider.converge.model import FIXED, Model, Values
-from entra_provider.converge.part import Seen
+from entra_provider.converge.part import Part, Seen
 from entra_provider.resources.fields import Role, Scope
 from entra_provider.resources.pim.azure_plane import AzurePlane
 from entra_provider.resources.pim.policy import RolePolicy
@@ -72,6 +72,19 @@ def condition_properties(declared: str | None, live: Json) -> Json:
     return {"condition": condition, "conditionVersion": "2.0"} if condition else {}
 
 
+def last_condition(part: Part[Any]) -> Json:
+    """The condition that this same grant had before it was revoked, expired or made way for its replacement."""
+    predecessor = part.context.run.claims.predecessors.get(part.context.origin.urn)
+    if predecessor and predecessor.key == part.key:
+        return {"condition": predecessor.want.condition or predecessor.context.outputs.get("condition")}
+    return {"condition": part.context.outputs.get("condition")}
+
+
+def kept_condition(part: Part[Any]) -> str | None:
+    is_undeclared = part.want.condition is None and part.context.outputs.get("condition")
+    return "it gets back the condition that it had" if is_undeclared else None
+
+
 class PimRoleAssignmentInputs(Condition, AzureScheduleInputs, RoleAtScope):
     pass
 
@@ -79,11 +92,13 @@ class PimRoleAssignmentInputs(Condition, AzureScheduleInputs, RoleAtScope):
 class PimRoleAssignmentOutputs(ScheduleOutputs):
     principal_type: str
     """`User`, `Group` or `ServicePrincipal`."""
+    condition: str | None
 
 
 class AzureSchedule(RoleSchedule[PimRoleAssignmentInputs]):
     Inputs = PimRoleAssignmentInputs
     Outputs = PimRoleAssignmentOutputs
+    carried_outputs = ("condition",)
     on_arm = True
     role_fields = ("role_definition_id",)
 
@@ -99,12 +114,15 @@ class AzureSchedule(RoleSchedule[PimRoleAssignmentInputs]):
 
     async def observe(self) -> Seen | None:
         if seen := await super().observe():
-            seen.values["condition"] = seen.raw.get("condition")
+            seen.values["condition"] = seen.outputs["condition"] = seen.raw.get("condition")
             seen.outputs["principal_type"] = seen.raw.get("principalType")
         return seen
 
     def further_properties(self, live: Json) -> Json:
-        return condition_properties(self.want.condition, live)
+        return condition_properties(self.want.condition, live or last_condition(self))
+
+    async def kept_for_repair(self) -> str | None:
+        return kept_condition(self) or await super().kept_for_repair()
 
 
 def _to_schedule(prefix: str) -> tuple[str, ...]:

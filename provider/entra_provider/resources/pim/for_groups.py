@@ -2,9 +2,11 @@
 
 from typing import Annotated, Literal
 
+from entra_provider.azure.errors import Refusal
 from entra_provider.azure.transport import Json
 from entra_provider.converge.model import FIXED, Model, Values
 from entra_provider.converge.part import Seen, Step
+from entra_provider.converge.verdicts import LAST_PIM_OWNER, judge
 from entra_provider.resources.fields import ObjectId
 from entra_provider.resources.pim.graph_planes import GroupPlane
 from entra_provider.resources.pim.policy import RolePolicy
@@ -54,6 +56,10 @@ class GroupRoleManagementPolicy(RolePolicy[GroupRoleManagementPolicyInputs]):
     def plane(self) -> GroupPlane:
         return GroupPlane(self, self.want.group_id, self.want.role_id)
 
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        return self.want.group_id, *super().subjects
+
     async def update(self, seen: Seen, changes: Values) -> Step | None:
         policy = self._policy
         if policy.rules and (policy.modified or self._has_onboarded):
@@ -79,6 +85,13 @@ class GroupSchedule(RoleSchedule[GroupScheduleInputs]):
     @property
     def plane(self) -> GroupPlane:
         return GroupPlane(self, self.want.group_id, self.want.assignment_type)
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        return self.principal, self.want.group_id
+
+    def is_kept_by(self, refusal: Refusal) -> str | None:
+        return self.want.group_id if judge(refusal) is LAST_PIM_OWNER else None
 
 
 class PrivilegedAccessGroupEligibilitySchedule(GroupSchedule):

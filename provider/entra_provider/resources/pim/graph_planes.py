@@ -156,10 +156,11 @@ class GroupPlane(GraphPlane):
         found = await self.ask(self.part.graph.list(POLICY_ASSIGNMENTS, filter=self.policy_filter))
         return Policy(f"{POLICIES}/{ids.segment(found[0]['policyId'])}", {}, 0, {}) if found else None
 
-    async def eligible_principals(self) -> list[str]:
+    async def eligibilities(self) -> list[tuple[str, str]]:
+        """Each principal, with `member` or `owner`."""
         everyone = ids.equals(groupId=self.group_id)
         listed = await self.part.graph.list(f"{self.collection('eligibility')}Schedules", filter=everyone)
-        return sorted({raw["principalId"] for raw in listed})
+        return sorted({(raw["principalId"], raw["accessId"].lower()) for raw in listed})
 
 
 class DirectoryPlane(GraphPlane):

@@ -3,6 +3,7 @@
 import copy
 from typing import Any, TypeVar
 
+from entra_provider.azure import directory
 from entra_provider.azure.transport import Json
 from entra_provider.converge.compare import at, leaves, put
 from entra_provider.converge.model import Values
@@ -36,6 +37,24 @@ class RolePolicy(Setting[P]):
     @property
     def parent(self) -> str | None:
         return self.plane.parent
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        return tuple(approver["object_id"] for approver in at(self.wanted(), APPROVERS) or [])
+
+    async def concern(self, seen: Seen) -> str | None:
+        approvers = [approver["object_id"] for approver in at(seen.values, APPROVERS) or []]
+        if not at(seen.values, ("activation_rules", "require_approval")):
+            return None
+        gone = [approver for approver in approvers if await directory.is_absent(self.graph, approver)]
+        if not gone:
+            return None
+        outcome = (
+            "No approver is left, so nobody can activate."
+            if gone == approvers
+            else "The others can still approve."
+        )
+        return f"An approver in {self.label} was deleted: {', '.join(gone)}. {outcome} Declare another."
 
     def wanted(self) -> Values:
         return {

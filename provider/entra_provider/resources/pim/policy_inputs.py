@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator
 
 from entra_provider.azure.spelling import Spelled, parse_duration
 from entra_provider.converge.model import Model
@@ -29,8 +29,8 @@ class PrimaryApprover(Model):
 
 
 class ApprovalStage(Model):
-    primary_approvers: Annotated[list[PrimaryApprover], Field(min_length=1)]
-    """All who can approve. One approval is enough."""
+    primary_approvers: list[PrimaryApprover]
+    """All who can approve. One approval is enough. An empty list needs `require_approval=False`."""
 
 
 class Checks(Model):
@@ -55,7 +55,10 @@ class ActivationRules(Checks):
     """The authentication context that must be met, `c1` to `c99`. An empty text demands none."""
 
     def conflicts(self) -> Iterator[str]:
-        if self.require_approval and self.approval_stage is None:
+        has_no_approver = self.approval_stage is not None and not self.approval_stage.primary_approvers
+        if has_no_approver and self.require_approval is None:
+            yield "an approval_stage without an approver needs require_approval=False"
+        if self.require_approval and (self.approval_stage is None or has_no_approver):
             yield "require_approval needs an approval_stage with at least one approver"
         if (
             self.require_multifactor_authentication

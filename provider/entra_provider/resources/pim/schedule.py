@@ -12,7 +12,7 @@ from typing import ClassVar, TypeVar
 from entra_provider.azure.errors import Problem, Refusal
 from entra_provider.azure.spelling import Duration, Instant, format_duration, format_time
 from entra_provider.azure.transport import Json
-from entra_provider.converge.compare import Path
+from entra_provider.converge.compare import Difference, Path
 from entra_provider.converge.model import Values
 from entra_provider.converge.part import Grant, Seen
 from entra_provider.converge.verdicts import Verdict, if_readable, judge
@@ -25,18 +25,23 @@ S = TypeVar("S", bound=ScheduleInputs)
 
 TOLERANCE = timedelta(minutes=1)
 """Azure moves a schedule's times while it processes the request."""
+NEGLIGIBLE_SHARE = 0.02
+"""A repair may start a term afresh if no more than this share of it had passed."""
 
 
 class RoleSchedule(Grant[S]):
     level: ClassVar[Level]
     needs_licence = True
     drops_writes = False
+    is_role = True
     on_destroy = (
         Grant.on_destroy + " PIM refuses a removal in the first five minutes; destroy waits for that."
     )
 
     _is_disowned = False
     """PIM has answered that there is nothing to remove."""
+    _live: Schedule | None = None
+    """What the last read showed under our key."""
 
     @property
     def plane(self) -> Plane:
@@ -63,6 +68,11 @@ class RoleSchedule(Grant[S]):
     def governed_by(self) -> str:
         return self.plane.policy_key
 
+    @property
+    def ends_at(self) -> float | None:
+        end = self.want.term().end
+        return end.timestamp() if end else None
+
     def wanted(self) -> Values:
         term = self.want.term()
         wanted: Values = {"start": Instant(format_time(term.start)) if term.start else "now"}
@@ -77,12 +87,35 @@ class RoleSchedule(Grant[S]):
     def shows_in_inputs(self, path: Path) -> bool:
         return False
 
+    def describe(self, change: Difference) -> str:
+        if change.name != "due_for_renewal":
+            return super().describe(change)
+        end = self._live.end if self._live else self._end_so_far
+        has_ended = end and end.timestamp() <= self.now
+        return (
+            f"it {'ended' if has_ended else 'ends'} at {end and format_time(end)}, and renew_within is "
+            f"{self.want.renew_within}, so `up` renews it for {self.wanted()['length']}"
+        )
+
+    def moves(self, first: Seen, last: Seen, changes: list[Difference]) -> list[str]:
+        names = {"starts_at": "its start", "ends_at": "its end", "condition": "its condition"}
+        # An update restarts a running schedule, which changes nothing for its holder.
+        moved = [
+            name for name in names if name != "starts_at" or first.values["start"] != last.values["start"]
+        ]
+        return [
+            f"{names[name]} from {first.outputs.get(name) or 'none'} to {last.outputs.get(name) or 'none'}"
+            for name in moved
+            if first.outputs.get(name) != last.outputs.get(name)
+        ]
+
     async def _find(self) -> Schedule | None:
         schedules = await self.plane.schedules(self.level, self.principal)
         return next((schedule for schedule in schedules if not schedule.is_activation), None)
 
     async def observe(self) -> Seen | None:
-        if (schedule := await self._find()) is None:
+        schedule = self._live = await self._find()
+        if schedule is None or self._is_somebody_elses(schedule):
             return None
         # PIM can list a deleted principal's schedule for a week, and refuses to remove it meanwhile.
         if self._is_disowned and await self._principal_is_deleted():
@@ -98,6 +131,21 @@ class RoleSchedule(Grant[S]):
         }
         start = schedule.start and format_time(schedule.start)
         return Seen(values, {"status": schedule.status, "starts_at": start, "ends_at": end}, schedule.raw)
+
+    def _is_somebody_elses(self, schedule: Schedule) -> bool:
+        """Our term has run out, so an administrator has granted or extended this one."""
+        end, length = self._end_so_far, self.want.term().length
+        if end is None or end.timestamp() > self.now or self.context.record.unfinished:
+            return False
+        is_our_renewal = self.want.renew_within and length and _lasts(schedule, length)
+        return not is_our_renewal
+
+    @property
+    def _theirs(self) -> str | None:
+        if not (self._live and self._is_somebody_elses(self._live)):
+            return None
+        until = f"until {format_time(self._live.end)}" if self._live.end else "for good"
+        return f"somebody else has granted this access {until}, which is not the stack's"
 
     async def _principal_is_deleted(self) -> bool:
         try:
@@ -120,15 +168,33 @@ class RoleSchedule(Grant[S]):
         length = schedule.end - schedule.start
         # An update moves the start, so a schedule that ends when it did is as long as it was.
         same_end = self._end_so_far and abs(schedule.end - self._end_so_far) <= TOLERANCE
-        if wanted and (same_end or abs(length - wanted) <= TOLERANCE):
+        # One that we adopt is not stretched by a term that is shorter than its own.
+        is_shortened = (
+            wanted and "end" not in self.memory and length > wanted and self._is_within(schedule.end)
+        )
+        if wanted and (same_end or is_shortened or _lasts(schedule, wanted)):
             length = wanted
         return format_duration(timedelta(seconds=round(length.total_seconds())))
 
     @property
     def _end_so_far(self) -> datetime | None:
-        """The end that we last confirmed, unless the program has since asked for another term."""
+        """The end that we last confirmed, unless the program has since asked for another."""
+        if "end" not in self.memory:
+            return None
+        end = datetime.fromtimestamp(self.memory["end"], UTC)
         unchanged = self.before is None or self.before.term() == self.want.term()
-        return datetime.fromtimestamp(self.memory["end"], UTC) if unchanged and "end" in self.memory else None
+        return end if unchanged or (self._is_shortened and self._is_within(end)) else None
+
+    @property
+    def _is_shortened(self) -> bool:
+        length, before = self.want.term().length, self.before.term().length if self.before else None
+        return bool(length and before and length < before)
+
+    def _is_within(self, end: datetime) -> bool:
+        """Whether the declared length, counted from now, would end later than this."""
+        term = self.want.term()
+        start = max(self.now, term.start.timestamp() if term.start else 0)
+        return term.length is not None and end.timestamp() < start + term.length.total_seconds()
 
     def _is_due(self, end: datetime | None) -> bool:
         within = self.want.renew_within
@@ -136,10 +202,12 @@ class RoleSchedule(Grant[S]):
 
     def remember(self, seen: Seen) -> None:
         if seen.outputs["status"] == "Expired":
-            self.context.report.warning(
-                f"Expired at {seen.outputs['ends_at']}: {self.label}. It is not granted again unless you "
-                "change its term, set renew_within, or replace the resource."
+            sequel = (
+                f"Since then, {self._theirs}. That is left alone."
+                if self._theirs
+                else "It is not granted again unless you lengthen its term, set renew_within, or replace the resource."
             )
+            self.context.report.warning(f"Expired at {seen.outputs['ends_at']}: {self.label}. {sequel}")
         elif end := seen.outputs["ends_at"]:
             self.memory["end"] = Instant(end).moment.timestamp()
         else:
@@ -147,12 +215,19 @@ class RoleSchedule(Grant[S]):
 
     def lapsed(self) -> Seen | None:
         end = self._end_so_far
-        is_renewing = self.before is not None and self.want.renew_within
+        is_renewing = self.before is not None and self.want.renew_within and not self._theirs
         if end is None or end.timestamp() > self.now + 1 or is_renewing:
             return None
-        return Seen(
-            self.wanted() | {"due_for_renewal": True}, {"status": "Expired", "ends_at": format_time(end)}
-        )
+        outputs = {"status": "Expired", "ends_at": format_time(end)}
+        return Seen(self.wanted() | {"due_for_renewal": not self._theirs}, outputs)
+
+    async def kept_for_repair(self) -> str | None:
+        end, length = self._end_so_far, self.want.term().length
+        if not (end and length) or self._is_due(end):
+            return None
+        passed = self.now - (end - length).timestamp()
+        is_material = passed > NEGLIGIBLE_SHARE * length.total_seconds()
+        return f"it still ends at {format_time(end)}" if is_material else None
 
     async def create(self) -> None:
         await learn_the_time(self, self._find)
@@ -166,6 +241,10 @@ class RoleSchedule(Grant[S]):
 
     async def update(self, seen: Seen, changes: Values) -> None:
         await self.plane.request(self.level, "adminUpdate", self.principal, self._details(seen.raw))
+        if self._is_shortened and (end := self._end_so_far) and not self._is_due(end):
+            self.context.report.notice(
+                f"It still ends at {format_time(end)}: counted from now, the shorter term would have ended later."
+            )
 
     def further_properties(self, live: Json) -> Json:
         """What only one plane's requests carry."""
@@ -199,16 +278,29 @@ class RoleSchedule(Grant[S]):
             raise
 
     async def held_by_pim(self) -> str | None:
-        schedules = (
-            await self.plane.schedules(self.level, self.principal) if self.level == "assignment" else []
-        )
-        if schedules and all(schedule.is_activation for schedule in schedules):
+        if self.level == "eligibility" and "end" not in self.memory:
+            return None
+        schedules = await self.plane.schedules(self.level, self.principal)
+        self._live = next((schedule for schedule in schedules if not schedule.is_activation), None)
+        if schedules and not self._live:
             return "the principal has activated this access itself"
+        return self._theirs
+
+    async def outlasting(self) -> str | None:
+        active = (
+            await self.plane.schedules("assignment", self.principal) if self.level == "eligibility" else []
+        )
+        if ends := [schedule.end for schedule in active if schedule.is_activation and schedule.end]:
+            return f"the principal has activated it, and stays active until {format_time(max(ends))}"
         return None
 
     async def explain(self, refusal: Refusal) -> str:
         # Reading the policy takes a permission of its own. Without that, only the limit goes unnamed.
         return cure_for(refusal.message, self.level, await if_readable(self.plane.policy()))
+
+
+def _lasts(schedule: Schedule, length: timedelta) -> bool:
+    return bool(schedule.start and schedule.end and abs(schedule.end - schedule.start - length) <= TOLERANCE)
 
 
 @contextlib.contextmanager

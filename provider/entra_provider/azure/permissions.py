@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 
+from entra_provider.azure.tokens import Caller
 from entra_provider.azure.transport import Json
 
 # Directory.ReadWrite.All is missing from some rows because it cannot delete users or groups.
@@ -41,6 +42,17 @@ def covers(held: Collection[str], permission: str) -> bool:
     if ".Read." in permission:
         broader.append(permission.replace(".Read.", ".ReadWrite."))
     return permission in held or any(covers(held, other) for other in broader)
+
+
+def may_have(caller: Caller, permission: str) -> bool:
+    """False only if the token shows that Graph would refuse."""
+    held, may_have_a_role = caller.permissions, caller.has_entra_roles and not caller.is_user
+    return (
+        not caller.tenant_id
+        or may_have_a_role
+        or covers(held, permission)
+        or FOR_OWNERS.get(permission) in held
+    )
 
 
 def allowing(roles: Iterable[Json], action: str) -> list[Json]:

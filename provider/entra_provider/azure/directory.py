@@ -1,0 +1,35 @@
+"""Questions about any directory object, asked to explain why a grant cannot be made or removed."""
+
+from entra_provider.azure.errors import Refusal
+from entra_provider.azure.transport import Api, Json
+
+_NOT_FOUND = "Request_ResourceNotFound"
+
+
+def name_of(raw: Json) -> str:
+    kind = str(raw.get("@odata.type", "object")).rpartition(".")[2].replace("Principal", " principal")
+    return f"the {kind} '{raw.get('displayName')}' ({raw['id']})"
+
+
+async def _get(graph: Api, path: str, select: str) -> Json | None:
+    try:
+        return await graph.get(path, select=select)
+    except Refusal as refusal:
+        if refusal.code != _NOT_FOUND:
+            raise
+        return None
+
+
+async def is_absent(graph: Api, object_id: str) -> bool:
+    return await _get(graph, f"/v1.0/directoryObjects/{object_id}", "id") is None
+
+
+async def name_if_deleted(graph: Api, object_id: str) -> str | None:
+    """Names the object if it is in the recycle bin."""
+    raw = await _get(graph, f"/v1.0/directory/deletedItems/{object_id}", "id,displayName")
+    return name_of(raw) if raw else None
+
+
+async def name_if_disabled(graph: Api, object_id: str) -> str | None:
+    raw = await _get(graph, f"/v1.0/directoryObjects/{object_id}", "id,displayName,accountEnabled")
+    return name_of(raw) if raw and raw.get("accountEnabled") is False else None

@@ -1,0 +1,77 @@
+"""The file through which a program tells its provider processes what it declares: a line of JSON for each entry.
+
+It is named after the engine's address, which both sides know and which differs from run to run. It holds ids
+and names, and no secret. Users' programs import this module, so it uses only the standard library.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+import socket
+import stat
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+PENDING = "$pending"
+"""As in `converge/manifest.py`."""
+KEPT_FOR_S = 2 * 86_400
+"""The engine kills its providers when it is done, so a later program clears up."""
+
+
+def _folder() -> Path:
+    """Raises `OSError` if somebody else could write there, and so keep access from being revoked."""
+    user = os.getuid() if hasattr(os, "getuid") else None
+    folder = Path(tempfile.gettempdir(), f"pulumi-entra-{user}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    found = folder.lstat()
+    if user is not None and (
+        found.st_uid != user or found.st_mode & 0o077 or not stat.S_ISDIR(found.st_mode)
+    ):
+        raise PermissionError(f"{folder} is not a folder of this user's alone")
+    return folder
+
+
+def is_listening(address: str) -> bool:
+    host, _, port = address.rpartition(":")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except ConnectionRefusedError:
+        return False
+    except (OSError, ValueError):
+        pass  # a busy server is not a dead one
+    return True
+
+
+class ManifestFile:
+    def __init__(self, engine_address: str) -> None:
+        self._path = _folder() / hashlib.sha256(engine_address.encode()).hexdigest()[:16]
+        self._offset = 0
+
+    def begin(self, monitor_address: str) -> None:
+        """For the program. The monitor lives as long as the run, so its address tells a reader that this is current."""
+        for old in self._path.parent.iterdir():
+            with contextlib.suppress(OSError):
+                if old.stat().st_mtime < time.time() - KEPT_FOR_S:
+                    old.unlink()
+        self._path.write_text(json.dumps(monitor_address) + "\n", encoding="utf-8")
+
+    def append(self, entry: dict[str, Any]) -> None:
+        with self._path.open("ab", buffering=0) as file:
+            file.write(json.dumps(entry).encode() + b"\n")
+
+    def new_entries(self) -> list[dict[str, Any]]:
+        """Nothing from a file that an earlier engine with the same address has left."""
+        try:
+            with self._path.open("rb") as file:
+                file.seek(self._offset)
+                lines = file.read().split(b"\n")[:-1]
+        except FileNotFoundError:
+            return []
+        is_first_read = self._offset == 0
+        if is_first_read and not (lines and is_listening(json.loads(lines[0]))):
+            return []
+        self._offset += sum(len(line) + 1 for line in lines)
+        return [json.loads(line) for line in lines[is_first_read:]]

@@ -1,0 +1,147 @@
+"""Writes down what the program declares, so that no provider process revokes it. See `converge/manifest.py`."""
+
+import asyncio
+import contextlib
+import itertools
+import re
+from collections.abc import Awaitable, Mapping
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import pulumi
+from pulumi.runtime import get_root_resource
+
+from entra_provider.dynamic.manifest_file import PENDING, ManifestFile
+from pulumi_entra import _private
+
+_SOURCE = "entra source"
+"""Among an Output's attributes, the number of our resource and the name of the output that it is."""
+_ID = re.compile(r"/.*|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_MAKES_A_ROLE = re.compile(r"RoleDefinition|CustomDirectoryRole", re.IGNORECASE)
+_UNKNOWN = {PENDING: None}
+
+# One process can run many programs, through the Automation API.
+_manifests: WeakKeyDictionary[pulumi.Resource, "_Manifest"] = WeakKeyDictionary()
+
+
+class _Manifest:
+    def __init__(self, root: pulumi.Resource | None) -> None:
+        self.numbers = itertools.count()
+        self.file: ManifestFile | None = None
+        try:
+            if root and (addresses := _private.addresses()):
+                file = ManifestFile(addresses[0])
+                file.begin(addresses[1])
+                file.append({"is_present": True, "is_preview": pulumi.runtime.is_dry_run()})
+                self.file = file
+                _in_background(self._complete(root))
+        except (LookupError, OSError) as error:
+            pulumi.log.warn(
+                f"pulumi-entra cannot tell its provider what the program declares: {error}. With --target, "
+                "--exclude or a change of version=, give each renamed resource an alias, or its access may be revoked."
+            )
+
+    def write(self, entry: dict[str, Any]) -> None:
+        if self.file:
+            self.file.append(entry)
+
+    async def _complete(self, root: pulumi.Resource) -> None:
+        # An invoke in the middle of the program lets tasks run before the rest is declared.
+        while _private.has_main_returned() is False:  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+        everything = _private.descendants(root)
+        types = (each.pulumi_resource_type for each in everything or ())
+        makes_roles = everything is None or any(map(_MAKES_A_ROLE.search, types))
+        self.write({"is_complete": True, "makes_roles": makes_roles})
+
+
+def _current() -> _Manifest:
+    if (root := get_root_resource()) is None:
+        return _Manifest(None)
+    if root not in _manifests:
+        _manifests[root] = _Manifest(root)
+    return _manifests[root]
+
+
+class Entry:
+    """One resource. `inputs` are those that say which thing in Azure it is."""
+
+    def __init__(self, kind: str, name: str, inputs: Mapping[str, Any], *, awaits_others: bool) -> None:
+        self._manifest = _current()
+        self._number = next(self._manifest.numbers)
+        self._names = list(inputs)
+        self._inputs = {key: _as_known_now(value) for key, value in inputs.items() if value is not None}
+        pending = [key for key, value in inputs.items() if _outputs_in(value)]
+        awaits = [*pending, *["depends_on"] * awaits_others]
+        self._write(kind=kind, name=name, inputs=self._inputs, awaits=awaits)
+        for key in pending if self._follows_the_run else ():
+            _in_background(self._note_input(key, inputs[key]))
+
+    @property
+    def _follows_the_run(self) -> bool:
+        """A preview removes nothing, so it needs only the declarations."""
+        return self._manifest.file is not None and not pulumi.runtime.is_dry_run()
+
+    def _write(self, **fields: Any) -> None:
+        self._manifest.write({"number": self._number} | fields)
+
+    def note_urn(self, urn: str) -> None:
+        self._write(urn=urn)
+
+    def watch(self, resource: pulumi.CustomResource, stable: Mapping[str, str]) -> None:
+        """`stable` maps the outputs that no update changes to the provider's names for them."""
+        for output, meaning in stable.items():
+            vars(getattr(resource, output))[_SOURCE] = [self._number, meaning]
+        if self._follows_the_run:
+            _in_background(self._note_answer(resource))
+
+    async def _note_input(self, key: str, value: Any) -> None:
+        self._inputs[key] = await _as_resolved(value)
+        self._write(inputs=self._inputs)
+
+    async def _note_answer(self, resource: pulumi.CustomResource) -> None:
+        record = await getattr(resource, "__entra").future() if await resource.id.future() else None
+        state = None
+        if record:
+            values = {name: await _as_resolved(getattr(resource, name)) for name in self._names}
+            state = values | {"memory": record.get("memory", {})}
+        self._write(answered=True, state=state)
+
+
+def _in_background(work: Awaitable[None]) -> None:
+    """As an Output, because the program does not end before those. Pulumi reports a failed resource itself."""
+
+    async def quietly() -> Any:
+        with contextlib.suppress(Exception):
+            await work
+
+    pulumi.Output.from_input(quietly())
+
+
+def _outputs_in(value: Any) -> list[pulumi.Output[Any]]:
+    items = value if isinstance(value, list | tuple) else [value]
+    return [item for item in items if isinstance(item, pulumi.Output)]
+
+
+def _as_known_now(value: Any) -> Any:
+    if isinstance(value, pulumi.Output):
+        return {PENDING: vars(value).get(_SOURCE)}
+    if isinstance(value, list | tuple):
+        return [_as_known_now(item) for item in value]
+    return value if isinstance(value, str | bool | None) else _UNKNOWN
+
+
+async def _as_resolved(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [await _as_resolved(item) for item in value]
+    if not (isinstance(value, pulumi.Output) and await value.is_known()):
+        return _as_known_now(value)
+    resolved = _as_known_now(await value.future())
+    return _without_secrets(resolved) if await value.is_secret() else resolved
+
+
+def _without_secrets(value: Any) -> Any:
+    """Pulumi stores ids in plain whatever we do."""
+    if isinstance(value, list):
+        return [_without_secrets(item) for item in value]
+    return _UNKNOWN if isinstance(value, str) and not _ID.fullmatch(value) else value

@@ -1,0 +1,66 @@
+"""The private names of Pulumi's SDK and of Python that we use in the user's program. Each has a way out."""
+
+import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pulumi
+from pulumi.runtime import settings
+
+UPGRADE = "Install a newer pulumi-entra, or version 3.272 of the `pulumi` package."
+
+
+def addresses() -> tuple[str, str] | None:
+    """Of the engine and of its resource monitor. None under mocks. Raises `LookupError` if they are hidden."""
+    engine: Any = settings.get_engine()
+    monitor: Any = settings.get_monitor()
+    if type(engine).__name__ != "EngineStub":
+        return None
+    try:
+        return engine.Log._target.decode(), monitor.RegisterResource._target.decode()
+    except AttributeError:
+        raise LookupError("this version of grpc does not tell the engine's address") from None
+
+
+def has_main_returned() -> bool | None:
+    """None if we cannot tell."""
+    returned: bool | None = getattr(settings.get_root_resource(), "_outputs_registered", None)
+    return returned
+
+
+def descendants(resource: Any) -> list[Any] | None:
+    """All that has it as an ancestor, or None if we cannot tell."""
+    children = getattr(resource, "_childResources", None)
+    if children is None:
+        return None
+    return [each for child in children for each in (child, *(descendants(child) or ()))]
+
+
+def type_name_of(cls: type) -> str:
+    """`dynamic/entra:Group`, as Pulumi's base class has noted it."""
+    name: str | None = getattr(cls, "_resource_type_name", None)
+    if name is None:
+        raise pulumi.RunError(f"pulumi-entra cannot read a resource's type from Pulumi's SDK. {UPGRADE}")
+    return name
+
+
+def replace_id(resource: pulumi.CustomResource, new_id: pulumi.Output[str]) -> None:
+    vars(resource)["id"] = new_id
+    if resource.id is not new_id:
+        raise pulumi.RunError(f"pulumi-entra cannot set a resource's id in Pulumi's SDK. {UPGRADE}")
+
+
+@contextmanager
+def pickler_restored() -> Iterator[None]:
+    """Pulumi wraps a method of the pickler for each dynamic resource, and never unwraps it.
+
+    After a thousand of ours, a user's own dynamic provider would overflow the stack.
+    """
+    pickler: Any = getattr(pickle, "_Pickler", None)
+    original = getattr(pickler, "_batch_setitems", None)
+    try:
+        yield
+    finally:
+        if original:
+            pickler._batch_setitems = original
