@@ -5,13 +5,18 @@ A command costs seconds of CPU, so each test puts many resources into one stack 
 
 import json
 import os
+import re
+import subprocess
+import sysconfig
 import textwrap
 from dataclasses import dataclass
+from functools import cache, partial
 from urllib.parse import unquote, urlsplit
 
 from entra_sim import seed
 from entra_sim.arm import fixed
 from entra_sim.core.http import reply
+from tests.support.portal import NOBODY
 from tools.trial import Trial
 
 PREAMBLE = f"""
@@ -24,9 +29,18 @@ ALICE, BOB, CAROL = {seed.ALICE_ID!r}, {seed.BOB_ID!r}, {seed.CAROL_ID!r}
 DEPLOYER, APPROVERS = {seed.DEPLOYER_ID!r}, {seed.APPROVERS_ID!r}
 SUBSCRIPTION, RG, RG_NAME = {fixed.SUBSCRIPTION!r}, {fixed.RESOURCE_GROUP!r}, {fixed.RESOURCE_GROUP_NAME!r}
 VM, GATEWAY, SUBNET = {fixed.VIRTUAL_MACHINE!r}, {fixed.API_MANAGEMENT!r}, {fixed.SUBNET!r}
+NOBODY = {NOBODY!r}
 """
 
 PAST_THE_SETTLE_WINDOW_S = 600
+
+
+@cache
+def engine_version():
+    path = os.pathsep.join([os.environ["PATH"], sysconfig.get_path("scripts")])
+    environment = os.environ | {"PULUMI_SKIP_UPDATE_CHECK": "true", "PATH": path}
+    printed = subprocess.check_output(["pulumi", "version"], env=environment, text=True)
+    return tuple(map(int, re.findall(r"\d+", printed)[:2]))
 
 
 def name_in(urn):
@@ -142,12 +156,19 @@ class Project(Trial):
 
     def intercept(self, answer):
         """`answer(method, path)` sees each request of the provider first, and may reply in the tenant's place."""
+        self._wrap(lambda method, path, serve: answer(method, path) or serve())
+
+    def observe(self, watch):
+        """`watch(method, serve)` returns the reply to each request of the provider, sign-in apart."""
+        self._wrap(lambda method, path, serve: serve() if "/oauth2/" in path else watch(method, serve))
+
+    def _wrap(self, around):
         sim = self.sim
 
         def handle(method, url, headers, body=b""):
+            serve = partial(type(sim).handle, sim, method, url, headers, body)
             is_ours = "Sim-Primary" in headers or "sim-primary" in headers
-            response = None if is_ours else answer(method, unquote(urlsplit(url).path))
-            return response or type(sim).handle(sim, method, url, headers, body)
+            return serve() if is_ours else around(method, unquote(urlsplit(url).path), serve)
 
         sim.handle = handle
 

@@ -46,6 +46,8 @@ def source_of(program):
         arguments = [repr(name), *(f"{key}={_expression(value)}" for key, value in declared.inputs.items())]
         options = [f"depends_on=[r[{needed!r}]]" for needed in declared.depends_on]
         options += [f"aliases=[pulumi.Alias(name={alias!r})]" for alias in declared.aliases]
+        timeouts = {operation: f"{seconds}s" for operation, seconds in declared.timeouts.items()}
+        options += [f"custom_timeouts=pulumi.CustomTimeouts(**{timeouts})"] * bool(timeouts)
         arguments += [f"opts=pulumi.ResourceOptions({', '.join(options)})"] * bool(options)
         lines.append(f"r[{name!r}] = entra.{declared.kind}({', '.join(arguments)})")
     return "\n".join(lines) + "\n"

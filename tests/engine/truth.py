@@ -50,6 +50,13 @@ def eligible_readers(tenant):
     return readers(tenant, "roleEligibilitySchedules")
 
 
+def entra_roles(tenant, principal):
+    rows = tenant.list(
+        "/v1.0/roleManagement/directory/roleAssignments", filter=f"principalId eq '{principal}'"
+    )
+    return [row["roleDefinitionId"] for row in rows]
+
+
 def longest_activation(tenant, group_id):
     [assignment] = tenant.list(
         "/v1.0/policies/roleManagementPolicyAssignments",

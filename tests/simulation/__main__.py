@@ -12,8 +12,21 @@ from functools import partial
 from entra_provider.converge.run import Certainty
 from entra_sim import PROFILES
 from tests.simulation.history import Conditions, run_history
+from tests.simulation.replay import replay_history
 
-TOTALS = ("histories", "commands", "kills", "requests", "faults", "violations")
+TOTALS = (
+    "histories",
+    "commands",
+    "kills",
+    "cancels",
+    "unfinished",
+    "half deletes",
+    "requests",
+    "faults",
+    "compared",
+    "abandoned",
+    "violations",
+)
 
 
 def parse(arguments):
@@ -29,6 +42,11 @@ def parse(arguments):
     parser.add_argument("--requests", action="store_true", help="show each request of a replay")
     parser.add_argument("--jobs", type=int, default=1, help="processes to use")
     parser.add_argument("--lag-scale", type=float, default=1, help="multiplies the lag of every replica")
+    parser.add_argument(
+        "--engine",
+        action="store_true",
+        help="use the real engine too, without lag, and compare the model with it",
+    )
     options = parser.parse_args(arguments)
     if options.histories < 1 or options.jobs < 1 or options.lag_scale < 0:
         parser.error("--histories and --jobs must be at least 1, and --lag-scale at least 0")
@@ -41,19 +59,23 @@ def main(arguments=None):
     is_replay = options.seed is not None
     seeds = [options.seed] if is_replay else range(options.start, options.start + options.histories)
     run = partial(run_history, conditions, with_requests=is_replay and options.requests)
+    run, title = (replay_history, "engine") if options.engine else (run, options.profile)
     totals, broken, kinds = Counter(), Counter(), set()
     with ProcessPoolExecutor(options.jobs) if options.jobs > 1 else contextlib.nullcontext() as pool:
-        for outcome in pool.map(run, seeds, chunksize=10) if pool else map(run, seeds):
+        for outcome in (
+            pool.map(run, seeds, chunksize=1 if options.engine else 10) if pool else map(run, seeds)
+        ):
             totals += outcome.totals
             kinds |= outcome.kinds
-            if is_replay:
+            if is_replay or (options.engine and outcome.violations):  # a race there may not come again
                 print(*outcome.story, sep="\n")
             if outcome.violations:
                 first = outcome.violations[0]
                 totals["violations"] += 1
                 broken[first.promise] += 1
                 print(f"--seed {outcome.seed}: {first.promise}: {first.detail}", flush=True)
-    print(f"{options.profile}: " + ", ".join(f"{totals[name]:,} {name}" for name in TOTALS))
+    shown = [name for name in TOTALS if options.engine or name not in ("compared", "abandoned")]
+    print(f"{title}: " + ", ".join(f"{totals[name]:,} {name}" for name in shown))
     print(
         f"{len(kinds)} kinds of resource" + "".join(f"; {n} {promise}" for promise, n in broken.most_common())
     )

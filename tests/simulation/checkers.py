@@ -1,5 +1,6 @@
 """Judges a finished command by the tenant's true state. Nothing here asks the provider what it did."""
 
+import contextlib
 from dataclasses import dataclass
 
 from entra_sim import seed
@@ -9,6 +10,16 @@ from tests.support.truth.reader import Snake
 
 OBJECTS = ("users", "groups", "applications", "servicePrincipals", "resource")
 SETTINGS = ("policy", "network")
+ACCESS = (
+    "members",
+    "owners",
+    "entra role",
+    "azure role",
+    "app role",
+    "Eligibility",
+    "Assignment",
+    "attached",
+)
 LISTS_OF_THEIR_OWN = ("owners", "members", "tags", "identity_ids", "password", "manager_id", "name")
 
 
@@ -22,32 +33,66 @@ class Violation:
 class Declarations:
     """A program as it was applied."""
 
+    program: dict
     resources: dict
     facts: set
 
     @classmethod
     def of(cls, tenant, stack, program):
         resources = {name: Resource.of(stack, program, name) for name in program}
-        return cls(resources, {fact for resource in resources.values() for fact in resource.facts(tenant)})
+        return cls(
+            program, resources, {fact for resource in resources.values() for fact in resource.facts(tenant)}
+        )
 
 
 class Checker:
-    """`begin` before a command and its reruns, `note_kill` after each kill, and `end` when it has succeeded."""
+    """`begin` before a command, a `note_` for each run that does not succeed, and `end` when one has."""
 
     def __init__(self, tenant):
         self.tenant = tenant
-        self.declared = Declarations({}, set())
+        self.declared = Declarations({}, {}, set())
         self.not_ours = {key for key in census(tenant) if key[0] in OBJECTS or seed.DEPLOYER_ID in key}
         """Objects that the stack did not make, and the access of the signed-in principal."""
         self.invited_by_killed_runs = set()
 
-    def begin(self, program):
+    def begin(self):
         self.before = census(self.tenant)
         self.values_before = {
-            name: resource.values(self.tenant)
-            for name, resource in self.declared.resources.items()
-            if name in program
+            name: resource.values(self.tenant) for name, resource in self.declared.resources.items()
         }
+        self.attempted = set()
+        """What a run that did not succeed has declared."""
+        self.always_declared = set(self.declared.facts)
+        self.ever_absent = set()
+        self.deleted_first = set()
+
+    def note_forced_replacement(self, name):
+        """Azure allows no second user or identity of one name, so the engine begins by deleting its grants."""
+        resource = self.declared.resources[name]
+        if resource.kind == "User" or (resource.kind == "UserAssignedIdentity" and "name" in resource.inputs):
+            outputs = resource.outputs
+            self.deleted_first |= {outputs["id"].lower(), outputs.get("principal_id", outputs["id"])}
+
+    def note_write(self):
+        self.ever_absent |= self.before.keys() - census(self.tenant).keys()
+
+    def note_unfinished(self, stack, program):
+        """Values that it set are left alone if the next program does not declare them, as after any edit."""
+        facts, edited = set(), set()
+        for name, declared in program.items():
+            with contextlib.suppress(AttributeError, KeyError, TypeError):  # state lacks it, or an output
+                own = Resource.of(stack, program, name).facts(self.tenant)
+                facts |= own
+                edited |= own if declared != self.declared.program.get(name) else set()
+        replaced = {name for name in program if program[name] != self.declared.program.get(name)}
+        for name, resource in self.declared.resources.items():
+            # What a replacement took away has no values, and the revert makes it anew.
+            if resource.facts(self.tenant) & edited or (
+                name in replaced and resource.values(self.tenant) is None
+            ):
+                self.values_before[name] = resource.values(self.tenant)
+        self.attempted |= facts
+        self.always_declared &= facts
 
     def note_kill(self):
         now = census(self.tenant)
@@ -65,6 +110,7 @@ class Checker:
             *self._disturbed(old, new, after),
             *self._undeclared_values(old, new),
             *self._second_mails(),
+            *self._gaps(new, after),
         ]
 
     def _untrue(self, new):
@@ -81,9 +127,12 @@ class Checker:
                 yield Violation("orphan", f"{key} is no longer declared, and still there")
 
     def _may_stay(self, key):
-        is_unset_value = key[0] in (*SETTINGS, "manager") or key[-1] == "system"
         is_on_theirs = key[0] == "users" and key[1] in self.invited_by_killed_runs
-        return key in self.not_ours or is_on_theirs or (is_unset_value and key in self.before)
+        return (
+            key in self.not_ours
+            or is_on_theirs
+            or (_is_a_value(key) and key in self.before.keys() | self.attempted)
+        )
 
     def _is_beyond_pim(self, key, old):
         """Once a person has deleted the principal, PIM neither shows nor removes its active Azure role."""
@@ -93,14 +142,21 @@ class Checker:
     def _disturbed(self, old, new, after):
         deleted = {key[1] for key in old.facts if key[0] in OBJECTS and key not in after}
         for key in sorted(changes(self.before, after) & self.before.keys() - new.facts):
-            is_released = key in old.facts and key not in self.not_ours and key[0] not in SETTINGS
+            is_released = (
+                key in old.facts | self.attempted and key not in self.not_ours and key[0] not in SETTINGS
+            )
+            is_released |= key in self.attempted and key in after
             if not (is_released or (key not in self.not_ours and deleted.intersection(key))):
                 yield Violation("undeclared change", f"{key} was {self.before[key]} and is {after.get(key)}")
 
     def _undeclared_values(self, old, new):
         for name, before in self.values_before.items():
-            resource = new.resources[name]
-            if before is None or resource.facts(self.tenant) != old.resources[name].facts(self.tenant):
+            resource = new.resources.get(name)
+            if (
+                resource is None
+                or before is None
+                or resource.facts(self.tenant) != old.resources[name].facts(self.tenant)
+            ):
                 continue
             after = resource.values(self.tenant)
             for path in _paths(CHOICES[resource.kind]) if after else ():
@@ -109,12 +165,23 @@ class Checker:
                     was = f"was {_at(before, path)!r} and is {_at(after, path)!r}"
                     yield Violation("undeclared change", f"{name}: {'.'.join(path)} {was}")
 
+    def _gaps(self, new, after):
+        """An identity that is replaced under its name must be detached first, and takes its roles along."""
+        remade = {key[1] for key in self.ever_absent if key[0] == "resource"} | self.deleted_first
+        for key in sorted(self.ever_absent & self.always_declared & new.facts & after.keys()):
+            if key[0] in ACCESS and remade.isdisjoint(key):
+                yield Violation("gap", f"{key} was declared throughout, and was absent for a while")
+
     def _second_mails(self):
         mailed = [
             mail.user_id for mail in self.tenant.sim.mails if mail.user_id not in self.invited_by_killed_runs
         ]
         if len(mailed) != len(set(mailed)) or any(("users", guest) in self.not_ours for guest in mailed):
             yield Violation("duplicate", "a guest was invited twice")
+
+
+def _is_a_value(key):
+    return key[0] in (*SETTINGS, "manager") or key[-1] == "system"
 
 
 def _paths(choices):

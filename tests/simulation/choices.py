@@ -33,7 +33,7 @@ GROUPS = [Of("Group"), Of("Group"), Of("Group"), seed.APPROVERS_ID]
 SCOPES = [fixed.RESOURCE_GROUP, fixed.RESOURCE_GROUP.lower(), fixed.SUBSCRIPTION]
 AZURE_ROLES = ["Reader", builtin_roles.GUIDS["Reader"], "Contributor"]
 ENTRA_ROLES = ["Global Reader", TEMPLATE_IDS["Global Reader"], "User Administrator"]
-TEXTS = ["one", "two", None]
+TEXTS = ["one", "two", "", None]
 SUBJECTS = ["repo:a/b:pull_request", "repo:a/b:environment:prod", "repo:a/b:environment:test"]
 OWNERS = [[seed.ALICE_ID], [seed.BOB_ID], [seed.ALICE_ID, seed.BOB_ID]]
 
@@ -83,18 +83,19 @@ CHOICES = {
         "display_name": ["Erin", "Finn"],
         "password": ["correct-Horse-1", "battery-Staple-2"],
         "department": TEXTS,
-        "manager_id": [None, seed.ALICE_ID, seed.BOB_ID],
+        "manager_id": [None, "", seed.ALICE_ID, seed.BOB_ID],
     },
     "Application": {
         "display_name": ["Billing", "Payroll"],
         "owners": [None, *OWNERS],
-        "app_roles": [None, [app_role(ROLE_A, "Read")], [app_role(ROLE_B, "Write")]],
+        "app_roles": [None, [], [app_role(ROLE_A, "Read")], [app_role(ROLE_B, "Write")]],
         "api": [None, {"oauth2_permission_scopes": [{"id": SCOPE_A, "value": "Bills.Read"}]}],
         "web": [
             None,
             {"redirect_uris": ["https://a.example.com/in"], "logout_url": "https://a.example.com/out"},
             {"redirect_uris": ["https://b.example.com/in"]},
             {"logout_url": "https://b.example.com/out"},
+            {"redirect_uris": []},
         ],
     },
     "ApplicationPassword": {

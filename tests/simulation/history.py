@@ -3,21 +3,22 @@
 import traceback
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import partial
 from random import Random
 
 from entra_provider.converge.run import Certainty
-from entra_sim import PROFILES, seed
-from entra_sim.arm import builtin_roles, fixed
-from entra_sim.directory.roles import TEMPLATE_IDS
-from tests.simulation.checkers import Checker, Violation
-from tests.simulation.choices import OLD_GUEST
+from entra_provider.resources import kind_named
+from entra_sim import PROFILES
+from tests.simulation.checkers import OBJECTS, Checker, Violation
+from tests.simulation.furnishing import furnish
 from tests.simulation.programs import Author
 from tests.support.direct import DirectWorld
 from tests.support.stack import Stack
-from tests.support.world import EPOCH
+from tests.support.truth import census
 
 STEPS = 3
-KILL_CHANCE = 0.4
+KILL_CHANCE = 0.3
+LONGEST_CANCEL_S = 4
 PAUSES_S = (0, 0, 0, 0, 3, 30, 400)
 
 
@@ -48,52 +49,201 @@ class Violated(Exception):
 def run_history(conditions, number, *, with_requests=False):
     with DirectWorld(conditions.tenant_profile(), number) as world:
         world.certainty = conditions.certainty
-        history = History(world, number, with_requests)
-        try:
-            history.live()
-        except Violated as violated:
-            history.outcome.violations += violated.args
-        except Exception:
-            history.outcome.violations.append(Violation("crash", traceback.format_exc(limit=-4)))
-        requests = world.sim.requests
-        history.outcome.totals.update(
-            histories=1, requests=len(requests), faults=sum(bool(r.faults) for r in requests)
-        )
-        return history.outcome
+        return History(world, Stack(world), number, with_requests=with_requests).run()
+
+
+def _shown(options):
+    return {name: value for name, value in options.items() if value and not callable(value)} or ""
 
 
 class History:
-    def __init__(self, world, number, with_requests):
+    troubles = ("wrong id", "wrong id", "permission", "cancel", "cancel", "cancel")
+    has_meddled = False
+
+    def __init__(self, world, stack, number, *, with_requests=False):
         self.world = world
         self.tenant = world.tenant
+        self.began = world.now
         self.random = Random(number)
         self.author = Author(self.random)
-        self.stack = Stack(world)
+        self.stack = stack
         self.outcome = Outcome(number)
         self.with_requests = with_requests
-        self.stranger = _furnish(self.tenant)
+        self.stranger = furnish(self.tenant)
         self.checker = Checker(self.tenant)
+        world.on_response = self.watch
+
+    def run(self):
+        try:
+            self.live()
+        except Violated as violated:
+            self.outcome.violations += violated.args
+        except Exception:
+            self.outcome.violations.append(Violation("crash", traceback.format_exc(limit=-4)))
+        requests = self.world.sim.requests
+        self.outcome.totals.update(
+            histories=1, requests=len(requests), faults=sum(bool(r.faults) for r in requests)
+        )
+        return self.outcome
 
     def live(self):
         for _ in range(self.random.randint(1, 3)):
             self.author.attempt(lambda: self.author.add)
-        self.up()
-        steps = [self.edit] * 7 + [self.force_replace, self.drift, self.drift, self.meddle, self.start_over]
+        self.mishap() if self.random.random() < 0.5 else self.up()
+        steps = [self.edit] * 4 + [self.mishap] * 8 + [self.targeted] * 2 + [self.drift] * 2
+        steps += [
+            self.force_replace,
+            self.meddle,
+            self.start_over,
+            self.half_destroy,
+            self.restore,
+            self.unfixable,
+        ]
         for _ in range(STEPS):
             self.world.wait(self.random.choice(PAUSES_S))
             (self.random.choice(steps) if self.author.program else self.edit)()
         self.destroy()
 
-    def tell(self, text):
-        self.outcome.story.append(f"{self.world.loop.time():8.2f}  {text}")
+    def watch(self, request, _response):
+        if request.method != "GET":
+            self.checker.note_write()
 
-    def edit(self):
+    def tell(self, text):
+        self.outcome.story.append(f"{self.world.now - self.began:8.2f}  {text}")
+
+    def change_program(self):
         for _ in range(self.random.choice((1, 1, 2))):
             self.tell(self.author.change())
+
+    def edit(self):
+        self.change_program()
         self.up(refresh=self.random.random() < 0.2)
 
     def force_replace(self):
-        self.up(replace=[self.random.choice(list(self.author.program))])
+        replace = [self.random.choice(list(self.author.program))]
+        if self.random.random() < 0.5:
+            self.up(replace=replace)
+        else:
+            self.after([partial(self.troubled_run, replace=replace)])
+
+    def mishap(self):
+        """One or two runs go wrong, and after each the program may become another."""
+        if self.author.applied:
+            self.change_program()
+        self.after([self.troubled_run] * self.random.choice((1, 1, 2)))
+
+    def after(self, runs):
+        """Each run need not succeed. The command that follows must, and the tenant is judged from before them all."""
+        self.checker.begin()
+        needs_refresh = False
+        for run in runs:
+            program, result = run(**({"refresh": True} if needs_refresh else {}))
+            self.checker.note_unfinished(self.stack, program)
+            self.outcome.totals["unfinished"] += not result.ok
+            self.world.wait(self.random.choice(PAUSES_S))
+            self.tell(self.author.react(program))
+            if "and run `pulumi up --refresh`" in result.error:  # what the error tells the user to do
+                self.outcome.totals["half deletes"] += 1
+                self.world.wait(self.world.certainty.settle_s)
+                needs_refresh = True
+        if self.random.random() < 0.15:
+            self.destroy(is_begun=True)
+            self.author.applied, self.author.attempted = {}, []
+            self.up()
+        else:
+            self.up(is_begun=True, refresh=needs_refresh or self.random.random() < 0.2)
+
+    def troubled_run(self, **options):
+        for name in options.get("replace", ()):
+            self.checker.note_forced_replacement(name)
+        trouble = self.random.choice(self.troubles)
+        program = (trouble == "wrong id" and self.author.mistyped()) or self.author.program
+        if trouble == "cancel":
+            options["cancel_when"] = self.striker()
+        else:
+            options["continue_on_error"] = self.random.random() < 0.3
+        if trouble == "wrong id" and self.random.random() < 0.3:  # too short to tell it from a new id
+            program = {
+                name: each.with_options(timeouts={"create": 20, "update": 20})
+                for name, each in program.items()
+            }
+        granted = set(self.world.sim.permissions)
+        if trouble == "permission":
+            needed = {need for each in program.values() for need in kind_named(each.kind).permissions}
+            self.world.sim.deny(self.random.choice(sorted(needed & granted or granted)))
+        self.tell_program(program)
+        result = self.attempt(
+            f"up, with a {trouble} {_shown(options)}", partial(self.stack.up, program, **options)
+        )
+        self.world.sim.permissions = granted
+        return program, result
+
+    def targeted(self):
+        self.change_program()
+        self.after([self.targeted_run] * self.random.choice((1, 2)))
+
+    def targeted_run(self, **options):
+        program = self.author.program
+        names = sorted({*program, *(entry.name for entry in self.stack.entries)})
+        changed = [name for name in names if program.get(name) != self.author.applied.get(name)]
+        target = {
+            self.random.choice(changed or names or [""]),
+            *(name for name in names if self.random.random() < 0.2),
+        }
+        self.tell_program(program)
+        run = partial(self.stack.up, program, target=target, **options)
+        return program, self.attempt(f"up --target {sorted(target)}", run)
+
+    def half_destroy(self):
+        def cancelled_destroy():
+            run = partial(self.stack.destroy, cancel_when=self.striker())
+            return {}, self.attempt("destroy, with a cancel", run)
+
+        self.after([cancelled_destroy])
+
+    def unfixable(self):
+        """A change that Azure cannot make to a group that was taken over must change nothing."""
+        program = self.author.program
+        name = next((name for name, declared in program.items() if "existing_id" in declared.inputs), None)
+        if name is None:
+            self.tell(self.author.attempt(lambda: self.author.add_or_remove_takeover))
+            self.up()
+            return
+        logged = len(self.world.sim.requests)
+        impossible = program | {name: program[name].edited(assignable_to_role=True)}
+        if self.attempt("up, with a fixed field changed", partial(self.stack.up, impossible)).ok:
+            raise Violated(Violation("green but wrong", f"{name} cannot have become role-assignable"))
+        if any(request.changes for request in self.world.writes(logged)):
+            raise Violated(
+                Violation("undeclared change", f"a change to {name} that cannot succeed wrote something")
+            )
+        self.up()
+
+    def restore(self):
+        """An object of ours is deleted by hand, a refresh may notice, and it is restored from the recycle bin."""
+        resources = self.checker.declared.resources.values()
+        ours = [
+            each
+            for each in resources
+            if each.kind in ("Group", "Application", "User") and not self.is_theirs(each)
+        ]
+        if not ours or self.has_meddled:  # without state, a stranger on it cannot be told from a squatter
+            self.edit()
+            return
+        resource = self.random.choice(ours)
+        self.let_operations_end()
+        alive = census(self.tenant)
+        resource.delete(self.tenant)
+        binned = [key[1] for key in alive.keys() - census(self.tenant).keys() if key[0] in OBJECTS]
+        self.tell(f"by hand: delete {resource.name}")
+        if self.random.random() < 0.8:
+            self.expect_success("refresh", self.stack.refresh)
+        for object_id in sorted(binned):
+            self.tenant.write("POST", f"/v1.0/directory/deletedItems/{object_id}/restore")
+        self.tell(f"by hand: restore {resource.name}")
+        self.up(refresh=True)
+        if self.stack[resource.name]["id"] != resource.outputs["id"]:
+            raise Violated(Violation("duplicate", f"the restored {resource.name} was not resumed"))
 
     def drift(self):
         resource = self.random.choice(list(self.checker.declared.resources.values()))
@@ -129,6 +279,7 @@ class History:
             elif resource.kind == "ServicePrincipal":
                 path = f"/v1.0/servicePrincipals/{object_id}"
                 self.tenant.write("PATCH", path, {"tags": sorted({*self.tenant.get(path)["tags"], "theirs"})})
+        self.has_meddled = True
         self.tell("by hand: add a member, a secret and a tag that nobody declares")
         self.edit()
 
@@ -136,25 +287,29 @@ class History:
         self.destroy()
         self.up()
 
-    def up(self, **options):
-        program = self.author.program
+    def tell_program(self, program):
         self.outcome.kinds |= {declared.kind for declared in program.values()}
         for name, declared in program.items():
             if declared != self.author.applied.get(name):
                 self.tell(f"    {name} = {declared.inputs}")
-        self.command(f"up {options or ''}", program, lambda **how: self.stack.up(program, **options, **how))
+
+    def up(self, *, is_begun=False, **options):
+        program = self.author.program
+        self.tell_program(program)
+        self.command(f"up {_shown(options)}", program, partial(self.stack.up, program, **options), is_begun)
         self.author.note_applied()
         # Not always, since that gives the replicas time which the next command should not always have.
         if self.random.random() < 0.5:
             self.expect_quiet("refresh", self.stack.refresh)
-            self.expect_quiet("preview", lambda **how: self.stack.preview(program, **how))
+            self.expect_quiet("preview", partial(self.stack.preview, program))
 
-    def destroy(self):
-        self.command("destroy", {}, self.stack.destroy)
+    def destroy(self, *, is_begun=False):
+        self.command("destroy", {}, self.stack.destroy, is_begun)
 
-    def command(self, name, program, run):
-        self.checker.begin(program)
-        while self.attempt(name, run, self.killer() if self.random.random() < KILL_CHANCE else None).killed:
+    def command(self, name, program, run, is_begun):
+        if not is_begun:
+            self.checker.begin()
+        while self.expect_success(name, partial(run, kill_when=self.killer())).killed:
             self.outcome.totals["kills"] += 1
             self.checker.note_kill()
             self.world.wait(self.random.choice(PAUSES_S))
@@ -162,66 +317,38 @@ class History:
             raise Violated(*violations)
 
     def killer(self):
+        return self.striker() if self.random.random() < KILL_CHANCE else None
+
+    def striker(self):
         """Strikes just after some write, or after some request of any kind."""
         only_writes = self.random.random() < 0.6
         countdown = iter(range(self.random.randint(0, 3 if only_writes else 40), -(10**9), -1))
         return lambda request: (request.method != "GET" or not only_writes) and next(countdown) <= 0
 
-    def attempt(self, name, run, kill_when=None):
+    def attempt(self, name, run):
         self.tell(name)
         logged = len(self.world.sim.requests)
-        result = run(check=False, kill_when=kill_when)
+        result = run(check=False)
         self.outcome.totals["commands"] += 1
         for request in self.world.sim.requests[logged:] if self.with_requests else ():
             reply = f"{request.status} {request.error or ''} {request.fault or ''}"
             self.outcome.story.append(
-                f"{request.time - EPOCH:8.2f}      {request.method} {request.path} {reply}"
+                f"{request.time - self.began:8.2f}      {request.method} {request.path} {reply}"
             )
-        self.tell(
-            f"  -> {'killed after ' * result.killed}{result.steps} {result.notices + result.warnings or ''}"
-        )
-        if result.errors:
+        ending = "killed after " * result.killed + "cancelled after " * (result.cancelled_at is not None)
+        self.tell(f"  -> {ending}{result.steps} {result.notices + result.warnings + result.errors or ''}")
+        if result.cancelled_at is not None:
+            self.outcome.totals["cancels"] += 1
+            if result.seconds - result.cancelled_at > LONGEST_CANCEL_S:
+                raise Violated(Violation("slow cancel", f"{result.seconds - result.cancelled_at:.0f} s"))
+        return result
+
+    def expect_success(self, name, run):
+        if (result := self.attempt(name, run)).errors:
             raise Violated(Violation("did not converge", result.error))
         return result
 
     def expect_quiet(self, name, run):
-        result = self.attempt(name, run)
+        result = self.expect_success(name, run)
         if result.steps:
             raise Violated(Violation("not quiet", f"the {name} shows {result.steps} {result.warnings}"))
-
-
-def _furnish(tenant):
-    """Adds grants that a program may come to declare, and bystanders. Returns a guest whom none names."""
-
-    def invite(address):
-        body = {"invitedUserEmailAddress": address, "inviteRedirectUrl": "https://portal.example.com"}
-        return tenant.write("POST", "/v1.0/invitations", body)["invitedUser"]["id"]
-
-    invite(OLD_GUEST)
-    namesake = {
-        "displayName": "Operators",
-        "mailNickname": "theirs",
-        "mailEnabled": False,
-        "securityEnabled": True,
-    }
-    tenant.write("POST", "/v1.0/groups", namesake)
-    app_role = {"appRoleId": seed.PORTAL_ROLE_ID, "resourceId": seed.PORTAL_ID, "principalId": seed.ALICE_ID}
-    tenant.write("POST", f"/v1.0/servicePrincipals/{seed.PORTAL_ID}/appRoleAssignedTo", app_role)
-    entra_role = {
-        "roleDefinitionId": TEMPLATE_IDS["Global Reader"],
-        "principalId": seed.BOB_ID,
-        "directoryScopeId": "/",
-    }
-    tenant.write("POST", "/v1.0/roleManagement/directory/roleAssignments", entra_role)
-    authorization = "/providers/Microsoft.Authorization"
-    reader = {
-        "roleDefinitionId": f"{authorization}/roleDefinitions/{builtin_roles.GUIDS['Reader']}",
-        "principalId": seed.BOB_ID,
-    }
-    tenant.write(
-        "PUT", f"{fixed.RESOURCE_GROUP}{authorization}/roleAssignments/{seed.BOB_ID}", {"properties": reader}
-    )
-    term = {"expiration": {"type": "afterDuration", "duration": "P45D"}}
-    eligibility = entra_role | {"principalId": seed.ALICE_ID, "action": "adminAssign", "scheduleInfo": term}
-    tenant.write("POST", "/v1.0/roleManagement/directory/roleEligibilityScheduleRequests", eligibility)
-    return invite("stranger@partner.example")

@@ -3,14 +3,17 @@
 import graphlib
 import itertools
 from dataclasses import replace
+from functools import partial
 
 from entra_sim.arm import builtin_roles
 from entra_sim.directory.roles import TEMPLATE_IDS
 from tests.simulation.choices import CHOICES, PRESETS, Of, Some
+from tests.support.portal import NOBODY
 from tests.support.program import Ref, declare, renamed
 
 LARGEST = 8
 ROLE_IDS = TEMPLATE_IDS | builtin_roles.GUIDS
+PRINCIPALS = ("members", "owners", "member_object_id", "principal_id", "principal_object_id", "manager_id")
 NAMED_BY = {
     "user_email_address",
     "user_principal_name",
@@ -32,6 +35,8 @@ class Author:
         self.random = random
         self.program = {}
         self.applied = {}
+        self.attempted = []
+        """The programs of the runs that have not succeeded since. State may hold a part of each."""
         self.earlier = {}
         """Each resource's inputs before its last edit."""
         self.removed = {}
@@ -57,9 +62,60 @@ class Author:
         while True:
             before = dict(self.program)
             said = pick()()
-            if said and self.program != before and is_valid(self.program, self.applied):
+            if said and self.program != before and self.is_valid():
                 return said
             self.program = before
+
+    def is_valid(self):
+        return all(is_valid(self.program, earlier) for earlier in (self.applied, *self.attempted))
+
+    def mistyped(self):
+        """The program with one principal's id wrong, or None if it names none."""
+        places = [
+            (name, field)
+            for name, declared in self.program.items()
+            for field in PRINCIPALS
+            if field in CHOICES[declared.kind] and field not in _preset_of(declared)
+        ]
+        edited = [place for place in places if self.program[place[0]] != self.applied.get(place[0])]
+        name, field = self._pick(edited or places) or (None, None)
+        if name is None:
+            return None
+        declared = self.program[name]
+        wrong = [*declared.inputs.get(field, []), NOBODY] if field.endswith("s") else NOBODY
+        return self.program | {name: declared.edited(**{field: wrong})}
+
+    def react(self, failed):
+        """What people do after a run that did not succeed. Returns what it was."""
+        self.attempted.append(dict(failed))
+        touched = [
+            name for name, declared in self.program.items() if failed.get(name) != self.applied.get(name)
+        ]
+        reactions = [self.keep, self.revert, self.revert, self.change]
+        reactions += [partial(self.drop, touched), partial(self.rename, touched), partial(self.edit, touched)]
+        before = dict(self.program)
+        said = self.random.choice(reactions)()
+        if said and self.is_valid():
+            return said
+        self.program = before
+        return self.keep()
+
+    def keep(self):
+        return "keep the edit"
+
+    def revert(self):
+        self.program = dict(self.applied)
+        return "revert"
+
+    def drop(self, names):
+        """Takes out one of them, and all that needs it."""
+        going = {self._pick(names)}
+        for name in graphlib.TopologicalSorter(
+            {n: d.dependencies for n, d in self.program.items()}
+        ).static_order():
+            going |= {name} if going.intersection(self.program[name].dependencies) else set()
+        self.program = {name: declared for name, declared in self.program.items() if name not in going}
+        return f"remove {sorted(filter(None, going))}"
 
     def note_applied(self):
         for name, declared in self.applied.items():
@@ -72,7 +128,7 @@ class Author:
                 (alias, self.removed.pop(alias)) for alias in declared.aliases if alias in self.removed
             ]
         self.program = {name: replace(declared, aliases=()) for name, declared in self.program.items()}
-        self.applied = dict(self.program)
+        self.applied, self.attempted = dict(self.program), []
 
     def _pick(self, names):
         names = list(names)
@@ -100,8 +156,13 @@ class Author:
         is_preset = self.random.random() < 0.1
         return "add " + self._declare(*(self._pick(PRESETS) if is_preset else (self._pick(CHOICES), {})))
 
-    def edit(self):
-        name = self._pick(self.program)
+    def add_or_remove_takeover(self):
+        """Removes a resource where the program has no room for it."""
+        return self.remove() if self.random.random() < 0.1 else "add " + self._declare(*PRESETS[0])
+
+    def edit(self, among=()):
+        if (name := self._pick(among or self.program)) is None:
+            return None
         declared = self.program[name]
         field = self._pick(field for field in CHOICES[declared.kind] if field not in _preset_of(declared))
         if field:
@@ -113,13 +174,13 @@ class Author:
             self.program[name] = replace(self.program[name], inputs=self.earlier[name])
         return f"take back the edit of {name}"
 
-    def rename(self):
-        old = self._pick(name for name in self.program if name in self.applied)
+    def rename(self, among=()):
+        old = self._pick(name for name in among or self.applied if name in self.program)
+        if old and self.program[old].aliases:
+            return None  # state may have it under either name
         if old is None:
             return None
         new, alias = f"{self.program[old].kind}-{next(self._numbers)}", self.random.random() < 0.5
-        # Without an alias it would be refused, if it has credentials, with the advice to add one.
-        alias |= self.program[old].kind == "UserAssignedIdentity" and "name" in self.program[old].inputs
         self.program = renamed(self.program, old, new, alias=alias)
         return f"rename {old} to {new} {'with' if alias else 'without'} an alias"
 

@@ -3,14 +3,16 @@
 import os
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
-from entra_provider.converge import applying, claims, objects, settle
+from entra_provider.converge import declared, keeping, lifecycle, objects, refresh, settle
 from entra_provider.resources import RESOURCES
 from tests.simulation.__main__ import main
 from tests.simulation.choices import CHOICES
 from tests.simulation.history import Conditions, run_history
+from tests.simulation.replay import replay_history
 
 
 def test_every_resource_is_in_the_random_programs():
@@ -26,13 +28,21 @@ def test_no_history_breaks_a_promise(profile, seeds):
         if o.violations
     }
     assert broken == {}
-    assert all(
-        sum(outcome.totals[what] for outcome in outcomes) >= len(seeds) for what in ("kills", "faults")
-    )
+    totals = sum((outcome.totals for outcome in outcomes), Counter())
+    assert all(totals[what] >= len(seeds) / 4 for what in ("kills", "cancels", "unfinished"))
+    assert totals["faults"] >= len(seeds)
+
+
+@pytest.mark.engine
+@pytest.mark.parametrize("seed", [2, 9])
+def test_the_real_engine_keeps_the_promises_and_does_what_its_model_does(seed):
+    outcome = replay_history(seed)
+    assert outcome.violations == [], "\n".join(outcome.story)
+    assert all(outcome.totals[what] for what in ("compared", "kills", "unfinished"))
 
 
 def test_one_integer_replays_a_history_in_another_process(capsys):
-    arguments = ["--seed", "11", "--requests"]
+    arguments = ["--seed", "10", "--requests"]
     main(arguments)
     replay = subprocess.run(
         [sys.executable, "-m", "tests.simulation", *arguments],
@@ -42,6 +52,7 @@ def test_one_integer_replays_a_history_in_another_process(capsys):
         check=True,
     )
     assert "killed" in replay.stdout
+    assert "cancelled" in replay.stdout
     assert replay.stdout == capsys.readouterr().out
 
 
@@ -53,10 +64,10 @@ def skip_verification(patch):
 
 
 def trust_one_404(patch):
-    async def recheck(wait, recheck=applying.recheck):
+    async def recheck(wait, recheck=refresh.recheck):
         return await wait.read(wait.part.observe) and await recheck(wait)
 
-    patch.setattr(applying, "recheck", recheck)
+    patch.setattr(refresh, "recheck", recheck)
 
 
 def replay_a_create(patch):
@@ -71,7 +82,18 @@ def replay_a_create(patch):
 
 
 def forget_claims(patch):
-    patch.setattr(claims.Claims, "on", lambda _claims, _key: None)
+    async def nobody(_wait, _keys):
+        return {}
+
+    patch.setattr(keeping, "claimants_of", nobody)
+
+
+def ignore_the_manifest(patch):
+    patch.setattr(declared._Search, "_relevant", lambda _search: ())
+
+
+def store_nothing_after_a_failure(patch):
+    patch.setattr(lifecycle, "as_unfinished", lambda problem, _old, _new: problem)
 
 
 @pytest.mark.parametrize(
@@ -81,6 +103,9 @@ def forget_claims(patch):
         (trust_one_404, "not quiet"),
         (replay_a_create, "duplicate"),
         (forget_claims, "lost"),
+        (ignore_the_manifest, "gap"),
+        (store_nothing_after_a_failure, "duplicate"),
+        (store_nothing_after_a_failure, "green but wrong"),
     ],
 )
 def test_the_checkers_notice_a_broken_lifecycle(monkeypatch, sabotage, promise):

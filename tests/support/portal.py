@@ -4,6 +4,8 @@ import itertools
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+import httpx
+
 from entra_sim import seed
 from entra_sim.arm import fixed
 from entra_sim.directory.roles import TEMPLATE_IDS
@@ -60,6 +62,14 @@ def members(world, group):
     return world.tenant.ids(f"/beta/groups/{group}/members")
 
 
+def delete_user(world, user_id):
+    world.tenant.write("DELETE", f"/v1.0/users/{user_id}")
+
+
+def restore(world, object_id):
+    world.tenant.write("POST", f"/v1.0/directory/deletedItems/{object_id}/restore")
+
+
 def named(world, collection, name):
     return [row for row in world.tenant.list(f"/beta/{collection}") if row["displayName"] == name]
 
@@ -78,6 +88,11 @@ def identities_of(world, host):
     identity = world.tenant.get(host).get("identity") or {}
     names = {key.rpartition("/")[2].lower() for key in identity.get("userAssignedIdentities") or {}}
     return "SystemAssigned" in identity.get("type", ""), names
+
+
+def refusal(message="Not today."):
+    """For `world.on_request`."""
+    return httpx.Response(400, json={"error": {"code": "Request_BadRequest", "message": message}})
 
 
 def refusals(world, status, path=""):

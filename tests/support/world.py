@@ -8,6 +8,7 @@ import looptime
 from entra_provider.azure.clouds import Cloud
 from entra_provider.azure.session import Azure
 from entra_provider.converge.run import Certainty, Run
+from entra_provider.resources import kind_named
 from entra_sim import Simulator
 from tools.inspector import Inspector
 
@@ -56,11 +57,13 @@ class World:
         """The requests that tried to change something, from that place in the log on."""
         return [request for request in self.sim.requests[since:] if request.method != "GET"]
 
-    def new_run(self):
+    def new_run(self, stack=None):
         """What one provider process would have."""
         self._runs += 1
         return Run(
             self._connect,
+            kind_named,
+            stack=stack,
             tenant_id=self.sim.tenant_id,
             certainty=self.certainty,
             seed=self.seed * 1000 + self._runs,
