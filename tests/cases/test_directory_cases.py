@@ -127,12 +127,12 @@ def test_an_app_role_waits_over_five_minutes_for_a_principal_made_elsewhere(new_
     assert [row["principalId"] for row in assigned] == [principal]
 
 
-def test_an_app_role_for_a_wrong_id_names_both_causes(new_world):
+def test_an_app_role_for_a_wrong_id_names_that_id(new_world):
     """https://github.com/microsoftgraph/msgraph-bicep-types/issues/193"""
     error = Stack(new_world()).up(portal_role_for(portal.NOBODY), check=False).error
 
     assert "an id is wrong" in error
-    assert "not replicated" in error
+    assert f"no object {portal.NOBODY}" in error
 
 
 def test_a_deleted_application_does_not_block_its_successor(new_world):

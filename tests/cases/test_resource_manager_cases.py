@@ -58,7 +58,7 @@ def test_an_ignored_identity_change_is_an_error_with_both_values(new_world):
 
     assert world.fired("apim_identity_ignored")
     assert portal.identities_of(world, fixed.API_MANAGEMENT) == (True, {"monitoring"})
-    assert f'still_attached is ["{fixed.EXISTING_IDENTITY}"], not []' in error
+    assert f"{fixed.EXISTING_IDENTITY} is still attached" in error
     assert "did not apply it" in error
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from entra_sim import seed
 from entra_sim.arm import fixed
+from tests.support import portal
 from tests.support.program import Ref, declare, renamed
 from tests.support.specimens import SPECIMENS
 from tests.support.stack import Stack
@@ -32,11 +33,13 @@ def test_a_member_that_moves_into_the_list_is_never_removed(world, stack):
     assert [request for request in world.writes() if request.method == "DELETE"] == []
 
 
-def test_a_member_that_moves_out_of_the_list_is_there_afterwards(world, stack):
+def test_a_member_that_moves_out_of_the_list_is_never_removed(world, stack):
     stack.up({"group": GROUP.edited(members=[seed.BOB_ID])})
     program = {"group": GROUP, "member": MEMBER}
     stack.up(program)
     assert untrue(world.tenant, stack, program) == []
+    assert deletes(world) == []
+    assert stack.is_quiet(program)
 
 
 @pytest.mark.parametrize(
@@ -64,3 +67,144 @@ def test_a_name_that_an_alias_left_gets_a_new_object_however_late_the_alias_is_d
     stack.up(program)
     assert stack["new"]["id"] == first != stack["old"]["id"]
     assert untrue(world.tenant, stack, program) == []
+
+
+def listing(*members):
+    return declare("Group", display_name="Operators", members=list(members))
+
+
+def deletes(world):
+    return [request.path for request in world.writes() if request.method == "DELETE"]
+
+
+def test_a_member_whose_guest_is_declared_late_moves_out_of_the_list_without_a_gap(world, stack):
+    guest = SPECIMENS["Invitation"].program["it"]
+    stack.up({"guest": guest, "group": listing(Ref("guest"))})
+    member = MEMBER.edited(member_object_id=Ref("renamed"))
+
+    stack.up({"renamed": guest, "group": listing(), "member": member})
+
+    assert deletes(world) == []
+
+
+def test_a_member_who_leaves_one_list_is_removed_although_another_group_gains_them(world, stack):
+    stack.up({"group": listing(seed.BOB_ID)})
+    other = GROUP.edited(display_name="Other").with_options(depends_on=("group",))
+
+    stack.up({"group": listing(), "other": other, "member": MEMBER.edited(group_object_id=Ref("other"))})
+
+    assert portal.members(world, stack["group"]["id"]) == set()
+
+
+def test_a_member_who_left_the_list_for_a_resource_that_was_never_created_is_removed(world, stack):
+    stack.up({"group": listing(seed.BOB_ID)})
+    stack.up({"group": listing(), "member": MEMBER}, target={"group"})
+    assert portal.members(world, stack["group"]["id"]) == {seed.BOB_ID}
+
+    stack.up({"group": listing()})
+
+    assert portal.members(world, stack["group"]["id"]) == set()
+    assert stack.is_quiet({"group": listing()})
+
+
+@pytest.mark.parametrize("kind", SPECIMENS)
+def test_a_rename_in_two_targeted_runs_keeps_what_is_declared(new_world, kind):
+    world = new_world("instant")
+    stack, program = Stack(world), renamed(SPECIMENS[kind].program, "it", "new", alias=False)
+    stack.up(SPECIMENS[kind].program)
+    size = len(census(world.tenant))
+
+    for target in ({"new"}, {"it"}, None):
+        stack.up(program, target=target)
+        assert untrue(world.tenant, stack, program) == []
+
+    assert len(census(world.tenant)) == size
+
+
+def test_a_targeted_delete_of_what_no_other_state_has_yet_is_refused(world, stack):
+    stack.up({"group": GROUP, "old": MEMBER})
+
+    error = stack.up({"group": GROUP, "new": MEMBER}, target={"old"}, check=False).error
+
+    assert "GroupMember 'new' declares" in error
+    assert deletes(world) == []
+    assert stack.entry("old")
+
+
+@pytest.mark.parametrize("failing", ["GroupMember", "Group", "Invitation"])
+def test_an_unrelated_failure_does_not_hold_up_a_revocation(world, stack, failing):
+    admin = declare(
+        "DirectoryRoleAssignment", role_id="Global Administrator", principal_object_id=seed.BOB_ID
+    )
+    approver = MEMBER.edited(group_object_id=seed.APPROVERS_ID)
+    before = census(world.tenant)
+    stack.up({"admin": admin, "approver": approver})
+    world.on_request = lambda request: None if request.method in ("GET", "DELETE") else portal.refusal()
+    programs = {
+        "GroupMember": {"it": approver.edited(member_object_id=seed.CAROL_ID)},
+        "Group": {"group": GROUP, "member": MEMBER, "role": admin.edited(principal_object_id=Ref("group"))},
+        "Invitation": SPECIMENS["Invitation"].program
+        | {"member": approver.edited(member_object_id=Ref("it"))},
+    }
+
+    assert len(stack.up(programs[failing], continue_on_error=True, check=False).errors) == 1
+
+    assert census(world.tenant) == before
+
+
+def test_replacing_a_group_that_was_taken_over_revokes_nothing(world, stack):
+    taken = declare("Group", display_name="Approvers", existing_id=seed.APPROVERS_ID, members=[seed.CAROL_ID])
+    stack.up({"group": taken, "member": MEMBER})
+
+    stack.up({"group": taken, "member": MEMBER}, replace=["group"])
+
+    assert deletes(world) == []
+
+
+def test_a_member_who_left_the_list_is_removed_if_their_resource_is_edited_before_it_exists(world, stack):
+    group = declare("Group", display_name="Team", members=[seed.BOB_ID])
+    member = declare("GroupMember", group_object_id=Ref("group"), member_object_id=seed.BOB_ID)
+    stack.up({"group": group})
+    emptied = {"group": group.edited(members=[])}
+    stack.up(emptied | {"member": member}, target=["group"])
+    guest = SPECIMENS["Invitation"].program["it"]
+
+    stack.up(emptied | {"guest": guest, "member": member.edited(member_object_id=Ref("guest"))})
+
+    assert portal.members(world, stack["group"]["id"]) == {stack["guest"]["id"]}
+
+
+@pytest.mark.parametrize(
+    ("kind", "named", "first", "second"),
+    [
+        ("ServicePrincipal", {}, ["kept", "dropped"], ["kept"]),
+        ("UserAssignedIdentity", {"name": "deploy"}, {"kept": "1", "dropped": "1"}, {"kept": "1"}),
+    ],
+)
+def test_a_tag_that_is_dropped_in_a_rename_without_an_alias_is_removed(
+    world, stack, kind, named, first, second
+):
+    program = SPECIMENS[kind].program
+    stack.up(program | {"it": program["it"].edited(tags=first, **named)})
+    object_id = stack["it"]["id"]
+
+    stack.up(renamed(program | {"it": program["it"].edited(tags=second, **named)}, "it", "new", alias=False))
+
+    tags = world.tenant.get(object_id if named else f"/v1.0/servicePrincipals/{object_id}")["tags"]
+    assert ("kept" in tags, "dropped" in tags) == (True, False)
+
+
+def test_a_named_identity_with_a_federated_credential_is_renamed_without_an_alias(world, stack):
+    identity = SPECIMENS["UserAssignedIdentity"].program["it"].edited(name="deploy")
+    trust = (
+        SPECIMENS["FederatedIdentityCredential"].program["it"].edited(user_assigned_identity_id=Ref("old"))
+    )
+    program = {"old": identity, "trust": trust}
+    stack.up(program)
+    before = census(world.tenant)
+
+    stack.up(renamed(program, "old", "new", alias=False))
+    assert census(world.tenant) == before
+
+    stack.up({"newer": identity})
+    assert world.tenant.list(f"{stack['newer']['id']}/federatedIdentityCredentials") == []

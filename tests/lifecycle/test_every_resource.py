@@ -49,14 +49,15 @@ def test_lifecycle(kind, profile):
 
 
 @pytest.mark.parametrize("kind", SPECIMENS)
-def test_a_preview_makes_no_request(new_world, kind):
+def test_a_preview_asks_only_about_roles(new_world, kind):
     world, specimen = new_world("instant"), SPECIMENS[kind]
     stack = Stack(world)
     assert stack.preview(specimen.program).steps
-    assert world.sim.requests == []
+    assert [request.path for request in world.sim.requests if "/roleDefinitions" not in request.path] == []
     stack.up(specimen.program)
     del world.sim.requests[:]
     assert stack.preview(specimen.program).steps == []
+    assert world.sim.requests == []
     assert stack.preview(specimen.edited).steps
     # Only Azure knows whether another name means the same role.
     assert [request.path for request in world.sim.requests if "/roleDefinitions" not in request.path] == []

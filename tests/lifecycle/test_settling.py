@@ -118,7 +118,9 @@ def test_a_passed_deadline_says_what_was_wanted_seen_and_waited_and_the_next_run
   wanted:    display_name = "B" for the group 'B'
   last seen: display_name is "A", not "B"
   waited:    1 min 30 s
-  what now:  Azure accepted the change and does not show it\. .*CustomTimeouts\(update="30m"\)\.""",
+  what now:  Azure accepted the change and does not show it\. .*CustomTimeouts\(update="30m"\)\.
+  changed:   set display_name of the group 'B'
+  state:     holds these changes\. .*""",
         stack.up(program, check=False).error,
     )
     world.sim.set_fault("patch_dropped", 0)
@@ -138,9 +140,10 @@ def test_a_create_that_ran_out_of_time_is_found_by_the_next_run(world, stack):
     assert len(census(world.tenant)) == size + 1
 
 
-def test_a_wrong_id_gets_the_default_deadline_and_both_causes(stack):
+def test_a_wrong_id_is_told_from_a_new_one_by_the_settle_window(stack):
     result = stack.up({"it": MEMBER.edited(member_object_id=seed.PORTAL_APP_ID)}, check=False)
-    assert all(words in result.error for words in ("waited:    10 min", "not a client id", "not replicated"))
+    assert all(words in result.error for words in ("waited:    2 min", "not a client id", "has no object"))
+    assert not stack.entries
 
 
 def guests_in_a_group(count):

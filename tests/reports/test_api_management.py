@@ -84,7 +84,7 @@ def test_an_accepted_but_ignored_write_is_an_error(new_world, name, fault, seen)
     assert world.fired(fault)
     assert seen in error
     assert "did not apply it" in error
-    assert not stack.entries
+    assert not stack.up({name: PROGRAM[name]}, check=False).ok
 
 
 def test_an_operation_that_fails_is_an_error(new_world):

@@ -113,6 +113,22 @@ SHEETS = [
         variant="Microsoft 365, dynamic",
     ),
     Sheet(
+        "Group",
+        directory_object("groups"),
+        [
+            arg("display_name", "displayName", "Converted"),
+            arg("types", "groupTypes", ["DynamicMembership"], []),
+            arg(
+                "dynamic_membership",
+                "membershipRuleProcessingState",
+                {"enabled": True, "rule": 'user.city -eq "Leeds"'},
+                None,
+                shown=("On", "Paused"),
+            ),
+        ],
+        variant="from dynamic to static",
+    ),
+    Sheet(
         "GroupMember",
         membership,
         [arg("group_object_id", "group", Ref("group")), arg("member_object_id", "members.0", BOB)],

@@ -43,9 +43,9 @@ def test_an_activation_is_not_removed_in_place_of_an_expired_assignment(world, s
 
     stack.refresh()
     assert stack["it"]["status"] == "Expired"
-    notices = stack.destroy().notices
+    warnings = stack.destroy().warnings
 
-    assert "has activated" in notices[0]
+    assert "has activated" in warnings[0]
     assert plane.only(ACTIVE) == activation
 
 

@@ -1,11 +1,13 @@
 """Client secrets and federated credentials."""
 
+import httpx
 import pytest
 
 from entra_sim.arm import fixed
 from tests.support import portal
 from tests.support.program import declare
 from tests.support.specimens import GITHUB
+from tests.support.stack import Stack
 
 
 @pytest.fixture
@@ -80,6 +82,19 @@ def holder(request, world, app):
     return Application(world, app) if request.param == "application" else Identity(world)
 
 
+def test_a_secret_whose_reply_never_came_goes_in_a_later_run_than_its_replacement(world, stack, app):
+    program = {"it": declare("ApplicationPassword", application_id=app)}
+    world.on_response = lambda request, _response: httpx.Response(502) if request.method == "POST" else None
+    stack.up(program, cancel_when=lambda request: request.method == "POST", check=False)
+    assert (len(portal.secrets_of(world, app)), stack["it"]["id"]) == (1, "(unfinished)")
+    world.on_response = None
+    assert stack.up(program, kill_when=lambda _request: len(stack.entries) == 2).killed
+
+    stack.up(program)
+
+    assert [secret["keyId"] for secret in portal.secrets_of(world, app)] == [stack["it"]["key_id"]]
+
+
 class Application:
     def __init__(self, world, app):
         self.tenant, self.app = world.tenant, app
@@ -148,6 +163,32 @@ def test_a_credential_can_be_renamed_although_its_subject_is_unique(world, stack
     assert holder.subjects() == {"new": "ours"}
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_credential_that_replicas_remember_is_not_adopted(new_world, seed):
+    world = new_world("realistic", seed)
+    stack, holder = Stack(world), Application(world, portal.new_application(world)["id"])
+    program = {"it": holder.declare("main", "ours")}
+    stack.up(program)
+    world.wait(600)
+    stack.destroy(cancel_when=lambda request: request.method == "DELETE", check=False)
+
+    result = stack.up(program)
+
+    assert world.fired("lingering_credential")
+    assert (holder.subjects(), result.notices) == ({"main": "ours"}, [])
+
+
+def test_a_credential_is_renamed_after_a_cancelled_edit_of_its_subject(world, stack, app):
+    holder = Application(world, app)
+    stack.up({"it": holder.declare("old", "first")})
+    edited = {"it": holder.declare("old", "second")}
+    assert stack.up(edited, cancel_when=lambda request: request.method == "PATCH", check=False).errors
+
+    stack.up({"it": holder.declare("new", "second")})
+
+    assert holder.subjects() == {"new": "second"}
+
+
 def test_an_edit_to_a_subject_that_is_taken_names_the_cure(stack, holder):
     holder.add("other", "theirs")
     stack.up({"it": holder.declare("main", "ours")})
@@ -161,3 +202,37 @@ def test_the_two_names_for_the_identity_are_one_argument(world, stack):
     stack.up({"it": credential})
     stack.up({"it": credential.edited(parent_id=None, user_assigned_identity_id=fixed.EXISTING_IDENTITY)})
     assert len(world.writes()) == 1
+
+
+def test_a_replaced_secret_goes_only_with_its_own_delete(world, stack, app):
+    consumer = {"consumer": declare("Group", display_name="Consumer").with_options(depends_on=("it",))}
+    stack.up(secret(app))
+    old = stack["it"]["key_id"]
+    world.sim.deny("Group.ReadWrite.All")
+    world.sim.inject("lost_reply", "POST", "addPassword")
+
+    for _ in range(2):
+        assert not stack.up(secret(app) | consumer, replace=["it"], check=False).ok
+    assert world.fired("lost_reply") == 1
+    assert old in keys(world, app)
+    assert len(keys(world, app)) == 3
+
+    stack.up(secret(app))
+    assert keys(world, app) == {stack["it"]["key_id"]}
+
+
+def test_a_secret_that_has_left_the_state_is_not_taken_for_a_lost_one(world, stack, app):
+    stack.up(secret(app))
+    retained = stack["it"]["key_id"]
+    stack.entries.clear()  # as `retain_on_delete` does
+
+    stack.up(secret(app))
+
+    assert keys(world, app) == {retained, stack["it"]["key_id"]}
+
+
+def test_a_refresh_warns_of_an_expired_secret(world, stack, app):
+    stack.up(secret(app, end_date_relative="P30D"))
+    assert stack.refresh().warnings == []
+    world.wait(31 * portal.DAY)
+    assert "Expired at" in stack.refresh().warnings[0]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.portal import ACTIVE, DAY, ELIGIBLE
+from tests.support.portal import ACTIVE, DAY, ELIGIBLE, iso
 
 without_lag = pytest.mark.parametrize("profile", ["instant"])
 
@@ -79,7 +79,99 @@ def test_a_short_renewal_by_hand_is_not_stretched_to_a_whole_new_term(world, sta
     world.wait(31 * DAY)
     plane.ask(level, "adminRenew", "P2D")
 
-    error = stack.up(program, refresh=True, check=False).error
+    assert "not the stack's" in stack.up(program, refresh=True).warnings[0]
 
-    assert "has passed" in error
     assert plane.only(level).days == 2
+
+
+@without_lag
+@pytest.mark.parametrize("renew_within", [None, "P5D"])
+def test_a_grant_by_hand_after_ours_has_expired_is_reported_and_left(
+    world, stack, plane, level, renew_within
+):
+    program = {"it": plane.schedule(level, days=30, renew_within=renew_within)}
+    stack.up(program)
+    world.wait(31 * DAY)
+    plane.ask(level, "adminAssign", "P10D")
+    theirs = plane.only(level)
+    world.wait(600)
+
+    assert "not the stack's" in stack.up(program, refresh=True).warnings[0]
+    assert "not the stack's" in stack.up({}).warnings[0]
+
+    assert plane.only(level) == theirs
+
+
+@without_lag
+@pytest.mark.parametrize(("day", "ends_on"), [(5, 25), (25, 30)])
+@pytest.mark.parametrize("name", ["it", "renamed"])
+def test_a_shorter_term_never_ends_later(world, stack, plane, name, day, ends_on):
+    began = world.now
+    stack.up({"it": plane.schedule(ACTIVE, days=30)})
+    world.wait(day * DAY)
+    program = {name: plane.schedule(ACTIVE, days=20)}
+
+    stack.up(program)
+
+    assert round((plane.only(ACTIVE).end - began) / DAY) == ends_on
+    assert stack.is_quiet(program)
+
+
+@without_lag
+def test_a_shorter_term_does_not_revive_an_expired_grant(world, stack, plane):
+    stack.up({"it": plane.schedule(ACTIVE, days=30)})
+    world.wait(35 * DAY)
+    stack.up({"it": plane.schedule(ACTIVE, days=20)})
+    assert not plane.has_access()
+
+
+@without_lag
+def test_a_repair_does_not_start_the_term_again(world, stack, plane, level):
+    program, began = {"it": plane.schedule(level, days=30)}, world.now
+    stack.up(program)
+    world.wait(25 * DAY)
+    plane.ask(level, "adminRemove")
+
+    stack.refresh()
+    stack.up(program)
+
+    assert round((plane.only(level).end - began) / DAY) == 30
+    assert stack.is_quiet(program)
+
+
+@without_lag
+def test_an_adoption_that_moves_the_end_gives_both_dates(world, stack, plane):
+    plane.ask(ELIGIBLE, "adminAssign", "P30D")
+    world.wait(10 * DAY)
+    before = plane.only(ELIGIBLE).end
+
+    (notice,) = stack.up({"it": plane.schedule(ELIGIBLE, days=90)}).notices
+
+    assert f"its end from {iso(before)} to {iso(plane.only(ELIGIBLE).end)}" in notice
+
+
+@without_lag
+@pytest.mark.parametrize("day", [1, 25])
+def test_granting_again_to_a_disabled_account_warns(world, stack, plane, day):
+    program = {"it": plane.schedule(ELIGIBLE, days=30, renew_within="P10D")}
+    assert stack.up(program).warnings == []
+    world.wait(day * DAY)
+    plane.ask(ELIGIBLE, "adminRemove")
+    world.tenant.write("PATCH", f"/v1.0/users/{plane.principal}", {"accountEnabled": False})
+
+    gone, granted = stack.up(program, refresh=True).warnings
+
+    assert "The next `up` makes it again" in gone
+    assert "'Bob Brown'" in granted
+    assert "is disabled" in granted
+
+
+@without_lag
+def test_a_renewal_is_announced_with_its_date(world, stack, plane):
+    stack.up({"it": plane.schedule(ELIGIBLE, days=30, renew_within="P10D")})
+    world.wait(25 * DAY)
+
+    (warning,) = stack.refresh().warnings
+
+    assert f"it ends at {iso(plane.only(ELIGIBLE).end)}" in warning
+    assert "renews it for P30D" in warning

@@ -164,7 +164,11 @@ BAD_VALUES = {
     "GroupRoleManagementPolicy": [
         ({"role_id": "Member"}, "'member'"),
         (activation(**{CONTEXT: "c100"}), "c1 to c99"),
-        (activation(approval_stage={"primary_approvers": []}), "at least 1"),
+        (activation(approval_stage={"primary_approvers": []}), "needs require_approval=False"),
+        (
+            activation(require_approval=True, approval_stage={"primary_approvers": []}),
+            "at least one approver",
+        ),
         ({"eligible_assignment_rules": {"expire_after": "P6M"}}, "P180D"),
     ],
     "DirectoryRoleEligibilitySchedule": [

@@ -68,8 +68,9 @@ def test_the_declared_permissions_are_enough(world, stack, kind):
         assert stack.is_quiet(program)
     stack.destroy()
 
-    # Asking PIM about a standing grant is the one request that may be refused without harm.
-    assert not [r.path for r in world.sim.requests if r.status == 403 and "privilegedAccess" not in r.path]
+    # Asking PIM who is active, beside what is declared, is the one request that may be refused without harm.
+    refused = [r.path for r in world.sim.requests if r.status == 403]
+    assert not [path for path in refused if not path.lower().endswith("assignmentschedules")]
 
 
 @pytest.mark.parametrize("kind", SPECIMENS)

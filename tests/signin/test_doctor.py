@@ -6,8 +6,8 @@ from importlib.metadata import version
 import httpx
 import pytest
 
+from entra_provider.azure.permissions import allowing
 from entra_provider.doctor.examination import examine
-from entra_provider.doctor.permissions import allowing
 from entra_provider.doctor.report import render
 from entra_provider.resources import LOOKUPS, RESOURCES, kind_named
 from entra_sim import seed

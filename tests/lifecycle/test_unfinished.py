@@ -1,0 +1,298 @@
+"""A run fails or is cancelled after a write, and the next run has another program."""
+
+import itertools
+
+import pytest
+
+from entra_provider.converge.run import GRACE_S
+from entra_sim import seed
+from entra_sim.arm import fixed
+from entra_sim.directory.roles import TEMPLATE_IDS
+from tests.support import portal
+from tests.support.direct import DirectWorld
+from tests.support.portal import NOBODY
+from tests.support.program import declare
+from tests.support.specimens import ROLE_A, SPECIMENS, app_role
+from tests.support.stack import Stack
+from tests.support.truth import census, untrue
+
+ALICE, BOB, CAROL = seed.ALICE_ID, seed.BOB_ID, seed.CAROL_ID
+
+
+def group(name="Admins", **inputs):
+    return {"it": declare("Group", display_name=name, **inputs)}
+
+
+def is_write(request):
+    return request.method != "GET"
+
+
+def at_write(number):
+    writes = itertools.count(1)
+    return lambda request: is_write(request) and next(writes) == number
+
+
+@pytest.mark.parametrize("refresh", [False, True])
+@pytest.mark.parametrize("timeouts", [{}, {"update": 10}], ids=["id found wrong", "timed out"])
+def test_a_member_that_a_failed_run_added_goes_with_the_revert(world, stack, refresh, timeouts):
+    stack.up(group(members=[ALICE]))
+    mistyped = {"it": group(members=[ALICE, BOB, NOBODY])["it"].with_options(timeouts=timeouts)}
+
+    error = stack.up(mistyped, check=False).error
+    assert f"changed:   granted member {BOB}" in error
+    assert portal.members(world, stack["it"]["id"]) == {ALICE, BOB}
+
+    assert stack.up(group(members=[ALICE]), refresh=refresh).seconds < 30
+    assert portal.members(world, stack["it"]["id"]) == {ALICE}
+    assert stack.is_quiet(group(members=[ALICE]))
+
+
+def test_a_member_that_a_failed_run_removed_is_back_after_the_revert(world, stack):
+    stack.up(group(members=[ALICE], owners=[BOB]))
+
+    error = stack.up(group(members=[], owners=[]), check=False).error
+    assert "at least one owner" in error
+    assert f"removed member {ALICE}" in error
+
+    stack.up(group(members=[ALICE], owners=[BOB]))
+    assert portal.members(world, stack["it"]["id"]) == {ALICE}
+
+
+def test_a_member_who_was_there_before_a_failed_run_outlives_the_revert(world, stack):
+    taken = group("Approvers", existing_id=seed.APPROVERS_ID)
+    stack.up(taken)
+    assert not stack.up({"it": taken["it"].edited(members=[ALICE, BOB, NOBODY])}, check=False).ok
+
+    stack.up(taken)
+
+    assert portal.members(world, seed.APPROVERS_ID) == {ALICE}
+
+
+@pytest.mark.parametrize("name", ["Admnis", "Admins"])
+def test_a_failed_create_is_finished_for_the_corrected_program(world, stack, name):
+    before = census(world.tenant)
+    assert not stack.up(group("Admnis", members=[ALICE, BOB, NOBODY]), check=False).ok
+    (made,) = portal.named(world, "groups", "Admnis")
+
+    stack.up(group(name, members=[ALICE, CAROL]))
+    assert [row["id"] for row in portal.named(world, "groups", name)] == [made["id"]]
+    assert portal.members(world, made["id"]) == {ALICE, CAROL}
+
+    stack.destroy()
+    assert census(world.tenant) == before
+
+
+def test_a_role_that_a_cancelled_run_granted_goes_when_it_is_corrected(world, stack):
+    def role(name):
+        return {"it": declare("DirectoryRoleAssignment", role_id=name, principal_object_id=BOB)}
+
+    def roles():
+        return {key[2] for key in census(world.tenant) if key[0] == "entra role" and key[3] == BOB}
+
+    world.sim.inject("server_error", "GET", "roleAssignments", times=1)
+    cancelled = stack.up(role("Global Administrator"), cancel_when=is_write, check=False)
+    assert (world.fired("server_error"), cancelled.steps) == (1, [])
+    assert roles() == {TEMPLATE_IDS["Global Administrator"]}
+
+    stack.up(role("Global Reader"), refresh=True)
+    assert roles() == {TEMPLATE_IDS["Global Reader"]}
+
+
+def application(value, **inputs):
+    roles = {"app_roles": [app_role(ROLE_A, value)]} if value else {}
+    return {"it": declare("Application", display_name="Billing", **roles, **inputs)}
+
+
+def is_role_enabled(world, stack):
+    return world.tenant.get(f"/v1.0/applications/{stack['it']['id']}")["appRoles"][0]["isEnabled"]
+
+
+def test_no_app_role_is_disabled_for_a_change_that_graph_refuses(world, stack):
+    portal.new_application(world, identifierUris=["api://taken"])
+    stack.up(application("Read"))
+
+    assert "same value" in stack.up(application("View", identifier_uris=["api://taken"]), check=False).error
+
+    assert is_role_enabled(world, stack)
+
+
+@pytest.mark.parametrize("value", ["Read", None], ids=["reverted", "no longer declared"])
+def test_an_app_role_that_a_cancelled_run_disabled_is_enabled_again(world, stack, value):
+    stack.up(application("Read"))
+    world.wait(600)
+    stack.up(application("View"), cancel_when=is_write, check=False)
+    assert not is_role_enabled(world, stack)
+
+    stack.up(application(value))
+
+    assert is_role_enabled(world, stack)
+    assert stack.is_quiet(application(value))
+
+
+def cancelled_at_each_write(kind, start, attempt, *, loses_reply):
+    """Yields a stack for each write of `attempt`, cancelled there while nothing more gets through."""
+    for number in itertools.count(1):
+        with DirectWorld("laggy", number) as world:
+            stack = Stack(world)
+            stack.up(start)
+            world.wait(600)
+            before, is_due = census(world.tenant), at_write(number)
+
+            def cancel_when(request, world=world, is_due=is_due):
+                if is_due(request):
+                    world.sim.set_fault("server_error")
+                    return True
+                return False
+
+            if loses_reply:
+                world.sim.set_fault("lost_reply")
+            result = stack.up(attempt, cancel_when=cancel_when, check=False)
+            for fault in ("server_error", "lost_reply"):
+                world.sim.set_fault(fault, 0)
+            if result.cancelled_at is None:
+                assert number > 1 or kind == "ResourceCheck"
+                return
+            assert result.seconds - result.cancelled_at <= GRACE_S + 0.1
+            if "pulumi up --refresh" not in result.error:
+                yield world, stack, before
+            if loses_reply:
+                return
+
+
+def others(program):
+    return {name: declared for name, declared in program.items() if name != "it"}
+
+
+def is_left_by_design(key):
+    return key[0] in ("policy", "network")
+
+
+@pytest.mark.parametrize("loses_reply", [False, True], ids=["answered", "unanswered"])
+@pytest.mark.parametrize("kind", SPECIMENS)
+def test_a_cancelled_create_is_undone_by_removing_the_resource(kind, loses_reply):
+    program = SPECIMENS[kind].program
+    for world, stack, before in cancelled_at_each_write(
+        kind, others(program), program, loses_reply=loses_reply
+    ):
+        stack.up(others(program))
+        assert [
+            key for key in census(world.tenant).keys() ^ before.keys() if not is_left_by_design(key)
+        ] == []
+
+
+@pytest.mark.parametrize("loses_reply", [False, True], ids=["answered", "unanswered"])
+@pytest.mark.parametrize("kind", SPECIMENS)
+def test_a_cancelled_create_is_finished_for_an_edited_program(kind, loses_reply):
+    program, edited = SPECIMENS[kind].program, SPECIMENS[kind].edited
+    for world, stack, before in cancelled_at_each_write(
+        kind, others(program), program, loses_reply=loses_reply
+    ):
+        stack.up(edited)
+        assert untrue(world.tenant, stack, edited) == []
+        assert stack.is_quiet(edited)
+        assert len({mail.user_id for mail in world.sim.mails}) == len(world.sim.mails)
+        stack.up(others(program))
+        assert [
+            key for key in census(world.tenant).keys() - before.keys() if not is_left_by_design(key)
+        ] == []
+
+
+@pytest.mark.parametrize("loses_reply", [False, True], ids=["answered", "unanswered"])
+@pytest.mark.parametrize("kind", SPECIMENS)
+def test_a_cancelled_edit_is_undone_by_the_revert(kind, loses_reply):
+    program, edited = SPECIMENS[kind].program, SPECIMENS[kind].edited
+    for world, stack, _ in cancelled_at_each_write(kind, program, edited, loses_reply=loses_reply):
+        stack.up(program)
+        assert untrue(world.tenant, stack, program) == []
+        assert stack.is_quiet(program)
+
+
+def test_a_cancelled_destroy_keeps_nothing_in_state_that_it_has_removed(world, stack):
+    program = {"it": declare("GroupMember", group_object_id=seed.APPROVERS_ID, member_object_id=BOB)}
+    stack.up(program)
+    world.wait(600)
+
+    assert "Cancelled before a read" in stack.destroy(cancel_when=is_write).warnings[0]
+
+    stack.up(program)
+    assert BOB in portal.members(world, seed.APPROVERS_ID)
+
+
+def test_a_delete_that_fails_half_way_says_what_state_still_lists(world, stack):
+    stack.up(group("Approvers", existing_id=seed.APPROVERS_ID, members=[BOB, CAROL]))
+    world.on_request = lambda request: (
+        portal.refusal() if request.method == "DELETE" and CAROL in str(request.url) else None
+    )
+
+    error = stack.destroy(check=False).error
+
+    assert f"changed:   removed member {BOB}" in error
+    assert "pulumi up --refresh" in error
+
+
+def test_an_identity_that_a_failed_run_attached_is_detached_by_the_revert(world, stack):
+    def attachment(*identities):
+        return {
+            "it": declare("IdentityAttachment", resource_id=fixed.SCALE_SET, identity_ids=list(identities))
+        }
+
+    first, second = portal.new_identity(world, "first"), portal.new_identity(world, "second")
+    stack.up(attachment(first))
+    assert not stack.up(attachment(first, second), cancel_when=is_write, check=False).steps
+
+    stack.up(attachment(first))
+
+    assert portal.identities_of(world, fixed.SCALE_SET)[1] == {"first"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", SPECIMENS)
+def test_up_at_once_after_a_cancelled_destroy_takes_no_memory_for_the_thing(kind, seed):
+    program = SPECIMENS[kind].program
+    with DirectWorld("realistic", seed) as world:
+        stack = Stack(world)
+        stack.up(program)
+        world.wait(600)
+        cancelled = stack.destroy(cancel_when=lambda request: request.method != "GET", check=False)
+        # A host goes on detaching after the cancel, and the error says what to do.
+        is_half_deleted = "and run `pulumi up --refresh`" in cancelled.error
+        assert is_half_deleted == (kind == "IdentityAttachment")
+
+        stack.up(program, refresh=is_half_deleted)
+
+        assert untrue(world.tenant, stack, program) == []
+
+
+@pytest.mark.parametrize("profile", ["instant", "laggy", "hostile"])
+@pytest.mark.parametrize(
+    "declared",
+    [
+        declare("Group", display_name="Team"),
+        declare("Group", display_name="Team", types=["Unified"], mail_enabled=True, mail_nickname="team"),
+        declare("Application", display_name="App"),
+    ],
+    ids=["security group", "Microsoft 365 group", "application"],
+)
+def test_a_killed_create_is_resumed_although_the_recycle_bin_has_its_marker(world, stack, declared):
+    program, fresh = {"it": declared}, census(world.tenant)
+    for _ in range(2):
+        stack.up(program)
+        stack.destroy()
+    world.wait(600)
+    assert stack.up(program, kill_when=lambda _request: census(world.tenant) != fresh).killed
+
+    stack.up(program)
+
+    stack.destroy()
+    assert census(world.tenant) == fresh
+
+
+def test_a_refresh_does_not_wait_for_a_grant_that_a_cancelled_run_may_have_made(stack):
+    role = declare("DirectoryRoleAssignment", role_id="Global Reader", principal_object_id=NOBODY)
+    stack.up({"it": role}, cancel_when=lambda request: request.method == "POST", check=False)
+    assert stack.entry("it")
+
+    refreshed = stack.refresh()
+
+    assert (refreshed.steps, refreshed.warnings) == ([], [])
+    assert refreshed.seconds < 5
