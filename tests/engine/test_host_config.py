@@ -29,9 +29,12 @@ def asked(monkeypatch):
 @pytest.fixture
 def new_host(monkeypatch):
     """A host without an engine, whose service is just its settings."""
-    monkeypatch.setattr(host, "Engine", lambda _address: SimpleNamespace(exit_with_it=list, report_on=None))
-    monkeypatch.setattr(host, "Service", lambda settings, _report_on: settings)
-    monkeypatch.setattr(host, "widen_worker_pool", lambda: True)
+    monkeypatch.setattr(
+        host, "Engine", lambda address: SimpleNamespace(address=address, exit_with_it=list, report_on=None)
+    )
+    monkeypatch.setattr(host, "Service", lambda settings, *_: settings)
+    monkeypatch.setattr(host.private, "widen_worker_pool", lambda: True)
+    monkeypatch.setattr(host.private, "hear_cancel", lambda _handler: True)
     monkeypatch.setattr(host, "sys", SimpleNamespace(argv=["address"]))
     return lambda passed: host.Host(dynamic.Config(passed, "site"))
 

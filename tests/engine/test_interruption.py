@@ -1,4 +1,4 @@
-"""The engine is stopped after writes have landed and before it has stored anything about them."""
+"""The run is stopped after its writes have landed, and before any read has confirmed them."""
 
 import contextlib
 import re
@@ -11,8 +11,10 @@ import psutil
 import pytest
 
 from entra_sim import seed
+from entra_sim.directory.roles import TEMPLATE_IDS
 from tests.engine import truth
-from tests.engine.harness import PAST_THE_SETTLE_WINDOW_S, refused, unavailable
+from tests.engine.harness import PAST_THE_SETTLE_WINDOW_S, engine_version, refused, unavailable
+from tests.support.truth import census
 
 pytestmark = pytest.mark.engine
 
@@ -29,14 +31,17 @@ entra.PimEligibleRoleAssignment(
     "eligible", scope=RG, role_definition_id="Reader", principal_id=BOB,
     schedule={"expiration": {"duration_days": 30}},
 )
+entra.DirectoryRoleAssignment("role", role_id="Global Administrator", principal_object_id=BOB)
 """
+NAMES = {"team", "app", "guest", "identity", "reader", "eligible", "role"}
 
 READS_AFTER = {
     r"/groups/.*/members": "/groups",
     "/applications": "/applications",
     "/invitations": "/users",
     "/userAssignedIdentities/": "/userAssignedIdentities/",
-    "/roleAssignments/": "/roleAssignments",
+    "Authorization/roleAssignments/": "Authorization/roleAssignments",
+    "/directory/roleAssignments": "/directory/roleAssignments",
     "/roleEligibilityScheduleRequests/": "/roleEligibilitySchedule",
 }
 """Each resource's last write, and the reads by which it would go on to verify that."""
@@ -61,19 +66,6 @@ class Stall:
         return unavailable() if waiting else None
 
 
-def kill(engine):
-    engine.kill()
-
-
-def press_ctrl_c(engine):
-    """Until it ends: the first only asks the engine to start nothing new."""
-    for _ in range(PATIENCE_S):
-        engine.send_signal(signal.SIGINT)
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            engine.wait(1)
-            return
-
-
 def is_running(process):
     with contextlib.suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE
@@ -88,17 +80,16 @@ def have_ended(processes):
     return False
 
 
-@pytest.mark.parametrize("stop", [kill, press_ctrl_c])
-def test_the_next_up_finds_its_own_work_and_no_provider_lives_on(project, stop):
-    tenant, stall, started = project.tenant, Stall(), []
-    project.declare(PROGRAM)
+def interrupt(project, how):
+    """Signals the engine once, when every write has landed. The resources would wait for ten more minutes."""
+    stall, started = Stall(), []
     project.intercept(stall)
     with project.start("up", "--yes", "--skip-preview", "--parallel", "16") as engine:
         try:
             assert stall.complete.wait(PATIENCE_S), f"only {stall.stalled} got as far as a write"
             started = psutil.Process(engine.pid).children(recursive=True)
             providers = [process for process in started if "pulumi.dynamic" in process.cmdline()]
-            stop(engine)
+            engine.send_signal(how)
             assert engine.wait(PATIENCE_S) != 0
             assert providers
             assert have_ended(providers)
@@ -107,15 +98,55 @@ def test_the_next_up_finds_its_own_work_and_no_provider_lives_on(project, stop):
             for process in started:  # Pulumi's own language host does outlive its engine
                 with contextlib.suppress(psutil.NoSuchProcess):
                     process.kill()
-    landed = truth.inventory(tenant)
-
     project.intercept(lambda *_: None)
+
+
+SIGTERM = pytest.param(
+    signal.SIGTERM,
+    marks=pytest.mark.skipif(engine_version() < (3, 136), reason="SIGTERM kills an engine before 3.136"),
+)
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, SIGTERM], ids=["Ctrl-C", "SIGTERM"])
+def test_one_signal_ends_the_run_and_the_next_program_undoes_its_work(project, how):
+    fresh = census(project.tenant)
+    project.declare(PROGRAM)
+    interrupt(project, how)
+    assert truth.entra_roles(project.tenant, seed.BOB_ID) == [TEMPLATE_IDS["Global Administrator"]]
+    assert project.resources().keys() == NAMES
+
+    project.declare('entra.DirectoryRoleAssignment("role", role_id="Global Reader", principal_object_id=BOB)')
+    project.up("--refresh")
+
+    assert truth.entra_roles(project.tenant, seed.BOB_ID) == [TEMPLATE_IDS["Global Reader"]]
+    assert len(census(project.tenant).keys() ^ fresh.keys()) == 1
+
+
+def doctor(project):
+    command = ["pulumi-entra", "doctor", "Group", "--stack", project.name]
+    return subprocess.run(command, cwd=project.folder, env=project.env, capture_output=True, text=True)
+
+
+def test_after_a_kill_the_doctor_names_what_was_left_and_the_next_up_finds_it(project):
+    tenant = project.tenant
+    project.declare(PROGRAM)
+    interrupt(project, signal.SIGKILL)
+    landed, logged = truth.inventory(tenant), len(project.sim.requests)
+    [team] = truth.groups(tenant, "Team")
+
+    report = doctor(project)
+
+    assert report.returncode == 1, report.stderr
+    assert set(re.findall(r"'(\w+)', while creating\n +left: +.* exists", report.stdout)) == NAMES
+    assert f"to undo:  Delete {team} by hand." in report.stdout
+    assert f"member {seed.BOB_ID} of group {team} exists, and is in no state" in report.stdout
+    assert {request.method for request in project.sim.requests[logged:] if request.api != "open"} == {"GET"}
+
     project.pulumi("cancel", "--yes")  # releases the dead engine's lock
     resumed = project.up()
 
-    assert resumed.names("create") == {"team", "app", "guest", "identity", "reader", "eligible"}
+    assert resumed.names("create") == NAMES
     assert truth.inventory(tenant) == landed
-    [team] = truth.groups(tenant, "Team")
     assert truth.members(tenant, team) == {seed.BOB_ID}
     assert len(truth.applications(tenant, "App")) == len(truth.identities(tenant)) == 1
     assert len(truth.guests(tenant)) == len(project.sim.mails) == 1
@@ -123,11 +154,12 @@ def test_the_next_up_finds_its_own_work_and_no_provider_lives_on(project, stop):
     assert truth.eligible_readers(tenant) == [seed.BOB_ID]
     for name in ("team", "app", "identity"):
         assert "Resumed" in resumed.said(name)
+    assert doctor(project).returncode == 0
 
 
 def test_a_replacement_that_failed_after_its_deletes_is_finished_by_the_next_up(project):
     project.declare("""
-    group = entra.Group("team", display_name="Team")
+    group = entra.Group("team", display_name="Team", types=["Unified"], mail_enabled=True, mail_nickname="team")
     entra.GroupMember("member", group_object_id=group.id, member_object_id=BOB)
     """)
     project.up()

@@ -28,6 +28,25 @@ def test_what_is_no_id_fails_the_preview(project, identity_ids, explanation):
     assert refused.requests == []
 
 
+def test_what_the_tenant_can_tell_stops_the_preview_and_without_credentials_the_up(project):
+    project.declare("""
+    group = entra.Group("group", display_name="Readers", assignable_to_role=True)
+    entra.DirectoryRoleAssignment("role", role_id="Globl Reader", principal_object_id=group.id)
+    entra.RoleAssignment("reader", scope=RG, role_definition_name="Reader", principal_id=group.id)
+    """)
+    assert "Did you mean 'Global Reader'?" in project.preview(fails=True).said("role", "error")
+
+    secret = project.env.pop("ARM_CLIENT_SECRET")
+    offline = project.preview()
+    assert offline.names("create") == {"group", "role", "reader"}
+    assert (offline.said("role", "warning") + offline.said("reader", "warning")).count(
+        "`up` checks them"
+    ) == 1
+
+    project.env["ARM_CLIENT_SECRET"] = secret
+    assert "Did you mean 'Global Reader'?" in project.up(fails=True).said("role", "error")
+
+
 def test_a_targeted_change_to_api_management_takes_effect(project):
     def gateway():
         service = project.tenant.get(fixed.API_MANAGEMENT)

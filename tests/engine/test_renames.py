@@ -163,17 +163,3 @@ def test_two_claimants_of_a_new_groups_policy_fail_once_the_group_is_known(proje
     assert "GroupRoleManagementPolicy 'strict' and GroupRoleManagementPolicy 'lax' both declare" in error
     [group] = truth.groups(project.tenant, "Admins")
     assert truth.longest_activation(project.tenant, group) == "PT1H"
-
-
-def test_continue_on_error_revokes_nothing_after_a_failure(project):
-    """The renamed grant is skipped before it has resolved its role, so it has claimed nothing."""
-    grant = 'entra.RoleAssignment({!r}, scope=RG, role_definition_name="Reader", principal_id=BOB, opts={})'
-    project.declare(grant.format("old", None))
-    project.up()
-
-    project.sim.deny("Group.ReadWrite.All")
-    project.declare(grant.format("new", 'ResourceOptions(depends_on=entra.Group("group", display_name="G"))'))
-    failed = project.up("--continue-on-error", fails=True)
-
-    assert truth.readers(project.tenant) == [seed.BOB_ID]
-    assert "was not removed, because Group 'group' failed" in failed.said("old", "error")

@@ -13,7 +13,9 @@ pytestmark = pytest.mark.engine
 
 PROGRAM = f"""
 secret = pulumi.Output.secret
-entra.User("user", user_principal_name="erin@{seed.DOMAIN}", display_name="Erin", password="Hush-password-1")
+entra.User(
+    "user", user_principal_name=secret("hush-erin@{seed.DOMAIN}"), display_name="Erin", password="Hush-password-1"
+)
 entra.Group("group", display_name=secret("hush-name"), description=secret("hush-description"))
 app = entra.Application(
     "app",
@@ -50,6 +52,7 @@ TOKEN = r"eyJ[\w-]{10,}\.[\w-]{10,}"
 def test_secrets_stay_secret_through_creation_drift_and_failure(project):
     tenant = project.tenant
     project.declare("later = str", PROGRAM)
+    project.env["TMPDIR"] = str(project.folder)
     created = project.up("--diff")
     outputs = project.outputs()
     assert outputs["found"] == "Alice Adams"
@@ -59,7 +62,14 @@ def test_secrets_stay_secret_through_creation_drift_and_failure(project):
 
     def assert_nothing_shows(outcome):
         state = json.dumps(project.state(), indent=1)
-        lines = [*outcome.text.splitlines(), *map(json.dumps, outcome.events), *state.splitlines()]
+        manifests = [file.read_text() for file in project.folder.glob("pulumi-entra-*/*")]
+        assert manifests
+        lines = [
+            *manifests,
+            *outcome.text.splitlines(),
+            *map(json.dumps, outcome.events),
+            *state.splitlines(),
+        ]
         assert [line for line in lines if pattern.search(line)] == []
         assert '"_error"' not in state
         return state

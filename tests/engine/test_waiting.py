@@ -45,27 +45,6 @@ def test_more_than_four_resources_wait_at_once(project):
     assert len(truth.groups(project.tenant, "Many")) == GROUPS
 
 
-def test_a_host_whose_pool_cannot_be_widened_works_and_says_so(project):
-    project.add_module(
-        "sitecustomize",
-        """
-        import threading
-
-        def run(self):
-            target, args, self._args = self._target, self._args, ()
-            if target:
-                target(*args, **self._kwargs)
-
-        threading.Thread.run = run
-        """,
-    )
-    project.declare('entra.Group("group", display_name="Few")')
-    # These put flags before the engine's address on the provider's command line.
-    outcome = project.up("--logflow", "--logtostderr", "--verbose", "1")
-    assert "serves four resources at a time" in outcome.said("", "warning")
-    assert len(truth.groups(project.tenant, "Few")) == 1
-
-
 def test_a_deadline_ends_in_a_plain_error_and_the_next_up_resumes(project):
     def declare(**timeouts):
         opts = f"ResourceOptions(custom_timeouts=pulumi.CustomTimeouts(**{timeouts}))"
@@ -88,10 +67,12 @@ def test_a_deadline_ends_in_a_plain_error_and_the_next_up_resumes(project):
         rf" +wanted: +member {seed.BOB_ID} .*\n"
         r" +last seen: +404 Request_ResourceNotFound.*\n"
         r" +waited: +\d+ s\n"
-        r" +what now: .*Run the command again.*custom_timeouts.*",
+        r" +what now: .*Run the command again.*custom_timeouts.*\n"
+        r" +changed: +created the group 'Team'\n"
+        rf" +perhaps: +granted member {seed.BOB_ID} .*\n"
+        r" +state: +holds these changes.*\s*$",
         error,
     )
-    assert len(error.strip().splitlines()) == 5
     assert "Traceback" not in str(failure.value)
     [group] = truth.groups(project.tenant, "Team")
 

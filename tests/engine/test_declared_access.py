@@ -1,0 +1,119 @@
+"""No option or flag revokes what the program declares, and none holds up a removal that it asks for."""
+
+import pytest
+
+from entra_sim import seed
+from tests.engine import truth
+from tests.engine.harness import engine_version
+
+pytestmark = pytest.mark.engine
+
+ALICE, BOB, CAROL = seed.ALICE_ID, seed.BOB_ID, seed.CAROL_ID
+
+ACCESS = """
+def access(prefix, who, opts=None):
+    entra.GroupMember(f"{prefix}-member", group_object_id=APPROVERS, member_object_id=who, opts=opts)
+    entra.RoleAssignment(f"{prefix}-role", scope=RG, role_definition_name="Reader", principal_id=who, opts=opts)
+"""
+
+
+def removals(outcome):
+    return [path for method, path in outcome.writes if method == "DELETE"]
+
+
+def test_a_rename_into_another_provider_process_revokes_nothing(project):
+    project.declare(ACCESS, 'access("bob", BOB)\naccess("carol", CAROL)')
+    project.up()
+    providers = {resource["provider"] for resource in project.resources().values()}
+
+    project.declare(
+        ACCESS,
+        """
+        access("robert", BOB, ResourceOptions(version="3.29.0"))
+        own = pulumi.ProviderResource("pulumi-python", "own")
+        team = pulumi.ComponentResource("acme:index:Team", "team", opts=ResourceOptions(providers=[own]))
+        access("caroline", CAROL, ResourceOptions(parent=team))
+        """,
+    )
+    renamed = project.up()
+
+    assert len({resource["provider"] for resource in project.resources().values()} - providers) == 2
+    assert len(renamed.names("delete")) == 4
+    assert removals(renamed) == []
+    project.destroy()
+    assert (truth.members(project.tenant, seed.APPROVERS_ID), truth.readers(project.tenant)) == ({ALICE}, [])
+
+
+def test_a_rename_in_targeted_runs_revokes_nothing(project):
+    project.declare(ACCESS, 'access("old", BOB)')
+    project.up()
+    project.declare(ACCESS, 'access("new", BOB)')
+
+    too_early = project.up("--target=**::old-member", fails=True)
+    created = project.up("--target=**::new-*")
+    deleted = project.up("--target=**::old-*")
+
+    assert "GroupMember 'new-member' declares" in too_early.said("old-member", "error")
+    assert deleted.names("delete") == {"old-member", "old-role"}
+    assert removals(too_early) + removals(created) + removals(deleted) == []
+    assert project.resources().keys() == {"new-member", "new-role"}
+
+
+@pytest.mark.skipif(engine_version() < (3, 158), reason="--exclude came with engine 3.158")
+def test_a_rename_whose_new_resource_is_excluded_revokes_nothing(project):
+    project.declare(ACCESS, 'access("old", BOB)')
+    project.up()
+    project.declare(ACCESS, 'access("new", BOB)')
+    project.up("--target=**::new-*")
+
+    excluded = project.up("--exclude=**::new-*")
+
+    assert excluded.names("delete") == {"old-member", "old-role"}
+    assert removals(excluded) == []
+
+
+def test_members_move_out_of_a_list_without_a_gap_however_their_ids_arrive(project):
+    guest = """
+    guest = entra.Invitation("guest", user_email_address="dana@partner.example", redirect_url="https://example.com")
+    """
+    project.declare(
+        guest, 'entra.Group("team", display_name="Team", members=[ALICE, BOB, CAROL, guest.user_id])'
+    )
+    project.up()
+    [team], [(_, dana)] = truth.groups(project.tenant, "Team"), truth.guests(project.tenant)
+
+    moved = """
+    team = entra.Group("team", display_name="Team", members=[])
+    carol = entra.get_user_output(user_principal_name="carol@example.com").object_id
+    for name, who in (("bob", BOB), ("carol", carol), ("dana", guest.user_id)):
+        entra.GroupMember(name, group_object_id=team.id, member_object_id=who)
+    """
+    project.declare(guest, moved)
+
+    assert removals(project.up()) == [f"/v1.0/groups/{team}/members/{ALICE}/$ref"]
+    assert truth.members(project.tenant, team) == {BOB, CAROL, dana}
+
+
+def test_continue_on_error_removes_what_nothing_can_claim_and_keeps_the_rest(hasty):
+    """`new` is skipped because the group fails, and the callback that would declare `late` never runs."""
+    both = """
+    group = entra.Group("group", display_name="Group", members={members})
+    entra.RoleAssignment(
+        {name!r}, scope=RG, role_definition_name="Reader", principal_id=BOB, opts=ResourceOptions(depends_on=group)
+    )
+    entra.GroupMember("dependent", group_object_id=APPROVERS, member_object_id=group.id)
+    group.display_name.apply(lambda _: entra.GroupMember("late", group_object_id=APPROVERS, member_object_id=CAROL))
+    """
+    admin = 'entra.DirectoryRoleAssignment("admin", role_id="Global Administrator", principal_object_id=BOB)'
+    hasty.declare(both.format(members="[]", name="old"), admin)
+    hasty.up()
+    assert truth.entra_roles(hasty.tenant, BOB)
+    approvers = truth.members(hasty.tenant, seed.APPROVERS_ID)
+
+    hasty.declare(both.format(members="[NOBODY]", name="new"))
+    failed = hasty.up("--continue-on-error", fails=True)
+
+    assert truth.entra_roles(hasty.tenant, BOB) == []
+    assert truth.readers(hasty.tenant) == [BOB]
+    assert truth.members(hasty.tenant, seed.APPROVERS_ID) == approvers
+    assert "RoleAssignment 'new' declares" in failed.said("old", "error")
