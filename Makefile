@@ -15,7 +15,7 @@ $(READY): pyproject.toml constraints.txt
 	$(BIN)/python -m entra_sim.engine
 	@touch $@
 
-demo: $(READY)  ## Run the five reported examples on the laggy simulator
+demo: $(READY)  ## Run five reported failures, and a run that fails half-way, on the laggy simulator
 	@$(BIN)/python -m tools.demo
 
 # More workers than cores, because the engine tests spend much of their time waiting for lag.

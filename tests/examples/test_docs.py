@@ -8,7 +8,8 @@ import pytest
 import pulumi_entra
 from entra_provider import resources
 from entra_sim import seed
-from tests.support import stack as stack_module
+from tests.support import deployment
+from tests.support import world as world_module
 from tests.support.program import Ref, declare
 from tests.support.stack import Stack
 from tools.trial import ROOT, Trial
@@ -50,9 +51,8 @@ def test_the_simulators_sample_holds():
 def test_the_sample_resource_goes_through_its_life(new_world, monkeypatch):
     names = {"__name__": "sample"}
     exec(SCRIPTS["docs/adding-a-resource.md:0"], names)
-    monkeypatch.setattr(
-        stack_module, "kind_named", lambda name: names.get(name) or resources.kind_named(name)
-    )
+    for module in (deployment, world_module):
+        monkeypatch.setattr(module, "kind_named", lambda name: names.get(name) or resources.kind_named(name))
     world = new_world("hostile")
     stack = Stack(world)
     application = {"app": declare("Application", display_name="Billing")}

@@ -1,10 +1,10 @@
-"""The five reported examples, on the real engine."""
+"""The demo's examples, on the real engine."""
 
 import pytest
 import yaml
 
 from tools.demo import run_example
-from tools.demo.examples import EXAMPLES, misses
+from tools.demo.examples import EXAMPLES, REPORTS, misses
 from tools.inspector import Inspector
 from tools.trial import ROOT, Trial
 
@@ -15,21 +15,21 @@ def test_the_root_project_runs_all_five_as_one_stack(new_server):
 
     trial.stack.up(parallel=32)
 
-    assert [miss for example in EXAMPLES.values() for miss in misses(example.after_up(trial.tenant))] == []
+    assert [miss for example in REPORTS.values() for miss in misses(example.after_up(trial.tenant))] == []
     assert {"stale_read", "first_policy_write_lost"} <= trial.tenant.faults_met()
     assert trial.is_quiet()
 
     destroyed = trial.stack.destroy(parallel=32)
 
     assert [
-        miss for example in EXAMPLES.values() for miss in misses(example.after_destroy(trial.tenant))
+        miss for example in REPORTS.values() for miss in misses(example.after_destroy(trial.tenant))
     ] == []
     assert "moving a private gateway to the internet must be asked for" in destroyed.stdout
 
 
 @pytest.mark.engine
-def test_the_demo_runs_an_example_through_its_life():
-    outcome = run_example("vm-identity", profile="instant")
+def test_the_demo_runs_an_example_through_its_failure_and_its_revert():
+    outcome = run_example("failed-run", profile="instant")
 
     assert (outcome.passed, outcome.problems) == (True, [])
 
@@ -39,7 +39,7 @@ def test_the_demo_does_not_pass_a_tenant_in_which_nothing_was_done(new_world, na
     assert misses(EXAMPLES[name].after_up(Inspector(new_world().sim)))
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", REPORTS)
 def test_the_root_project_has_each_examples_config(name):
     def defaults(folder):
         config = yaml.safe_load((folder / "Pulumi.yaml").read_text())["config"]

@@ -1,4 +1,4 @@
-"""Runs a reported example through its whole life on a fresh simulator, and judges it by the tenant."""
+"""Runs an example through its whole life on a fresh simulator, and judges it by the tenant."""
 
 import time
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from subprocess import CompletedProcess
 
 from entra_sim.server import serve
 from entra_sim.simulator import Faults
-from tools.demo.examples import EXAMPLES, Findings, misses
+from tools.demo.examples import EXAMPLES, TYPO, Findings, Mishap, misses
 from tools.trial import ROOT, Trial
 
 
@@ -19,12 +19,12 @@ class Outcome:
     destroyed: bool = False
     faults: list[str] = field(default_factory=list)
     seconds: float = 0
-    """Of the one `pulumi up`, with its preview."""
+    """Of the `pulumi up` that must converge, with its preview."""
     problems: list[str] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
-        return self.converged and self.quiet and self.destroyed
+        return self.converged and self.quiet and self.destroyed and not self.problems
 
     def judge(self, command: CompletedProcess[str], findings: Findings) -> bool:
         found = [command.stdout] if command.returncode else misses(findings)
@@ -43,9 +43,10 @@ def run_example(
     example, outcome = EXAMPLES[name], Outcome(name)
     with serve(profile, seed, faults) as server:
         trial = Trial(server, ROOT / "examples" / name)
-        progress("pulumi up")
+        options = _go_wrong(trial, example.mishap, outcome, progress) if example.mishap else []
+        progress("pulumi up, after the revert" if example.mishap else "pulumi up")
         started = time.monotonic()
-        up = trial.pulumi("up", "--yes", "--stack", trial.name, check=False)
+        up = trial.pulumi("up", "--yes", "--stack", trial.name, *options, check=False)
         outcome.seconds = time.monotonic() - started
         outcome.converged = outcome.judge(up, example.after_up(trial.tenant))
         progress("pulumi refresh, pulumi preview")
@@ -56,3 +57,19 @@ def run_example(
         )
         outcome.faults = sorted(trial.tenant.faults_met())
     return outcome
+
+
+def _go_wrong(trial: Trial, mishap: Mishap, outcome: Outcome, progress: Callable[[str], None]) -> list[str]:
+    """Returns the options that revert the edit."""
+    progress("pulumi up")
+    outcome.judge(trial.apply("up", check=False), iter(()))
+    progress("pulumi up, with a new member and a mistyped id")
+    # A wrong id is told from a new one when the settle window has passed, by default after two minutes.
+    trial.env["ENTRA_SETTLE_SECONDS"] = "10"
+    failed = trial.apply("up", "--config", mishap.edit, check=False)
+    del trial.env["ENTRA_SETTLE_SECONDS"]
+    if not (failed.returncode and f"no object {TYPO}" in failed.stdout):
+        outcome.problems.append(f"The run did not fail on the mistyped id:\n{failed.stdout}")
+    outcome.problems += misses(mishap.after_failure(trial.tenant))
+    progress("it failed half-way: Bob is Global Administrator")
+    return ["--config", mishap.revert]

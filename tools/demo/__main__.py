@@ -1,4 +1,4 @@
-"""Runs the five reported examples on the simulator, with the real Pulumi engine."""
+"""Runs five reported failures and a run that fails half-way on the simulator, with the real Pulumi engine."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""What each reported example must leave in the tenant, read from the primary and not from Pulumi."""
+"""What each example of the demo must leave in the tenant, read from the primary and not from Pulumi."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any
 
 from entra_sim import seed
 from entra_sim.arm import fixed
+from entra_sim.directory.roles import TEMPLATE_IDS
 from tools.inspector import Inspector, Json
 
 Findings = Iterator[tuple[str, Any, Any]]
@@ -16,13 +17,25 @@ GUESTS = ["ana@partner.example", "ben@partner.example", "chi@vendor.example"]
 READER = "acdd72a7-3385-48ef-bd42-f606fba81ae7"
 SCOPES = (fixed.MANAGEMENT_GROUP, fixed.SUBSCRIPTION, fixed.RESOURCE_GROUP)
 IDENTITIES = f"{fixed.RESOURCE_GROUP}/providers/Microsoft.ManagedIdentity/userAssignedIdentities"
+ENTRA_ROLES = "/v1.0/roleManagement/directory/roleAssignments"
+TYPO = "deadbeef-0000-4000-8000-000000000000"
 PORTAL_USERS = f"/v1.0/servicePrincipals/{seed.PORTAL_ID}/appRoleAssignedTo"
+
+
+@dataclass(frozen=True)
+class Mishap:
+    """An edit of the config that fails half-way, and is then reverted."""
+
+    edit: str
+    revert: str
+    after_failure: Callable[[Inspector], Findings]
 
 
 @dataclass(frozen=True)
 class Example:
     after_up: Callable[[Inspector], Findings]
     after_destroy: Callable[[Inspector], Findings]
+    mishap: Mishap | None = None
 
 
 def misses(findings: Findings) -> list[str]:
@@ -164,10 +177,37 @@ def _gateway_is_internal_with(count: int) -> Callable[[Inspector], Findings]:
     return judge
 
 
-EXAMPLES = {
+def _admins_are(*members: str) -> Callable[[Inspector], Findings]:
+    def judge(tenant: Inspector) -> Findings:
+        groups = _groups(tenant, "Tenant admins")
+        yield "groups", len(groups), 1
+        for group in groups:
+            yield "members", tenant.ids(f"/beta/groups/{group}/members"), set(members)
+            roles = tenant.list(ENTRA_ROLES, filter=f"principalId eq '{group}'")
+            yield "roles", [row["roleDefinitionId"] for row in roles], [TEMPLATE_IDS["Global Administrator"]]
+
+    return judge
+
+
+def _admins_are_gone(tenant: Inspector) -> Findings:
+    yield "groups", _groups(tenant, "Tenant admins"), []
+
+
+REPORTS = {
     "guest-into-group": Example(_guests_are_in, _guests_are_out),
     "group-pim-policy": Example(_policy_landed, _policy_went_with_its_group),
     "azure-eligibility": Example(_auditors_are_eligible, _auditors_are_gone),
     "vm-identity": Example(_vm_has(1), _vm_has(0)),
     "api-management-network": Example(_gateway_is_internal_with(1), _gateway_is_internal_with(0)),
+}
+EXAMPLES = REPORTS | {
+    "failed-run": Example(
+        _admins_are(seed.ALICE_ID),
+        _admins_are_gone,
+        Mishap(
+            edit=f"admins={seed.ALICE_ID},{seed.BOB_ID},{TYPO}",
+            revert=f"admins={seed.ALICE_ID}",
+            after_failure=_admins_are(seed.ALICE_ID, seed.BOB_ID),
+        ),
+    )
 }
