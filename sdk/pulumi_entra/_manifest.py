@@ -104,7 +104,7 @@ class Entry:
         state = None
         if record:
             values = {name: await _as_resolved(getattr(resource, name)) for name in self._names}
-            state = values | {"memory": record.get("memory", {})}
+            state = values | {"memory": record.get("memory", {}), "written": record.get("written", 0)}
         self._write(answered=True, state=state)
 
 

@@ -117,3 +117,54 @@ def test_continue_on_error_removes_what_nothing_can_claim_and_keeps_the_rest(has
     assert truth.readers(hasty.tenant) == [BOB]
     assert truth.members(hasty.tenant, seed.APPROVERS_ID) == approvers
     assert "RoleAssignment 'new' declares" in failed.said("old", "error")
+
+
+def test_access_outlives_a_half_done_rename_that_is_taken_back_with_a_mistyped_id(hasty):
+    hasty.declare(ACCESS, 'access("old", BOB)')
+    hasty.up()
+    hasty.declare(ACCESS, 'access("new", BOB)')
+    hasty.up("--target=**::new-*")
+
+    hasty.declare(ACCESS, 'access("old", NOBODY)')
+    assert hasty.up("--continue-on-error", fails=True).names("delete") == {"new-member", "new-role"}
+    hasty.declare(ACCESS, 'access("old", BOB)')
+    hasty.up()
+
+    assert truth.members(hasty.tenant, seed.APPROVERS_ID) == {ALICE, BOB}
+    assert truth.readers(hasty.tenant) == [BOB]
+
+
+@pytest.mark.parametrize("options", [(), ("--target=**::new",)], ids=["whole", "targeted"])
+def test_a_policy_that_a_half_done_rename_weakened_is_strict_again_after_the_revert(project, options):
+    policy = """
+    entra.GroupRoleManagementPolicy(
+        {!r}, group_id=APPROVERS, role_id="member", activation_rules={{"maximum_duration": {!r}}}
+    )
+    """
+    project.declare(policy.format("old", "PT1H"))
+    project.up()
+    project.declare(policy.format("new", "PT8H"))
+    project.up("--target=**::new")
+
+    project.declare(policy.format("old", "PT1H"))
+    reverted = project.up(*options)
+
+    assert "back to what GroupRoleManagementPolicy 'old' declares" in reverted.said("new", "info")
+    assert truth.longest_activation(project.tenant, seed.APPROVERS_ID) == "PT1H"
+
+
+def test_a_member_who_moves_into_the_list_of_a_skipped_group_stays(hasty):
+    program = """
+    first = entra.Group("first", display_name="First", members={})
+    team = entra.Group("team", display_name="Team", members={})
+    """
+    member = 'entra.GroupMember("link", group_object_id=team.id, member_object_id=first.id)'
+    hasty.declare(program.format("[]", "[]"), member)
+    hasty.up()
+    [first], [team] = truth.groups(hasty.tenant, "First"), truth.groups(hasty.tenant, "Team")
+
+    hasty.declare(program.format("[NOBODY]", "[first.id]"))
+    failed = hasty.up("--continue-on-error", fails=True)
+
+    assert truth.members(hasty.tenant, team) == {first}
+    assert "Group 'team'" in failed.said("link", "error")

@@ -208,3 +208,80 @@ def test_a_named_identity_with_a_federated_credential_is_renamed_without_an_alia
 
     stack.up({"newer": identity})
     assert world.tenant.list(f"{stack['newer']['id']}/federatedIdentityCredentials") == []
+
+
+def test_a_check_of_an_identity_is_not_taken_for_the_identity(world, stack):
+    """Both have the identity's resource id as their id. After one rename, the check comes first in state."""
+
+    def program(name):
+        return {
+            name: declare("UserAssignedIdentity", resource_group_name="example", name="backup"),
+            "check": declare(
+                "ResourceCheck", resource_id=Ref(name), api_version="2024-11-30", expect={"name": "backup"}
+            ),
+        }
+
+    stack.up(program("first"))
+    before = census(world.tenant)
+
+    for name in ("second", "third"):
+        stack.up(program(name))
+
+    assert census(world.tenant) == before
+
+
+def test_an_identity_that_stays_attached_between_two_states_is_named(world, stack):
+    other = portal.new_identity(world, "other")
+
+    def program(name):
+        return {
+            "identity": declare("UserAssignedIdentity", resource_group_name="example", name=name),
+            "it": declare(
+                "IdentityAttachment", resource_id=fixed.SCALE_SET, identity_ids=[Ref("identity"), other]
+            ),
+        }
+
+    stack.up(program("first"))
+
+    (notice,) = stack.up(program("second"), target=["identity"]).notices
+
+    assert portal.identities_of(world, fixed.SCALE_SET)[1] == {"other"}
+    assert notice.startswith(f"Kept {other}, ")
+    assert "in no state until" in notice
+    stack.up(program("second"))
+    stack.destroy()
+    assert portal.identities_of(world, fixed.SCALE_SET)[1] == set()
+
+
+@pytest.mark.parametrize(
+    ("kind", "principal"),
+    [
+        ("GroupMember", "member_object_id"),
+        ("DirectoryRoleAssignment", "principal_object_id"),
+        ("PimEligibleRoleAssignment", "principal_id"),
+    ],
+)
+def test_a_grant_stays_while_a_resource_whose_replacement_failed_has_it_in_state(
+    world, stack, kind, principal
+):
+    program = SPECIMENS[kind].program
+    stack.up(program)
+    # A rename that did not get as far as its delete leaves the grant in the state of both names.
+    stack.up(renamed(program, "it", "other", alias=False), target=["other"])
+    mistyped = program | {"it": program["it"].edited(**{principal: portal.NOBODY})}
+
+    assert ("delete", "other") in stack.up(mistyped, continue_on_error=True, check=False).steps
+
+    stack.up(program)
+    assert untrue(world.tenant, stack, program) == []
+
+
+def test_a_member_who_moves_into_the_list_of_a_skipped_group_stays(world, stack):
+    first = declare("Group", display_name="First")
+    stack.up({"first": first, "group": GROUP, "member": MEMBER.edited(member_object_id=Ref("first"))})
+    moved = {"first": first.edited(members=[portal.NOBODY]), "group": GROUP.edited(members=[Ref("first")])}
+
+    error = stack.up(moved, continue_on_error=True, check=False).error
+
+    assert "Group 'group' declares" in error
+    assert deletes(world) == []

@@ -4,6 +4,7 @@ import pytest
 
 from entra_provider.converge.lifecycle import Lifecycle
 from entra_sim import seed
+from entra_sim.arm import fixed
 from tests.support import portal
 from tests.support.deployment import Deployment
 from tests.support.program import declare
@@ -85,3 +86,18 @@ def test_a_killed_update_is_undone_as_the_advice_says(world, stack):
     world.tenant.write("DELETE", f"/v1.0/groups/{group}/members/{seed.BOB_ID}/$ref")
     stack.up({"it": first}, refresh=True)
     assert census(world.tenant) == before
+
+
+def test_a_check_in_state_does_not_hide_the_identity_that_it_checks(world, stack):
+    identity = declare("UserAssignedIdentity", resource_group_name="example", name="backup")
+    assert stack.up({"it": identity}, kill_when=once_changed(world)).killed
+    made = f"{fixed.RESOURCE_GROUP}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/backup"
+    stack.up(
+        {
+            "check": declare(
+                "ResourceCheck", resource_id=made, api_version="2024-11-30", expect={"name": "backup"}
+            )
+        }
+    )
+
+    assert inspect(stack, "creating", identity).found

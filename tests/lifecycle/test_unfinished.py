@@ -2,16 +2,18 @@
 
 import itertools
 
+import httpx
 import pytest
 
 from entra_provider.converge.run import GRACE_S
+from entra_provider.converge.unfinished import PLACEHOLDER_ID
 from entra_sim import seed
 from entra_sim.arm import fixed
 from entra_sim.directory.roles import TEMPLATE_IDS
 from tests.support import portal
 from tests.support.direct import DirectWorld
 from tests.support.portal import NOBODY
-from tests.support.program import declare
+from tests.support.program import declare, renamed
 from tests.support.specimens import ROLE_A, SPECIMENS, app_role
 from tests.support.stack import Stack
 from tests.support.truth import census, untrue
@@ -296,3 +298,90 @@ def test_a_refresh_does_not_wait_for_a_grant_that_a_cancelled_run_may_have_made(
 
     assert (refreshed.steps, refreshed.warnings) == ([], [])
     assert refreshed.seconds < 5
+
+
+@pytest.mark.parametrize("is_cancelled", [False, True])
+@pytest.mark.parametrize("profile", ["realistic"])
+@pytest.mark.parametrize("kind", ["Group", "Application", "User", "GroupMember", "DirectoryRoleAssignment"])
+def test_a_server_error_and_then_not_found_do_not_prove_a_removal(world, stack, kind, is_cancelled):
+    program = SPECIMENS[kind].program
+    stack.up(others(program))
+    before = census(world.tenant).keys()
+    stack.up(program, cancel_when=lambda _request: census(world.tenant).keys() != before, check=False)
+    answers, denied_until = [], world.now + 20
+
+    def as_a_replica_that_never_had_it(request):
+        if world.now >= denied_until or not (answers or request.method == "DELETE"):
+            return None
+        answers.append(404 if answers else 500)
+        return httpx.Response(answers[-1], json={"error": {"code": "Error", "message": "No."}})
+
+    world.on_request = as_a_replica_that_never_had_it
+    stack.up(others(program), cancel_when=lambda _request: is_cancelled and 404 in answers, check=False)
+    assert answers[:2] == [500, 404]
+
+    world.wait(20)
+    stack.up(others(program))
+    assert census(world.tenant).keys() == before
+
+
+@pytest.mark.parametrize("profile", ["realistic"])
+def test_a_network_move_that_a_cancelled_run_began_has_ended_when_the_revert_is_green(world, stack):
+    before = census(world.tenant)
+    stack.up(SPECIMENS["ApiManagementNetwork"].program, cancel_when=is_write, check=False)
+    assert census(world.tenant) == before
+
+    (warning,) = stack.up({}).warnings
+
+    assert "An unfinished run wrote to the network" in warning
+    assert census(world.tenant) != before
+
+
+def test_a_tag_from_a_create_that_was_never_answered_goes_with_the_edit(world, stack):
+    def identity(**tags):
+        return {"it": declare("UserAssignedIdentity", resource_group_name="example", tags=tags)}
+
+    world.sim.inject("lost_reply_5xx", "PUT")
+    stack.up(identity(old="1"), cancel_when=is_write, check=False)
+    assert (world.fired("lost_reply_5xx"), stack["it"]["id"]) == (1, PLACEHOLDER_ID)
+
+    stack.up(identity(new="1"))
+
+    assert {key[2] for key in census(world.tenant) if key[:2] == ("tag", stack["it"]["id"].lower())} == {
+        "new"
+    }
+
+
+@pytest.mark.parametrize("target", [None, ["other"]], ids=["whole", "targeted"])
+@pytest.mark.parametrize("kind", [kind for kind in SPECIMENS if "Federated" not in kind])
+def test_an_edit_that_came_with_a_half_done_rename_goes_with_the_revert(world, stack, kind, target):
+    """Without an alias both names are in state, and the old one shows no difference.
+
+    A federated credential refuses such a rename, since the one that it finds trusts another subject.
+    """
+    program = SPECIMENS[kind].program
+    stack.up(program)
+    stack.up(renamed(SPECIMENS[kind].edited, "it", "other", alias=False), target=[*others(program), "other"])
+    assert stack.entry("it")
+
+    stack.up(program, target=target)
+    stack.up(program)
+
+    assert untrue(world.tenant, stack, program) == []
+    assert stack.is_quiet(program)
+
+
+@pytest.mark.parametrize("profile", ["realistic"])
+def test_a_refresh_does_not_trust_a_host_that_is_still_detaching(world, stack):
+    identity = portal.new_identity(world, "first")
+    program = {"it": declare("IdentityAttachment", resource_id=fixed.API_MANAGEMENT, identity_ids=[identity])}
+    stack.up(program)
+    assert "pulumi up --refresh" in stack.destroy(cancel_when=is_write, check=False).error
+    world.wait(world.certainty.settle_s)
+    assert portal.identities_of(world, fixed.API_MANAGEMENT)[1] == {"first"}
+
+    stack.up(program, refresh=True)
+
+    world.wait(3600)
+    assert portal.identities_of(world, fixed.API_MANAGEMENT)[1] == {"first"}
+    assert stack.is_quiet(program)

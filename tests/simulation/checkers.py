@@ -84,11 +84,11 @@ class Checker:
                 own = Resource.of(stack, program, name).facts(self.tenant)
                 facts |= own
                 edited |= own if declared != self.declared.program.get(name) else set()
-        replaced = {name for name in program if program[name] != self.declared.program.get(name)}
+        changed = {name for name, old in self.declared.program.items() if program.get(name) != old}
         for name, resource in self.declared.resources.items():
-            # What a replacement took away has no values, and the revert makes it anew.
+            # What a replacement or a destroy took away has no values, and the revert makes it anew.
             if resource.facts(self.tenant) & edited or (
-                name in replaced and resource.values(self.tenant) is None
+                name in changed and resource.values(self.tenant) is None
             ):
                 self.values_before[name] = resource.values(self.tenant)
         self.attempted |= facts

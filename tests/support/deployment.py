@@ -188,7 +188,8 @@ class Deployment:
                     "awaits": [key for key in inputs if any(refs_in(declared.inputs[key]))],
                     "answered": name in self.answered and not self.dry,
                     "state": entry
-                    and {key: entry.outputs.get(key) for key in naming} | {"memory": _memory(entry)},
+                    and {key: entry.outputs.get(key) for key in naming}
+                    | {"memory": _memory(entry), "written": entry.outputs["__entra"].get("written", 0)},
                 }
             )
 

@@ -44,6 +44,8 @@ class Claims:
         """By URN, what a diff has decided to replace. `--replace` makes no diff."""
         self.to_create: dict[str, Part[Any]] = {}
         """By URN, what was checked and is neither in state nor begun."""
+        self.parts: dict[str, Part[Any]] = {}
+        """By URN, each resource as it was last checked or written."""
         self.outputs: dict[str, Values] = {}
         """By URN, the outputs that this run will not change, with `id`."""
         self.finished: set[str] = set()

@@ -100,6 +100,8 @@ class _Search:
         self.keys = keys
         self._ids: dict[int, str] = {}
         """What we have found out about the ids of resources that gave the program none."""
+        self._states: dict[str, Values] = {}
+        """By URN, the state of resources that failed or were skipped, as far as we have read it."""
 
     def is_undecided(self) -> bool:
         self.manifest = self.wait.run.stack.manifest()
@@ -136,8 +138,8 @@ class _Search:
         found = [
             (key, Claimant(each.title, each.urn, Strength.HELD))
             for each in self._relevant()
-            if each.state
-            for key in self.keys.intersection(_keys(self._part(each, each.state, dict(each.state["memory"]))))
+            if (state := each.state or await self._state_despite_failure(each))
+            for key in self.keys.intersection(_keys(self._part(each, state, dict(state["memory"]))))
         ]
         for declaration, _ in list(self.candidates()):
             part = await self._resolved(declaration)
@@ -146,6 +148,20 @@ class _Search:
                 strength = Strength.DECLARED if key in certain else Strength.PERHAPS
                 found.append((key, Claimant(declaration.title, declaration.urn, strength)))
         return found
+
+    async def _state_despite_failure(self, declaration: Declaration) -> Values | None:
+        """A grant whose replacement failed stays in state as it was, and after a revert that is trusted."""
+        failures = self.manifest.failures
+        is_over = declaration.answered or declaration.urn in failures
+        if not (self.wait.is_deleting and failures and is_over) or declaration.urn == self.own_urn:
+            return None
+        snapshot = await self.wait.run.stack.snapshot(self.own_urn)
+        for stored in snapshot.live if snapshot else ():
+            if stored.urn == declaration.urn:
+                inputs = self.wait.run.kinds(declaration.kind).Inputs.model_fields
+                secret = {name: ANYTHING for name, field in inputs.items() if field.is_required()}
+                self._states[stored.urn] = secret | stored.values | {"memory": stored.memory}
+        return self._states.get(declaration.urn)
 
     async def _resolved(self, declaration: Declaration) -> Part[Any]:
         for number in set(_sources(declaration.inputs)) - self._ids.keys():
@@ -192,7 +208,7 @@ class _Search:
 
     def _as_declared(self, declaration: Declaration, memory: Values) -> Part[Any]:
         part = self._part(declaration, declaration.inputs, memory)
-        stored = declaration.state["memory"] if declaration.state else {}
+        stored = (declaration.state or self._states.get(declaration.urn, {})).get("memory", {})
         known = (
             self.known.outputs.get(declaration.urn, {}).get("id"),
             getattr(part.want, "existing_id", None),

@@ -7,10 +7,12 @@ from entra_provider.converge import grants, guests, links, preflight, subjects
 from entra_provider.converge.claims import object_key
 from entra_provider.converge.compare import first_few
 from entra_provider.converge.declared import Strength, claimants_of
+from entra_provider.converge.handing_back import hand_back
 from entra_provider.converge.keeping import kept_by_delete, successors_waiting
 from entra_provider.converge.part import Grant, Guest, Holder, Marked, Object, Part, Setting
 from entra_provider.converge.removal import remove
 from entra_provider.converge.settle import Settling
+from entra_provider.converge.verdicts import if_readable
 from entra_provider.converge.waiting import Deadline, Wait, turn
 
 
@@ -28,7 +30,7 @@ async def delete(part: Part[Any], deadline: Deadline) -> None:
 async def _delete_grant(part: Grant[Any], deadline: Deadline) -> None:
     async with turn(part, deadline, f"{part.label} removed") as wait:
         # Each create of a client secret makes another, so no other resource can declare this one.
-        if part.repeatable and await kept_by_delete(wait, {part.key: part.label}):
+        if part.repeatable and await _is_kept(wait, part.key):
             return
         try:
             await grants.revoke(wait, part)
@@ -39,6 +41,13 @@ async def _delete_grant(part: Grant[Any], deadline: Deadline) -> None:
             part.context.report.warning(
                 f"Left {part.label}: Azure does not remove a group's last owner. It ends when the group is deleted."
             )
+
+
+async def _is_kept(wait: Wait, key: str) -> bool:
+    kept = await kept_by_delete(wait, {key: wait.part.label})
+    if kept:
+        await hand_back(wait, kept[key])
+    return bool(kept)
 
 
 async def _may_be_left(wait: Wait, group_id: str) -> bool:
@@ -55,16 +64,37 @@ async def _may_be_left(wait: Wait, group_id: str) -> bool:
 async def _unset(part: Setting[Any], deadline: Deadline) -> None:
     context = part.context
     if part.undoing() is None:
-        if part.why_left and not await claimants_of(Wait(part, deadline), [part.key]):
-            context.report.notice(f"Left {part.label} as it is: {part.why_left}.")
+        if not part.why_left:
+            return
+        if claimant := (await claimants_of(Wait(part, deadline), [part.key])).get(part.key):
+            async with turn(part, deadline) as wait:
+                await hand_back(wait, claimant)
+        else:
+            await _leave(part, deadline)
         return
-    context.kept |= (
-        await kept_by_delete(Wait(part, deadline), dict.fromkeys(part.claims(), part.label))
-    ).keys()
+    listed = {key: item for key, (_, item) in links.listed(part).items()}
+    labels = dict.fromkeys(part.claims(), part.label) | listed
+    kept = await kept_by_delete(Wait(part, deadline), labels)
+    context.kept |= kept.keys()
+    for claimant in dict.fromkeys(kept.values()):
+        async with turn(part, deadline) as wait:
+            await hand_back(wait, claimant)
     if undoing := part.undoing():
         async with turn(undoing, deadline) as wait:
             if await wait.read(undoing.observe):
                 await Settling(wait).run()
+
+
+async def _leave(part: Setting[Any], deadline: Deadline) -> None:
+    report = part.context.report
+    if not part.context.record.unfinished:
+        report.notice(f"Left {part.label} as it is: {part.why_left}.")
+        return
+    report.warning(f"An unfinished run wrote to {part.label}, and that is not undone: {part.why_left}.")
+    # Ctrl-C does not stop a gateway's move, which would otherwise take effect long after this run was green.
+    async with turn(part, deadline, f"the end of the change to {part.label}") as wait:
+        while (seen := await wait.read(lambda: if_readable(part.observe()))) and seen.busy:
+            await wait.pause(seen.busy)
 
 
 async def _delete_object(part: Object[Any], deadline: Deadline) -> bool:
@@ -95,11 +125,11 @@ async def _is_still_declared(wait: Wait, part: Object[Any]) -> bool:
     key = object_key(part.id)
     claimants = await claimants_of(wait, [key, part.key])
     if key in claimants:
-        return bool(await kept_by_delete(wait, {key: part.label}))
+        return await _is_kept(wait, key)
     # A user who is renamed without an alias is claimed only by sign-in name, until the new resource has them.
     by_name = claimants.get(part.key)
     if by_name and by_name.urn != part.context.origin.urn and by_name.strength is Strength.DECLARED:
-        return bool(await kept_by_delete(wait, {part.key: part.label}))
+        return await _is_kept(wait, part.key)
     return False
 
 

@@ -29,7 +29,9 @@ async def grant(
     note_write(wait)
     if refusal and (objection := await _objection(wait, part)):
         raise wait.failure(
-            objection, "That is not this resource's to adopt. Remove it, or wait until it ends."
+            objection,
+            "That is not this resource's to adopt. Remove it, or wait until it ends. "
+            "If you renamed the resource, give it an alias.",
         )
     settling = Settling(wait, just_made=not refusal, owed=owed if refusal else ())
     seen = await settling.run()

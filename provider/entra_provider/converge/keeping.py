@@ -48,7 +48,9 @@ def _must_make_way(context: Context, key: str, claimant: Claimant) -> bool:
 
 def _announced(wait: Wait, labels: Mapping[str, str], kept: dict[str, Claimant]) -> dict[str, Claimant]:
     for key, claimant in kept.items():
-        wait.part.context.report.notice(f"Kept {labels[key]}, which {claimant.title} declares.")
+        is_in_no_state = wait.is_deleting and claimant.strength is not Strength.HELD
+        caveat = " It is in no state until an `up` has created that resource." * is_in_no_state
+        wait.part.context.report.notice(f"Kept {labels[key]}, which {claimant.title} declares.{caveat}")
     return kept
 
 

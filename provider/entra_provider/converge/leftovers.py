@@ -72,7 +72,7 @@ async def _find(wait: Wait, part: Object[Any]) -> bool:
         if isinstance(part, Marked):
             part.memory["marker"] = origin.marker(part.marked_name, generation)
         holder = await wait.agree(part.holder, wait.enough)
-        is_stored = bool(holder and snapshot and snapshot.with_id(holder.id))
+        is_stored = bool(holder and snapshot and snapshot.with_id(holder.id, origin.kind))
         is_marked = holder and (
             isinstance(part, Guest) or (holder.marker or "").startswith(origin.stack_mark)
         )
@@ -103,7 +103,7 @@ async def _other_made(wait: Wait, part: Part[Any]) -> Leftover:
         return Leftover(found, "It cannot be kept.", f"{_RUN_AGAIN}, which removes it. Or remove it by hand.")
     snapshot = await wait.run.stack.snapshot(part.context.origin.urn)
     part.remember(seen)
-    if snapshot and snapshot.with_id(part.id):
+    if snapshot and snapshot.with_id(part.id, part.context.origin.kind):
         return Leftover()
     return Leftover(
         [f"{part.label} exists, and is in no state"],

@@ -28,7 +28,7 @@ class Declaration:
     answered: bool = False
     """The engine has finished with it, by creating, updating, leaving or skipping it."""
     state: Values | None = None
-    """The same fields as state has them, with `memory`. None if it failed, or is not in state."""
+    """The same fields as state has them, with `memory` and `written`. None if it failed, or is not in state."""
 
     @property
     def title(self) -> str:

@@ -1,6 +1,7 @@
 """Who owns a group, an application or an identity: we do if it bears our marker, and otherwise only if asked."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from entra_provider.azure.errors import Problem, Refusal
@@ -144,15 +145,21 @@ class _Search:
         if not (stored or self.wait.may_have_landed or await is_live(self.wait, self.part, holder)):
             return False
         if stored and await self._is_still(stored):
-            inherited = {name: stored.values.get(name) for name in self.part.inherited_fields}
-            self.part.before = self.part.want.model_copy(update=inherited) if inherited else None
+            self._inherit(stored.values)
         else:
             await self._refuse_strangers(holder)
+            if self.predecessor and self.predecessor.context.record.has_placeholder_id:
+                self._inherit(self.predecessor.want.declared())
         hold(self.part, holder.id, owned=True)
         self.part.memory["marker"] = holder.marker
         if not self.wait.may_have_landed:
             self.part.context.report.notice(f"Resumed {self.part.label}, which this stack made earlier.")
         return True
+
+    def _inherit(self, earlier: Values) -> None:
+        """So that a tag which the object's earlier resource declared, and this one does not, is removed."""
+        if inherited := {name: earlier.get(name) for name in self.part.inherited_fields}:
+            self.part.before = self.part.want.model_copy(update=inherited)
 
     async def _is_still(self, stored: Stored) -> bool:
         """A directory object's id is never used again. An identity's is, by anybody who makes one of that name."""
@@ -172,7 +179,7 @@ class _Search:
         if claims.on(key) or self._is_outgoing(holder):
             return None
         snapshot = await self.wait.run.stack.snapshot(self.origin.urn)
-        stored = snapshot.with_id(holder.id) if snapshot else None
+        stored = snapshot.with_id(holder.id, self.origin.kind) if snapshot else None
         may_have_moved = snapshot is None or (stored and not self.part.keyed_by_marker)
         if may_have_moved and not (self.wait.may_have_landed or (stored and stored.urn == self.origin.urn)):
             # An alias may have moved the object to another resource, which has yet to be declared.
@@ -214,7 +221,10 @@ class _Search:
 
     async def _refuse_strangers(self, holder: Holder) -> None:
         """A marker can be guessed. An object restored from the recycle bin has what other resources declare."""
-        found = await self.wait.agree(lambda: self.part.strangers(holder.id), self.wait.enough) or []
+        look = partial(self.part.strangers, holder.id)
+        found = await self.wait.agree(look, self.wait.enough) or []
+        if found:  # a replica may still list what the last run revoked
+            found = await self.wait.agree(look, self.wait.beyond_doubt) or []
         outputs = self.wait.run.claims.outputs
         outputs[self.origin.urn] = {"id": holder.id}
         try:

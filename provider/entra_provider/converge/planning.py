@@ -39,6 +39,7 @@ def keys_of(part: Part[Any]) -> list[str]:
 def stake(part: Part[Any], *, held: bool) -> None:
     """Claims all that the part declares, as far as it is known."""
     claims, origin = part.context.run.claims, part.context.origin
+    claims.parts[origin.urn] = part
     label = "the same thing"
     with contextlib.suppress(NotKnownYet):
         label = part.label

@@ -18,6 +18,8 @@ VERSION = 1
 
 MISSING = "(missing)"
 """In `drift`: Azure no longer has it, and it stays in state because state knows what a repair must keep."""
+BUSY = "(busy)"
+"""In `drift`: a refresh met an operation that was under way, so the next `up` waits for it and compares."""
 
 
 def digest(*parts: object, length: int) -> str:

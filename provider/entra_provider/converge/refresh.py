@@ -7,7 +7,7 @@ from entra_provider.converge.compare import Difference, differences
 from entra_provider.converge.grants import may_come_back
 from entra_provider.converge.model import Values
 from entra_provider.converge.part import Grant, Part, Seen
-from entra_provider.converge.record import MISSING
+from entra_provider.converge.record import BUSY, MISSING
 from entra_provider.converge.state import state_of
 from entra_provider.converge.waiting import Deadline, Streak, Wait, turn
 
@@ -28,6 +28,10 @@ async def refresh(part: Part[Any], deadline: Deadline) -> Values | None:
     drift += await _missing_links(part, deadline)
     if drift:
         context.report.warning(f"Azure differs from the program: {'; '.join(map(part.describe, drift))}.")
+    elif seen.busy:
+        # After Ctrl-C, a gateway that is detaching an identity goes on showing it for up to 45 minutes.
+        context.report.warning(f"Cannot tell yet whether {part.label} is as declared: {seen.busy}.")
+        drift.append(Difference((BUSY,), False, True))
     return state_of(part, context.outputs | seen.outputs, drift)
 
 

@@ -30,7 +30,7 @@ async def _until_absent(wait: Wait, part: Grant[Any] | Object[Any]) -> bool:
             await wait.pause("Azure still shows it")
             if accepted_at is None or monotonic() - accepted_at > wait.window:
                 accepted_at = await _ask(wait, part)
-                is_explained |= accepted_at is not None or Verdict.UNKNOWN in wait.refused_writes
+                is_explained |= accepted_at is not None
         elif not is_explained and (left := _unproven_for(wait)) > 0:
             streak.reset()
             await wait.pause(
@@ -62,10 +62,13 @@ def _may_stop_early(wait: Wait, accepted_at: float | None, *, is_gone: bool) -> 
 
 
 async def _is_absence_explained(wait: Wait, part: Grant[Any] | Object[Any]) -> bool:
-    """A replica that never saw our write also says "not found". That matters unless we know why it is gone."""
+    """A replica that never saw our write also says "not found". That matters unless we know why it is gone.
+
+    A removal whose reply was a 500, or was lost, is no such reason: it may have done nothing.
+    """
     record = part.context.record
     names = (part.id,) if isinstance(part, Object) else (part.key, *part.subjects)
-    if Verdict.UNKNOWN in wait.refused_writes or any(name in wait.run.removed for name in names):
+    if any(name in wait.run.removed for name in names):
         return True
     if part.lapsed() or not part.lags:
         return True

@@ -19,9 +19,12 @@ class Stored:
     """It was replaced, and waits to be deleted."""
 
     @property
+    def kind(self) -> str:
+        return self.urn.split("::", 3)[2].rpartition(":")[2]
+
+    @property
     def title(self) -> str:
-        _, _, types, name = self.urn.split("::", 3)
-        return f"{types.rpartition(':')[2]} '{name}'"
+        return f"{self.kind} '{self.urn.split('::', 3)[3]}'"
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,13 @@ class Snapshot:
     creating: list[str] = field(default_factory=list)
     """The URN of each create that has not returned: those under way, and those of runs that were killed."""
 
-    def with_id(self, resource_id: str) -> Stored | None:
-        found = [each for each in self.resources if each.id.lower() == resource_id.lower()]
+    def with_id(self, resource_id: str, kind: str | None = None) -> Stored | None:
+        """Give the kind for an Azure id, since a `ResourceCheck` has the id of what it checks."""
+        found = [
+            each
+            for each in self.resources
+            if each.id.lower() == resource_id.lower() and kind in (None, each.kind)
+        ]
         return min(found, key=lambda each: each.is_doomed, default=None)
 
     @property
