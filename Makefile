@@ -39,8 +39,8 @@ bench: $(READY)  ## Time us beside terraform-provider-azuread; ONLY="instant lag
 	@$(BIN)/python -m benchmarks $(ONLY)
 
 simulate: $(READY)  ## Run 2,000 random histories on each of two profiles
-	$(BIN)/python -m tests.simulation --profile hostile --histories 2000 --jobs 2
-	$(BIN)/python -m tests.simulation --profile realistic --histories 2000 --jobs 2
+	$(BIN)/python -m tests.histories --profile hostile --histories 2000 --jobs 2
+	$(BIN)/python -m tests.histories --profile realistic --histories 2000 --jobs 2
 
 test-live: $(READY)  ## Run the lifecycle tests on the tenant that the ARM_* variables name
 	@test "$$ENTRA_LIVE_TESTS" = yes || { echo "This creates and deletes objects in the tenant that the ARM_* variables name. Set ENTRA_LIVE_TESTS=yes to agree."; exit 2; }

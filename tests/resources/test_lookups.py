@@ -8,7 +8,7 @@ from entra_provider.azure.errors import Problem
 from entra_provider.resources import LOOKUPS, kind_named
 from entra_sim import PROFILES, seed
 from entra_sim.arm import fixed
-from tests.reports.naive import Naive
+from tests.bug_reports.naive import Naive
 from tests.support import portal
 from tests.support.program import declare
 from tests.support.stack import Stack

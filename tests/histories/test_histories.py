@@ -9,10 +9,10 @@ import pytest
 
 from entra_provider.converge import declared, keeping, lifecycle, objects, refresh, settle
 from entra_provider.resources import RESOURCES
-from tests.simulation.__main__ import main
-from tests.simulation.choices import CHOICES
-from tests.simulation.history import Conditions, run_history
-from tests.simulation.replay import replay_history
+from tests.histories.__main__ import main
+from tests.histories.choices import CHOICES
+from tests.histories.history import Conditions, run_history
+from tests.histories.replay import replay_history
 
 
 def test_every_resource_is_in_the_random_programs():
@@ -23,7 +23,7 @@ def test_every_resource_is_in_the_random_programs():
 def test_no_history_breaks_a_promise(profile, seeds):
     outcomes = [run_history(Conditions(profile), seed) for seed in seeds]
     broken = {
-        f"python -m tests.simulation --profile {profile} --seed {o.seed}": o.violations
+        f"python -m tests.histories --profile {profile} --seed {o.seed}": o.violations
         for o in outcomes
         if o.violations
     }
@@ -45,7 +45,7 @@ def test_one_integer_replays_a_history_in_another_process(capsys):
     arguments = ["--seed", "10", "--requests"]
     main(arguments)
     replay = subprocess.run(
-        [sys.executable, "-m", "tests.simulation", *arguments],
+        [sys.executable, "-m", "tests.histories", *arguments],
         env=os.environ | {"PYTHONHASHSEED": "1"},
         capture_output=True,
         text=True,

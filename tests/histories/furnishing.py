@@ -3,7 +3,7 @@
 from entra_sim import seed
 from entra_sim.arm import builtin_roles, fixed
 from entra_sim.directory.roles import TEMPLATE_IDS
-from tests.simulation.choices import OLD_GUEST
+from tests.histories.choices import OLD_GUEST
 
 
 def furnish(tenant):

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from entra_sim import seed
-from tests.reports.naive import Naive
+from tests.bug_reports.naive import Naive
 from tests.support import portal
 from tests.support.program import Ref, declare
 from tests.support.stack import Stack

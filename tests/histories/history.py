@@ -9,9 +9,9 @@ from random import Random
 from entra_provider.converge.run import Certainty
 from entra_provider.resources import kind_named
 from entra_sim import PROFILES
-from tests.simulation.checkers import OBJECTS, Checker, Violation
-from tests.simulation.furnishing import furnish
-from tests.simulation.programs import Author
+from tests.histories.checkers import OBJECTS, Checker, Violation
+from tests.histories.furnishing import furnish
+from tests.histories.programs import Author
 from tests.support.direct import DirectWorld
 from tests.support.stack import Stack
 from tests.support.truth import census

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from entra_sim import PROFILES, seed
-from tests.reports.naive import Naive
+from tests.bug_reports.naive import Naive
 from tests.support import portal
 from tests.support.portal import Groups
 from tests.support.program import Ref, declare

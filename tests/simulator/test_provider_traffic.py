@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.outside.graph_models import leftovers
+from tests.simulator.graph_models import leftovers
 from tests.support.specimens import SPECIMENS
 from tests.support.stack import Stack
 

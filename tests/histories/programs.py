@@ -7,7 +7,7 @@ from functools import partial
 
 from entra_sim.arm import builtin_roles
 from entra_sim.directory.roles import TEMPLATE_IDS
-from tests.simulation.choices import CHOICES, PRESETS, Of, Some
+from tests.histories.choices import CHOICES, PRESETS, Of, Some
 from tests.support.portal import NOBODY
 from tests.support.program import Ref, declare, renamed
 

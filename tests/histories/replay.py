@@ -13,8 +13,8 @@ from entra_provider.converge.run import Certainty
 from entra_sim.server import serve
 from tests.engine.programs import in_a_chain
 from tests.engine.stack import EngineStack, EngineWorld
-from tests.simulation.checkers import Violation
-from tests.simulation.history import History, Violated
+from tests.histories.checkers import Violation
+from tests.histories.history import History, Violated
 from tests.support.direct import DirectWorld
 from tests.support.stack import Stack
 

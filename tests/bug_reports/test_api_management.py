@@ -7,7 +7,7 @@ made, and one that is accepted and ignored.
 import pytest
 
 from entra_sim.arm import fixed
-from tests.reports.naive import Naive
+from tests.bug_reports.naive import Naive
 from tests.support import portal
 from tests.support.program import declare
 from tests.support.stack import Stack

@@ -8,8 +8,8 @@ import pytest
 
 from entra_sim import PROFILES, seed
 from entra_sim.arm import fixed
-from tests.outside.replay import FOLDER, Replay, load
 from tests.simulator.cloud import Cloud, identity_id
+from tests.simulator.replay import FOLDER, Replay, load
 
 pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="the recordings are not beside this checkout")
 

@@ -11,8 +11,8 @@ from functools import partial
 
 from entra_provider.converge.run import Certainty
 from entra_sim import PROFILES
-from tests.simulation.history import Conditions, run_history
-from tests.simulation.replay import replay_history
+from tests.histories.history import Conditions, run_history
+from tests.histories.replay import replay_history
 
 TOTALS = (
     "histories",
@@ -31,7 +31,7 @@ TOTALS = (
 
 def parse(arguments):
     parser = argparse.ArgumentParser(
-        prog="python -m tests.simulation",
+        prog="python -m tests.histories",
         description=__doc__,
         epilog="ENTRA_SETTLE_SECONDS and ENTRA_AGREEING_READS apply as they do to the provider.",
     )

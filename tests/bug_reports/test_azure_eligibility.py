@@ -4,7 +4,7 @@ import pytest
 
 from entra_sim import seed
 from entra_sim.arm import fixed
-from tests.reports.naive import Naive
+from tests.bug_reports.naive import Naive
 from tests.support.portal import AUTHORIZATION, ELIGIBLE, NOBODY, READER, AzureRoles
 from tests.support.stack import Stack
 

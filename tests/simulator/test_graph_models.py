@@ -7,9 +7,9 @@ import pytest
 from entra_sim import seed
 from entra_sim.catalog import SERVICES
 from entra_sim.directory.roles import TEMPLATE_IDS
-from tests.outside.graph_models import UnknownRoute, leftovers
 from tests.simulator.cloud import Cloud
 from tests.simulator.graph_client import GROUP, USER
+from tests.simulator.graph_models import UnknownRoute, leftovers
 from tests.simulator.pim_clients import ACTIVE, ELIGIBLE, EntraRoles, Groups
 
 READS = [

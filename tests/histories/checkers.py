@@ -4,7 +4,7 @@ import contextlib
 from dataclasses import dataclass
 
 from entra_sim import seed
-from tests.simulation.choices import CHOICES
+from tests.histories.choices import CHOICES
 from tests.support.truth import Resource, census, changes
 from tests.support.truth.reader import Snake
 
