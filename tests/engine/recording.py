@@ -11,12 +11,15 @@ import time
 
 from entra_provider.converge.record import VERSION
 from entra_sim.server import serve
+from tests.engine import adopted
 from tests.engine.harness import Project
 from tests.engine.programs import every_resource, source_of
+from tools.inspector import Inspector
 from tools.trial import ROOT
 
 FIXTURES = ROOT / "tests" / "fixtures" / "state"
 EVERY_RESOURCE = "every-resource"
+ADOPTED_GRANTS = "adopted-grants"
 NEED_ANOTHER_PLUGIN = {"beside-azure-native"}
 TENANT_URL = "https://tenant.invalid"
 """Stands for the simulator's address, whose port differs from run to run."""
@@ -24,7 +27,7 @@ TENANT_URL = "https://tenant.invalid"
 
 def names():
     examples = {file.parent.name for file in ROOT.glob("examples/*/Pulumi.yaml")}
-    return [EVERY_RESOURCE, *sorted(examples - NEED_ANOTHER_PLUGIN)]
+    return [EVERY_RESOURCE, ADOPTED_GRANTS, *sorted(examples - NEED_ANOTHER_PLUGIN)]
 
 
 def path_of(name):
@@ -33,9 +36,11 @@ def path_of(name):
 
 def record(name):
     with serve("instant") as server:
-        program = source_of(every_resource()) if name == EVERY_RESOURCE else ROOT / "examples" / name
-        project = Project(server, program)
+        programs = {EVERY_RESOURCE: every_resource(), ADOPTED_GRANTS: adopted.PROGRAM}
+        project = Project(server, source_of(programs[name]) if name in programs else ROOT / "examples" / name)
         writes = _listen(server.sim)
+        if name == ADOPTED_GRANTS:
+            adopted.grant_by_hand(Inspector(server.sim))  # a new one, whose writes we hear
         project.up()
         state = project.state()
         for resource in state["deployment"]["resources"]:

@@ -12,7 +12,8 @@ from entra_provider.converge.record import VERSION, Origin, Record
 from entra_provider.dynamic import Provider
 from entra_provider.resources import RESOURCES
 from entra_sim import Simulator
-from tests.engine import recording, truth
+from entra_sim.arm import fixed
+from tests.engine import adopted, recording, truth
 from tests.engine.harness import PAST_THE_SETTLE_WINDOW_S
 from tools.inspector import Inspector
 
@@ -29,7 +30,7 @@ RELEASED_KINDS = """
 @pytest.mark.engine
 @pytest.mark.parametrize(
     "fixture",
-    sorted(recording.FIXTURES.glob("v*/*.json")),
+    sorted(file for file in recording.FIXTURES.glob("v*/*.json") if file.stem != recording.ADOPTED_GRANTS),
     ids=lambda file: f"{file.parent.name}/{file.stem}",
 )
 def test_released_state_previews_unchanged_refreshes_and_destroys(fixture, new_server):
@@ -45,6 +46,22 @@ def test_released_state_previews_unchanged_refreshes_and_destroys(fixture, new_s
     assert set(destroyed.refreshed.values()) == {"same"}, destroyed.text
     assert destroyed.names("delete") == destroyed.refreshed.keys()
     assert truth.inventory(project.tenant) == fresh
+
+
+@pytest.mark.engine
+def test_grants_that_a_release_adopted_are_still_known_as_adopted(new_server):
+    project = recording.restore(recording.FIXTURES / "v1" / f"{recording.ADOPTED_GRANTS}.json", new_server)
+    assert adopted.holders(project.tenant) == {grant: set(adopted.HOLDERS) for grant in adopted.GRANTS}
+    project.sim.advance(PAST_THE_SETTLE_WINDOW_S)
+
+    project.preview("--expect-no-changes")
+    destroyed = project.destroy("--refresh")
+
+    assert adopted.holders(project.tenant) == {grant: {"deployer"} for grant in adopted.GRANTS}
+    for name in adopted.PROGRAM:
+        warning = "could lock out" if name.endswith("deployer") else "before the stack adopted it"
+        assert warning in destroyed.said(name, "warning"), name
+    assert truth.attached(project.tenant, fixed.VIRTUAL_MACHINE) == set()
 
 
 def test_every_example_has_a_fixture():
