@@ -10,7 +10,7 @@ NOTHING_LACKING, LACKING, NO_REPORT = 0, 1, 2
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(argv)
-    from entra_provider import doctor  # --help and --version need none of it
+    from entra_provider.commands import doctor  # --help and --version need none of it
 
     try:
         report, lacking = doctor.diagnose(options.resources, options.scope, options.stack)

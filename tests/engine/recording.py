@@ -9,7 +9,7 @@ import json
 import sys
 import time
 
-from entra_provider.converge.record import VERSION
+from entra_provider.converge.state.record import VERSION
 from entra_sim.server import serve
 from tests.engine import adopted
 from tests.engine.harness import Project

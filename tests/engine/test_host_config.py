@@ -6,7 +6,7 @@ import pytest
 from pulumi import dynamic
 
 from entra_provider.azure.settings import VARIABLES
-from entra_provider.converge.record import Origin
+from entra_provider.converge.state.record import Origin
 from entra_provider.dynamic import config, host
 
 URN = "urn:pulumi:dev::site::pulumi-python:dynamic/entra:Group::g"

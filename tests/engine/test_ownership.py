@@ -2,7 +2,7 @@
 
 import pytest
 
-from entra_provider.converge.record import Origin
+from entra_provider.converge.state.record import Origin
 from entra_sim import seed
 from entra_sim.arm import fixed
 from tests.engine import truth

@@ -8,7 +8,7 @@ from pulumi.dynamic.dynamic import serialize_provider
 
 import pulumi_entra as entra
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.record import VERSION, Origin, Record
+from entra_provider.converge.state.record import VERSION, Origin, Record
 from entra_provider.dynamic import Provider
 from entra_provider.resources import RESOURCES
 from entra_sim import Simulator

@@ -7,7 +7,11 @@ from collections import Counter
 
 import pytest
 
-from entra_provider.converge import declared, keeping, lifecycle, objects, refresh, settle
+from entra_provider.converge import lifecycle
+from entra_provider.converge.consistency import settling as settle
+from entra_provider.converge.operations import refresh
+from entra_provider.converge.ownership import owned as objects
+from entra_provider.converge.program import declared, keeping
 from entra_provider.resources import RESOURCES
 from tests.histories.__main__ import main
 from tests.histories.choices import CHOICES
@@ -65,7 +69,7 @@ def skip_verification(patch):
 
 def trust_one_404(patch):
     async def recheck(wait, recheck=refresh.recheck):
-        return await wait.read(wait.part.observe) and await recheck(wait)
+        return await wait.read(wait.resource.observe) and await recheck(wait)
 
     patch.setattr(refresh, "recheck", recheck)
 

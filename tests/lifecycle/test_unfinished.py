@@ -5,8 +5,8 @@ import itertools
 import httpx
 import pytest
 
+from entra_provider.converge.operations.unfinished import PLACEHOLDER_ID
 from entra_provider.converge.run import GRACE_S
-from entra_provider.converge.unfinished import PLACEHOLDER_ID
 from entra_sim import seed
 from entra_sim.arm import fixed
 from entra_sim.directory.roles import TEMPLATE_IDS

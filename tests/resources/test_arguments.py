@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from entra_provider.converge.model import AT_CREATE, FIXED
 from entra_provider.resources import RESOURCES, kind_named
+from entra_provider.values.model import AT_CREATE, FIXED
 from tests.resources import application_sheets, arm_sheets, directory_sheets, pim_sheets
 from tests.resources.arguments import at, holds
 from tests.support.program import resolved

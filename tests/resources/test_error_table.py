@@ -3,8 +3,8 @@
 import httpx
 import pytest
 
-from entra_provider.azure.errors import NO_REPLY, Refusal
-from entra_provider.converge.verdicts import TABLE, Verdict, judge
+from entra_provider.azure.error_table import TABLE, ErrorClass, classify
+from entra_provider.azure.errors import NO_REPLY, ApiError
 from entra_sim import seed
 from tests.support.program import declare
 
@@ -13,7 +13,7 @@ NOT_FOUND = "Resource 'x' does not exist or one of its queried reference-propert
 SAME_VALUE = "Another object with the same value for property {} already exists."
 
 REFUSALS = {
-    Verdict.BUSY: [
+    ErrorClass.BUSY: [
         (NO_REPLY, "NotConnected", "could not reach the service"),
         (NO_REPLY, "NoToken", "the token could not be renewed"),
         (429, "429", "Cannot acquire exclusive lock to create, update or delete this site."),
@@ -35,13 +35,13 @@ REFUSALS = {
         (409, "Conflict", "Concurrent Federated Identity Credentials writes are not supported."),
         (412, "PreconditionFailed", "The ETag does not match."),
     ],
-    Verdict.UNKNOWN: [
+    ErrorClass.UNKNOWN: [
         (NO_REPLY, "NoReply", "the reply was lost"),
         (404, "Directory_ObjectNotFound", "Unable to read the company information from the directory."),
         *((status, "", "") for status in (408, 500, 502, 503, 504)),
     ],
-    Verdict.THROTTLED: [(429, "TooManyRequests", "Too many requests.")],
-    Verdict.EXISTS: [
+    ErrorClass.THROTTLED: [(429, "TooManyRequests", "Too many requests.")],
+    ErrorClass.EXISTS: [
         (409, "AlreadyThere", "it exists"),
         (
             400,
@@ -65,7 +65,7 @@ REFUSALS = {
         (400, "BadRequest", "Issuer and subject combination already exists for this Managed Identity."),
         (400, BAD, "Request contains a property with duplicate values."),
     ],
-    Verdict.GONE: [
+    ErrorClass.GONE: [
         (
             400,
             BAD,
@@ -75,7 +75,7 @@ REFUSALS = {
         (400, BAD, "No password credential found with keyId as x."),
         (400, "RoleAssignmentDoesNotExist", "The Role assignment does not exist."),
     ],
-    Verdict.NOT_YET: [
+    ErrorClass.NOT_YET: [
         (400, BAD, "The source resource object or one of the objects being referenced don't exist."),
         (400, BAD, "The source resource object or one of the objects being referenced do not exist."),
         (400, BAD, NOT_FOUND),
@@ -100,20 +100,20 @@ REFUSALS = {
         (400, "DirectoryPageTokenNotFoundException", ""),
         (403, "UnauthorizedAccessException", "Attempted to perform an unauthorized operation."),
     ],
-    Verdict.MISSING: [
+    ErrorClass.MISSING: [
         (404, "ResourceGroupNotFound", "Resource group 'x' could not be found."),
         (404, "SubscriptionNotFound", "The subscription 'x' could not be found."),
         (404, "Request_ResourceNotFound", NOT_FOUND),
     ],
-    Verdict.POLICY: [
+    ErrorClass.POLICY: [
         (400, "RoleAssignmentRequestPolicyValidationFailed", 'rules failed: ["ExpirationRule"]')
     ],
-    Verdict.FORBIDDEN: [
+    ErrorClass.FORBIDDEN: [
         (400, "InsufficientPermissions", "The requestor x does not have permissions for this request."),
         (403, "Authorization_RequestDenied", "Insufficient privileges to complete the operation."),
         (403, "LinkedAuthorizationFailed", "does not have permission to perform action 'assign/action'"),
     ],
-    Verdict.PERMANENT: [
+    ErrorClass.PERMANENT: [
         (400, "AadPremiumLicenseRequired", "The tenant needs to have Microsoft Entra ID P2."),
         (400, BAD, "The group must have at least one owner, hence this owner cannot be removed."),
         (400, "CannotDeleteLastAdminAssignment", "Cannot delete the last admin assignment."),
@@ -136,18 +136,20 @@ REFUSALS = {
         ),
     ],
 }
-EXAMPLES = [(verdict, Refusal(*refusal)) for verdict, refusals in REFUSALS.items() for refusal in refusals]
+EXAMPLES = [
+    (error_class, ApiError(*refusal)) for error_class, refusals in REFUSALS.items() for refusal in refusals
+]
 
 
 @pytest.mark.parametrize(("verdict", "refusal"), EXAMPLES, ids=lambda value: str(value)[:60])
-def test_a_refusal_gets_its_verdict(verdict, refusal):
-    row = judge(refusal)
-    assert row.verdict is verdict
-    assert row.cure or verdict is not Verdict.PERMANENT
+def test_a_refusal_gets_its_verdict(error_class, refusal):
+    row = classify(refusal)
+    assert row.error_class is error_class
+    assert row.cure or error_class is not ErrorClass.PERMANENT
 
 
 def test_every_row_decides_some_refusal():
-    assert set(TABLE) - {judge(refusal) for _, refusal in EXAMPLES} == set()
+    assert set(TABLE) - {classify(refusal) for _, refusal in EXAMPLES} == set()
 
 
 @pytest.mark.parametrize(

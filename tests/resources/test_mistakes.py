@@ -3,8 +3,8 @@
 import pytest
 
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.model import UNKNOWN, Model
 from entra_provider.resources import LOOKUPS, RESOURCES, kind_named
+from entra_provider.values.model import UNKNOWN, Model
 from entra_sim import seed
 from entra_sim.arm import fixed
 from tests.resources.test_arguments import FIRST, SHEETS

@@ -11,7 +11,7 @@ import requests
 import urllib3
 
 from entra_provider.azure import clouds
-from entra_provider.azure.errors import Problem, Refusal
+from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.session import connect
 from entra_provider.azure.settings import Settings
 from entra_sim import seed
@@ -82,7 +82,10 @@ def test_requests_go_through_the_proxy(environ, tmp_path, api):
     async def ask():
         await getattr(await connect(Settings.load(environ)), api).get("/anything")
 
-    with json_server(None) as (environ["HTTPS_PROXY"], _), pytest.raises(Refusal, match=r"NotConnected.*501"):
+    with (
+        json_server(None) as (environ["HTTPS_PROXY"], _),
+        pytest.raises(ApiError, match=r"NotConnected.*501"),
+    ):
         asyncio.run(ask())
 
 

@@ -7,8 +7,8 @@ import httpx
 import pytest
 
 from entra_provider.azure.permissions import allowing
-from entra_provider.doctor.examination import examine
-from entra_provider.doctor.report import render
+from entra_provider.commands.doctor.examination import examine
+from entra_provider.commands.doctor.report import render
 from entra_provider.resources import LOOKUPS, RESOURCES, kind_named
 from entra_sim import seed
 from entra_sim.arm import fixed

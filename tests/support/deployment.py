@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 from entra_provider.azure.errors import Problem
 from entra_provider.converge.lifecycle import Lifecycle
-from entra_provider.converge.manifest import PENDING
-from entra_provider.converge.model import UNKNOWN
-from entra_provider.converge.part import Marked
-from entra_provider.converge.stack import Snapshot, StackView, Stored
-from entra_provider.converge.unfinished import Unfinished
+from entra_provider.converge.operations.unfinished import Unfinished
+from entra_provider.converge.program.manifest import PENDING
+from entra_provider.converge.program.stack import Snapshot, StackView, Stored
+from entra_provider.converge.resource import Marked
 from entra_provider.resources import kind_named
+from entra_provider.values.model import UNKNOWN
 from tests.support.program import Declared, Ref, refs_in, resolved
 
 IDS = ("id", "object_id", "user_id")

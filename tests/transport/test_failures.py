@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from entra_provider.azure import transport
-from entra_provider.azure.errors import Problem, Refusal, code_and_message
+from entra_provider.azure.errors import ApiError, Problem, code_and_message
 from entra_sim import seed
 from tests.support.stack import Stack
 from tests.transport.scenes import GROUP, MEMBER, approvers, connect, error, groups_named, script
@@ -56,7 +56,7 @@ def test_a_failure_after_the_write_makes_no_second_object(new_world, failure):
 def test_the_transport_itself_repeats_nothing(new_world, failure):
     world = new_world("instant")
     script(world, failure)
-    with pytest.raises(Refusal):
+    with pytest.raises(ApiError):
         world.run(connect(world).graph.send("POST", "/v1.0/invitations", {}))
     assert len(world.sent) == 1
 
@@ -69,7 +69,7 @@ def test_the_transport_itself_repeats_nothing(new_world, failure):
 def test_a_reply_without_a_list_is_not_an_empty_list(new_world, reply):
     world = new_world("instant")
     script(world, httpx.Response(200, **reply))
-    with pytest.raises(Refusal, match="BrokenReply"):
+    with pytest.raises(ApiError, match="BrokenReply"):
         world.run(connect(world).graph.list("/v1.0/users"))
 
 

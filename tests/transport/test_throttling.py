@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from entra_provider.azure.errors import Refusal
+from entra_provider.azure.errors import ApiError
 from entra_sim.arm import fixed
 from tests.support.program import declare
 from tests.support.stack import Stack
@@ -45,7 +45,7 @@ def test_without_advice_the_pause_doubles_up_to_a_minute(new_world):
     graph = connect(world).graph
 
     def pause():
-        with pytest.raises(Refusal) as refused:
+        with pytest.raises(ApiError) as refused:
             world.run(graph.get("/v1.0/users"))
         world.wait(refused.value.retry_after + 0.01)
         return refused.value.retry_after
@@ -74,7 +74,7 @@ def test_graph_and_resource_manager_have_separate_quotas(new_world):
     azure = connect(world)
     script(world, throttled({"Retry-After": "30"}))
     for _ in range(2):
-        with pytest.raises(Refusal, match="429"):
+        with pytest.raises(ApiError, match="429"):
             world.run(azure.graph.get("/v1.0/users"))
     assert len(world.sent) == 1
     assert world.run(azure.arm.get(fixed.RESOURCE_GROUP, version="2021-04-01"))["name"] == "example"

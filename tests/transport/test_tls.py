@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from entra_provider.azure.errors import Problem, Refusal
+from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.session import connect
 from entra_provider.azure.settings import Settings
 from entra_sim.core.http import reply
@@ -37,7 +37,7 @@ def test_a_post_is_sent_once(new_server, monkeypatch, status):
         return reply({"error": {"code": "Failure"}}, status, again) if "/invitations" in url else answer
 
     monkeypatch.setattr(server.sim, "handle", land_and_fail)
-    with pytest.raises(Refusal) as refused:
+    with pytest.raises(ApiError) as refused:
         invite(server.env)
     assert refused.value.status == status
     assert [sent.status for sent in server.sim.requests if sent.path == "/v1.0/invitations"] == [201]

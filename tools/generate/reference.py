@@ -4,9 +4,9 @@ import inspect
 import json
 from collections.abc import Iterable
 
-from entra_provider.converge.model import AT_CREATE, FIXED, SECRET, Model
-from entra_provider.converge.state import Kind
+from entra_provider.converge.state.properties import Kind
 from entra_provider.resources import LOOKUPS, RESOURCES, kind_named
+from entra_provider.values.model import AT_CREATE, FIXED, SECRET, Model
 from tools.generate.schema import Field, Shape, blocks_in, computed_outputs, fields_of
 
 INTRODUCTION = """\

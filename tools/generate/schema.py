@@ -10,8 +10,8 @@ from itertools import pairwise
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from entra_provider.converge.model import Model, Trait
-from entra_provider.converge.state import Kind
+from entra_provider.converge.state.properties import Kind
+from entra_provider.values.model import Model, Trait
 
 
 @dataclass(frozen=True)

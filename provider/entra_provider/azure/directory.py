@@ -1,6 +1,6 @@
 """Questions about any directory object, asked to explain why a grant cannot be made or removed."""
 
-from entra_provider.azure.errors import Refusal
+from entra_provider.azure.errors import ApiError
 from entra_provider.azure.transport import Api, Json
 
 _NOT_FOUND = "Request_ResourceNotFound"
@@ -14,7 +14,7 @@ def name_of(raw: Json) -> str:
 async def _get(graph: Api, path: str, select: str) -> Json | None:
     try:
         return await graph.get(path, select=select)
-    except Refusal as refusal:
+    except ApiError as refusal:
         if refusal.code != _NOT_FOUND:
             raise
         return None

@@ -11,7 +11,7 @@ class Problem(Exception):
     """A failure whose message names the cause and the cure, and is shown as it is."""
 
 
-class Refusal(Exception):
+class ApiError(Exception):
     """A request that did not succeed. What that means is for the error table to say."""
 
     def __init__(self, status: int, code: str, message: str, *, retry_after: float = 0) -> None:

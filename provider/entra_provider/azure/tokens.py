@@ -6,7 +6,7 @@ import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from entra_provider.azure.errors import NO_REPLY, Problem, Refusal
+from entra_provider.azure.errors import NO_REPLY, ApiError, Problem
 
 Fetch = Callable[[str], Awaitable[tuple[str, float]]]
 """Gives a new token for an audience, and the seconds that it has left. Raises `Problem` if it cannot."""
@@ -79,7 +79,7 @@ class Tokens:
                 return self._token
         if self._token:
             # These credentials have worked, so the failure may pass.
-            raise Refusal(NO_REPLY, "NoToken", self._failure.partition("\n")[0])
+            raise ApiError(NO_REPLY, "NoToken", self._failure.partition("\n")[0])
         raise Problem(self._failure)
 
     async def _renew(self) -> None:

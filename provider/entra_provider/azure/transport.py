@@ -10,7 +10,7 @@ from urllib.parse import quote, urlencode
 import httpx
 
 from entra_provider.azure.clock import ServerClock, http_time
-from entra_provider.azure.errors import NO_REPLY, Problem, Refusal, code_and_message
+from entra_provider.azure.errors import NO_REPLY, ApiError, Problem, code_and_message
 from entra_provider.azure.tokens import Caller, Tokens
 
 Json = dict[str, Any]
@@ -119,9 +119,9 @@ class Api:
             )
         except _NEVER_SENT as error:
             why = str(error) or type(error).__name__
-            raise Refusal(NO_REPLY, "NotConnected", f"could not reach {self.url}: {why}") from None
+            raise ApiError(NO_REPLY, "NotConnected", f"could not reach {self.url}: {why}") from None
         except httpx.RequestError as error:
-            raise Refusal(NO_REPLY, "NoReply", f"the reply was lost ({type(error).__name__})") from None
+            raise ApiError(NO_REPLY, "NoReply", f"the reply was lost ({type(error).__name__})") from None
         self._clock.note(response.headers.get("date", ""), asked_at)
         return response
 
@@ -137,12 +137,12 @@ class Api:
             return Reply(response.status_code, response.headers, body)
         if response.has_redirect_location:
             target = _origin(response.headers["location"])
-            raise Refusal(response.status_code, "Redirected", f"a redirect to {target} was not followed")
+            raise ApiError(response.status_code, "Redirected", f"a redirect to {target} was not followed")
         code, message = code_and_message(body if body is not None else response.text)
         retry_after = _retry_after(response.headers)
         if response.status_code == 429:
             retry_after = self._throttle(retry_after)
-        raise Refusal(response.status_code, code, message, retry_after=retry_after)
+        raise ApiError(response.status_code, code, message, retry_after=retry_after)
 
     def _throttle(self, retry_after: float) -> float:
         """Closes the service to every resource, since they all draw on one quota."""
@@ -157,11 +157,11 @@ class Api:
     def _refuse_while_throttled(self) -> None:
         left = self._throttled_until - asyncio.get_running_loop().time()
         if left > 0:
-            raise Refusal(429, "TooManyRequests", "Azure asked us to slow down", retry_after=left)
+            raise ApiError(429, "TooManyRequests", "Azure asked us to slow down", retry_after=left)
 
 
-def _broken(how: str) -> Refusal:
-    return Refusal(NO_REPLY, "BrokenReply", f"the reply {how}")
+def _broken(how: str) -> ApiError:
+    return ApiError(NO_REPLY, "BrokenReply", f"the reply {how}")
 
 
 def _origin(link: str) -> str:

@@ -10,18 +10,19 @@ from typing import Any
 
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.ids import is_guid
-from entra_provider.converge import applying, deleting, links, planning, refresh
-from entra_provider.converge.keeping import refuse_after_a_failure
-from entra_provider.converge.leftovers import Leftover, left_by
-from entra_provider.converge.lookups import look_up
-from entra_provider.converge.model import FIXED, Values
-from entra_provider.converge.part import Context, Lookup, Part
-from entra_provider.converge.planning import Plan
-from entra_provider.converge.record import Origin, Record
+from entra_provider.converge.consistency.waiting import Wait
+from entra_provider.converge.inspection.leftovers import Leftover, left_by
+from entra_provider.converge.operations import applying, deleting, planning, refresh
+from entra_provider.converge.operations.lookups import look_up
+from entra_provider.converge.operations.planning import Plan
+from entra_provider.converge.operations.unfinished import as_unfinished
+from entra_provider.converge.ownership import links
+from entra_provider.converge.program.keeping import refuse_after_a_failure
+from entra_provider.converge.resource import Context, Lookup, Resource
 from entra_provider.converge.run import Run
 from entra_provider.converge.secrecy import Mask, MaskedReport, Report
 from entra_provider.converge.signing_in import begin, refuse_another_tenant
-from entra_provider.converge.state import (
+from entra_provider.converge.state.properties import (
     Kind,
     declared_in,
     id_of,
@@ -30,8 +31,8 @@ from entra_provider.converge.state import (
     secrets_in,
     state_of,
 )
-from entra_provider.converge.unfinished import as_unfinished
-from entra_provider.converge.waiting import Wait
+from entra_provider.converge.state.record import Origin, Record
+from entra_provider.values.model import FIXED, Values
 
 
 class Lifecycle:
@@ -50,9 +51,9 @@ class Lifecycle:
             with self._serving(props) as (kind, context):
                 if self._will_be_skipped(kind, props):
                     return []
-                part = kind(context, kind.Inputs.parse(inputs_in(props)))
+                resource = kind(context, kind.Inputs.parse(inputs_in(props)))
                 async with self._cancellable(context):
-                    await planning.check(part, inputs_in(props), inputs_in(old_props))
+                    await planning.check(resource, inputs_in(props), inputs_in(old_props))
         except Problem as problem:
             return [str(problem)]
         return []
@@ -64,7 +65,7 @@ class Lifecycle:
             if self._will_be_skipped(kind, props):
                 return Plan(changes=True)
             old = kind(context, declared_in(kind, state))
-            new = kind(context, kind.Inputs.stored(inputs_in(props)), old.want)
+            new = kind(context, kind.Inputs.stored(inputs_in(props)), old.inputs)
             async with self._cancellable(context):
                 return await planning.plan(old, new, state, inputs_in(props))
 
@@ -72,29 +73,29 @@ class Lifecycle:
         """Raises `Unfinished` if it fails after a write."""
         with self._serving(props) as (kind, context):
             self._run.claims.to_create.pop(context.origin.urn, None)
-            part = kind(context, kind.Inputs.parse(inputs_in(props)))
-            async with self._writing(None, part):
-                outputs = await applying.create(part, await begin(part, "create"))
-            return id_of(part, outputs), state_of(part, outputs)
+            resource = kind(context, kind.Inputs.parse(inputs_in(props)))
+            async with self._writing(None, resource):
+                outputs = await applying.create(resource, await begin(resource, "create"))
+            return id_of(resource, outputs), state_of(resource, outputs)
 
     async def read(self, state: Values) -> Values | None:
         """The state as Azure now has it, or None if the resource is gone."""
         with self._serving(state, state) as (kind, context):
-            part = kind(context, declared_in(kind, state))
-            if context.record.has_placeholder_id or context.record.is_unsure(part.key):
+            resource = kind(context, declared_in(kind, state))
+            if context.record.has_placeholder_id or context.record.is_unsure(resource.key):
                 # No read can tell yet whether it exists, and the next `up` writes or removes it anyway.
                 return {name: value for name, value in state.items() if name != "__provider"}
             async with self._cancellable(context):
-                return await refresh.refresh(part, await begin(part, "refresh"))
+                return await refresh.refresh(resource, await begin(resource, "refresh"))
 
     async def update(self, state: Values, props: Values) -> Values:
         """Raises `Unfinished` if it fails after a write."""
         with self._serving(props, state) as (kind, context):
             old = await _as_held(kind, context, state)
-            new = kind(context, kind.Inputs.parse(inputs_in(props)), old.want)
+            new = kind(context, kind.Inputs.parse(inputs_in(props)), old.inputs)
             outputs = _no_longer_declared(old, new, Origin.of(state)) | context.outputs
             async with self._writing(old, new, Origin.of(state).secrets):
-                planning.stake(new, held=True)
+                planning.claim(new, held=True)
                 applying.note_what_comes_too_late(old, new)
                 if applying.needs_requests(old, new):
                     outputs |= await applying.update(old, new, await begin(new, "update"))
@@ -106,24 +107,24 @@ class Lifecycle:
     async def delete(self, state: Values) -> None:
         with self._serving(state, state) as (kind, context):
             refuse_after_a_failure(context)
-            part = await _as_held(kind, context, state)
+            resource = await _as_held(kind, context, state)
             try:
                 async with self._cancellable(context):
-                    await deleting.delete(part, await begin(part, "delete"))
+                    await deleting.delete(resource, await begin(resource, "delete"))
             except Problem as problem:
                 raise Problem(f"{problem}{_after_half_a_delete(context)}") from None
 
     async def look_up(self, props: Values) -> Values:
         with self._serving(props) as (kind, context):
-            part = kind(context, kind.Inputs.parse(inputs_in(props)))
-            assert isinstance(part, Lookup)
-            return await look_up(Wait(part, await begin(part, "look-up")), part)
+            resource = kind(context, kind.Inputs.parse(inputs_in(props)))
+            assert isinstance(resource, Lookup)
+            return await look_up(Wait(resource, await begin(resource, "look-up")), resource)
 
     async def inspect(self, operation: str, props: Values, state: Values | None) -> Leftover:
         """What an operation that never returned has left in the tenant. It only reads."""
         with self._serving(props, state) as (kind, context):
             old = kind(context, declared_in(kind, state)) if state else None
-            new = kind(context, kind.Inputs.stored(inputs_in(props)), old.want if old else None)
+            new = kind(context, kind.Inputs.stored(inputs_in(props)), old.inputs if old else None)
             found = await left_by(operation, old, new, await begin(new, "inspection"))
             return found.masked(context.report.mask)
 
@@ -168,7 +169,7 @@ class Lifecycle:
 
     @contextlib.asynccontextmanager
     async def _writing(
-        self, old: Part[Any] | None, new: Part[Any], old_secrets: list[str] | None = None
+        self, old: Resource[Any] | None, new: Resource[Any], old_secrets: list[str] | None = None
     ) -> AsyncIterator[None]:
         context, claims = new.context, self._run.claims
         try:
@@ -203,21 +204,21 @@ def _expecting_nothing_else(origin: Origin) -> Iterator[None]:
         ) from error
 
 
-async def _as_held(kind: Kind, context: Context, state: Values) -> Part[Any]:
+async def _as_held(kind: Kind, context: Context, state: Values) -> Resource[Any]:
     """The resource with all that it answers for."""
-    part = kind(context, declared_in(kind, state))
-    await links.forget_what_was_taken(part)
-    return kind(context, links.with_handed_over(part))
+    resource = kind(context, declared_in(kind, state))
+    await links.forget_what_was_taken(resource)
+    return kind(context, links.with_handed_over(resource))
 
 
-def _no_longer_declared(old: Part[Any], new: Part[Any], old_origin: Origin) -> Values:
+def _no_longer_declared(old: Resource[Any], new: Resource[Any], old_origin: Origin) -> Values:
     """Azure keeps a value that the program stops declaring, so an output of that name does too."""
-    dropped = old.want.declared().keys() - new.want.declared().keys() - set(old_origin.secrets)
+    dropped = old.inputs.declared().keys() - new.inputs.declared().keys() - set(old_origin.secrets)
     fixed = set(old.Inputs.having(FIXED)) - {"existing_id"}
     # Declaring a fixed value again must not look like a change of it.
-    carried = {name: old.want.declared()[name] for name in dropped & fixed}
+    carried = {name: old.inputs.declared()[name] for name in dropped & fixed}
     return carried | {
-        name: getattr(old.want, name) or None for name in dropped if name in old.carried_outputs
+        name: getattr(old.inputs, name) or None for name in dropped if name in old.carried_outputs
     }
 
 

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.session import Azure
-from entra_provider.converge.claims import Claims
-from entra_provider.converge.stack import StackView
+from entra_provider.converge.program.claims import Claims
+from entra_provider.converge.program.stack import StackView
 
 if TYPE_CHECKING:
-    from entra_provider.converge.state import Kind
+    from entra_provider.converge.state.properties import Kind
 
 GRACE_S = 3.0
 """How long after a cancel a request that is under way may take. Its reply says what state must hold."""

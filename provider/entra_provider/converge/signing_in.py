@@ -3,22 +3,22 @@
 from typing import Any
 
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.part import Context, Part
-from entra_provider.converge.waiting import Deadline, monotonic
+from entra_provider.converge.consistency.waiting import Deadline, monotonic
+from entra_provider.converge.resource import Context, Resource
 
 WINDOWS_PER_DEADLINE = 5
 """One operation may wait for several writes in turn, so a longer settle window lengthens the deadline."""
 
 
-async def begin(part: Part[Any], operation: str) -> Deadline:
-    context, run = part.context, part.context.run
+async def begin(resource: Resource[Any], operation: str) -> Deadline:
+    context, run = resource.context, resource.context.run
     azure = await run.connect()
-    context.caller = await (azure.arm if part.on_arm else azure.graph).caller()
+    context.caller = await (azure.arm if resource.on_arm else azure.graph).caller()
     refuse_another_tenant(context, context.caller.tenant_id or run.tenant_id)
     context.record.tenant = context.caller.tenant_id or context.record.tenant or run.tenant_id
-    context.permissions = part.needs()
+    context.permissions = resource.needs()
     window = run.certainty.settle_s
-    default = max(part.timeout_s, WINDOWS_PER_DEADLINE * window)
+    default = max(resource.timeout_s, WINDOWS_PER_DEADLINE * window)
     if operation == "refresh":
         # It has no timeout of its own, and may have to sit out the window.
         default += window

@@ -6,8 +6,8 @@ import subprocess
 from typing import Any
 
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.record import KEY, Origin
-from entra_provider.converge.stack import Snapshot, Stored
+from entra_provider.converge.program.stack import Snapshot, Stored
+from entra_provider.converge.state.record import KEY, Origin
 
 _SECRET_MARK = "4dabf18193072939515e22adb298388d"
 

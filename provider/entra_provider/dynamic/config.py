@@ -6,7 +6,7 @@ from pulumi import dynamic
 
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.settings import NAMESPACE, VARIABLES, reads_config
-from entra_provider.converge.record import Origin
+from entra_provider.converge.state.record import Origin
 from entra_provider.dynamic import cli
 
 

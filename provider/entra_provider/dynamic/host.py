@@ -12,10 +12,9 @@ from pulumi.output import Unknown
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.settings import Settings
 from entra_provider.converge.lifecycle import Lifecycle
-from entra_provider.converge.model import UNKNOWN, Values
-from entra_provider.converge.record import KEY, Origin
-from entra_provider.converge.state import inputs_as_seen
-from entra_provider.converge.unfinished import STATE_HOLDS_IT, Unfinished
+from entra_provider.converge.operations.unfinished import STATE_HOLDS_IT, Unfinished
+from entra_provider.converge.state.properties import inputs_as_seen
+from entra_provider.converge.state.record import KEY, Origin
 from entra_provider.dynamic import private
 from entra_provider.dynamic.config import sign_in_keys
 from entra_provider.dynamic.engine import Engine
@@ -23,6 +22,7 @@ from entra_provider.dynamic.sealing import sealed, wholly_sealed
 from entra_provider.dynamic.service import Service
 from entra_provider.dynamic.stack import RunningStack
 from entra_provider.resources import kind_named
+from entra_provider.values.model import UNKNOWN, Values
 
 T = TypeVar("T")
 Verb = Callable[[Lifecycle], Coroutine[Any, Any, T]]

@@ -5,10 +5,10 @@ import threading
 from concurrent.futures import Future
 
 from entra_provider.azure.settings import VARIABLES, Settings
-from entra_provider.converge.model import Values
-from entra_provider.converge.record import KEY
 from entra_provider.converge.secrecy import Silent
+from entra_provider.converge.state.record import KEY
 from entra_provider.dynamic.service import Service
+from entra_provider.values.model import Values
 
 _services: dict[tuple[str, ...], Service] = {}
 _starting = threading.Lock()

@@ -5,11 +5,11 @@ import json
 from pulumi.runtime.rpc import wrap_rpc_secret
 
 from entra_provider.azure.ids import is_guid
-from entra_provider.converge.model import SECRET, Values
-from entra_provider.converge.record import Origin
 from entra_provider.converge.secrecy import Mask
-from entra_provider.converge.state import outputs_in, secrets_in
+from entra_provider.converge.state.properties import outputs_in, secrets_in
+from entra_provider.converge.state.record import Origin
 from entra_provider.resources import kind_named
+from entra_provider.values.model import SECRET, Values
 
 
 def wholly_sealed(state: Values) -> Values:

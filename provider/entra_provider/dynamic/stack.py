@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.manifest import Manifest
-from entra_provider.converge.record import Origin
+from entra_provider.converge.program.manifest import Manifest
+from entra_provider.converge.program.stack import Snapshot, StackView
 from entra_provider.converge.secrecy import Report
-from entra_provider.converge.stack import Snapshot, StackView
+from entra_provider.converge.state.record import Origin
 from entra_provider.dynamic import cli
 from entra_provider.dynamic.manifest_file import ManifestFile
 

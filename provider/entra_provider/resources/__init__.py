@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.state import Kind
+from entra_provider.converge.state.properties import Kind
 
 RESOURCES = {
     "Group": "directory.group",

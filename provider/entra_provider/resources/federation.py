@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Protocol, TypeVar
 
 from entra_provider.azure.transport import Json
-from entra_provider.converge.compare import differences
-from entra_provider.converge.model import Model
-from entra_provider.converge.part import Grant, Seen, Stranger
+from entra_provider.converge.resource import Grant, Observation, UndeclaredLink
+from entra_provider.values.compare import differences
+from entra_provider.values.model import Model
 
 DEFAULT_AUDIENCE = "api://AzureADTokenExchange"
 
@@ -20,13 +20,13 @@ class Trust(Protocol):
     def subject(self) -> str: ...
 
 
-def trust_key(holder_id: str, issuer: str, subject: str) -> str:
-    return f"trust:{holder_id.lower()}:{issuer}:{subject}"
+def trust_key(parent_id: str, issuer: str, subject: str) -> str:
+    return f"trust:{parent_id.lower()}:{issuer}:{subject}"
 
 
-def strange_trust(holder_id: str, name: str, properties: Json) -> Stranger:
-    key = trust_key(holder_id, properties["issuer"], properties.get("subject") or "")
-    return Stranger(f"federated credential '{name}'", key)
+def undeclared_trust(parent_id: str, name: str, properties: Json) -> UndeclaredLink:
+    key = trust_key(parent_id, properties["issuer"], properties.get("subject") or "")
+    return UndeclaredLink(f"federated credential '{name}'", key)
 
 
 class FederatedCredential(Grant[M]):
@@ -36,7 +36,7 @@ class FederatedCredential(Grant[M]):
     naming_fields = ("issuer", "subject")
 
     @property
-    def holder_id(self) -> str:
+    def parent_id(self) -> str:
         raise NotImplementedError
 
     @property
@@ -47,40 +47,40 @@ class FederatedCredential(Grant[M]):
     def trust(self) -> Trust:
         raise NotImplementedError
 
-    async def credentials(self) -> dict[str, Seen]:
+    async def credentials(self) -> dict[str, Observation]:
         """All that the holder has, by name in lower case. There are at most twenty."""
         raise NotImplementedError
 
     @property
     def key(self) -> str:
-        return f"{self.holder_id}/federatedIdentityCredentials/{self.name}".lower()
+        return f"{self.parent_id}/federatedIdentityCredentials/{self.name}".lower()
 
     @property
     def label(self) -> str:
-        return f"the federated credential '{self.name}' of {self.holder_id}"
+        return f"the federated credential '{self.name}' of {self.parent_id}"
 
     @property
     def parent(self) -> str:
-        return self.holder_id.lower()
+        return self.parent_id.lower()
 
     def claims(self) -> Iterator[str]:
         yield self.key
-        yield trust_key(self.holder_id, self.trust.issuer, self.trust.subject)
+        yield trust_key(self.parent_id, self.trust.issuer, self.trust.subject)
 
-    async def observe(self) -> Seen | None:
+    async def observe(self) -> Observation | None:
         return (await self.credentials()).get(self.name.lower())
 
     async def obstacle(self) -> str | None:
-        seen = await self.observe()
-        is_theirs = seen and differences(
-            {"issuer": self.trust.issuer, "subject": self.trust.subject}, seen.values
+        observed = await self.observe()
+        is_theirs = observed and differences(
+            {"issuer": self.trust.issuer, "subject": self.trust.subject}, observed.values
         )
         return f"{self.label} exists, and trusts somebody else" if is_theirs else None
 
     async def objection(self) -> str | None:
         trust = {"issuer": self.trust.issuer, "subject": self.trust.subject}
-        for name, seen in (await self.credentials()).items():
-            wrong = differences(trust, seen.values)
+        for name, observed in (await self.credentials()).items():
+            wrong = differences(trust, observed.values)
             if name == self.name.lower() and wrong:
                 return f"a credential of that name trusts somebody else: {'; '.join(map(str, wrong))}"
             if name != self.name.lower() and not wrong:

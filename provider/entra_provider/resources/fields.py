@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, StringConstraints
 
 from entra_provider.azure import ids, spelling
-from entra_provider.converge.model import Model, NotKnownYet
+from entra_provider.values.model import Model, NotKnownYet
 
 T = TypeVar("T")
 

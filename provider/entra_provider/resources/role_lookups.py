@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from entra_provider.azure import ids
-from entra_provider.azure.errors import Problem, Refusal
+from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.transport import Json
-from entra_provider.converge.model import Model, Values
-from entra_provider.converge.part import Lookup
+from entra_provider.converge.resource import Lookup
+from entra_provider.endpoints.codec import Wire, from_wire
 from entra_provider.resources import roles
 from entra_provider.resources.directory.lookups import only
-from entra_provider.resources.directory.wire import Wire, from_wire
 from entra_provider.resources.fields import ObjectId, Role, Scope, SearchedName, exactly_one
+from entra_provider.values.model import Model, Values
 
 
 class GetDirectoryRoleInputs(Model):
@@ -46,13 +46,13 @@ class GetDirectoryRole(Lookup[GetDirectoryRoleInputs]):
 
     @property
     def label(self) -> str:
-        return f"Entra role '{self.want.display_name or self.want.template_id}'"
+        return f"Entra role '{self.inputs.display_name or self.inputs.template_id}'"
 
     async def find(self) -> Values | None:
-        if self.want.display_name:
-            raw = only(self.label, await roles.directory_roles_named(self.graph, self.want.display_name))
+        if self.inputs.display_name:
+            raw = only(self.label, await roles.directory_roles_named(self.graph, self.inputs.display_name))
         else:
-            raw = await self.graph.get(f"{roles.DIRECTORY_ROLES}/{self.want.template_id}")
+            raw = await self.graph.get(f"{roles.DIRECTORY_ROLES}/{self.inputs.template_id}")
         return raw and from_wire(self.Outputs, raw)
 
 
@@ -93,7 +93,7 @@ class GetRoleDefinition(Lookup[GetRoleDefinitionInputs]):
 
     @property
     def _role(self) -> ids.Role:
-        return ids.Role(self.want.name or self.want.role_definition_id)
+        return ids.Role(self.inputs.name or self.inputs.role_definition_id)
 
     @property
     def label(self) -> str:
@@ -101,9 +101,9 @@ class GetRoleDefinition(Lookup[GetRoleDefinitionInputs]):
 
     async def find(self) -> Values | None:
         subscription = self.context.run.azure.subscription_id
-        if not (self.want.scope or subscription):
+        if not (self.inputs.scope or subscription):
             raise Problem("get_role_definition needs a scope. Pass one, or set ARM_SUBSCRIPTION_ID.")
-        scope = self.want.scope or f"/subscriptions/{subscription}"
+        scope = self.inputs.scope or f"/subscriptions/{subscription}"
         if (raw := only(self.label, await self._matches(scope))) is None:
             return None
         properties = raw["properties"]
@@ -123,7 +123,7 @@ class GetRoleDefinition(Lookup[GetRoleDefinitionInputs]):
             return [
                 await self.arm.get(f"{scope}{roles.AZURE_ROLES}/{guid}", version=roles.AUTHORIZATION_VERSION)
             ]
-        except Refusal as refusal:
-            if refusal.code != "RoleDefinitionDoesNotExist":
+        except ApiError as error:
+            if error.code != "RoleDefinitionDoesNotExist":
                 raise
             return []

@@ -5,10 +5,10 @@ from difflib import get_close_matches
 from typing import Any
 
 from entra_provider.azure import ids
-from entra_provider.azure.errors import Problem, Refusal
+from entra_provider.azure.error_table import NO_SUCH_ROLE
+from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.transport import Api, Json
-from entra_provider.converge.part import Part
-from entra_provider.converge.verdicts import NO_SUCH_ROLE
+from entra_provider.converge.resource import Resource
 
 DIRECTORY_ROLES = "/v1.0/roleManagement/directory/roleDefinitions"
 AZURE_ROLES = "/providers/Microsoft.Authorization/roleDefinitions"
@@ -33,39 +33,45 @@ async def azure_roles_named(arm: Api, scope: str, name: str) -> list[Json]:
     )
 
 
-def role_of(part: Part[Any], given: str) -> str:
+def role_of(resource: Resource[Any], given: str) -> str:
     """The role's GUID. Until a name is resolved, the name stands in for it.
 
     `str` is what ends a preview's question about a role that is not known yet.
     """
-    return str(part.memory.get("role") or ids.Role.meaning(str(given)))
+    return str(resource.memory.get("role") or ids.Role.meaning(str(given)))
 
 
-async def resolve_directory_role(part: Part[Any], given: str) -> None:
+async def resolve_directory_role(resource: Resource[Any], given: str) -> None:
     async def all_names() -> list[str]:
-        return [role["displayName"] for role in await part.graph.list(DIRECTORY_ROLES, select="displayName")]
+        return [
+            role["displayName"] for role in await resource.graph.list(DIRECTORY_ROLES, select="displayName")
+        ]
 
-    await _resolve(part, given, "directory", lambda: directory_roles_named(part.graph, given), all_names)
+    await _resolve(
+        resource, given, "directory", lambda: directory_roles_named(resource.graph, given), all_names
+    )
 
 
-async def resolve_azure_role(part: Part[Any], given: str, scope: str) -> None:
+async def resolve_azure_role(resource: Resource[Any], given: str, scope: str) -> None:
     async def all_names() -> list[str]:
-        listed = await part.arm.list(scope + AZURE_ROLES, version=AUTHORIZATION_VERSION)
+        listed = await resource.arm.list(scope + AZURE_ROLES, version=AUTHORIZATION_VERSION)
         return [role["properties"]["roleName"] for role in listed]
 
-    await _resolve(part, given, scope.lower(), lambda: azure_roles_named(part.arm, scope, given), all_names)
+    await _resolve(
+        resource, given, scope.lower(), lambda: azure_roles_named(resource.arm, scope, given), all_names
+    )
 
 
 async def _resolve(
-    part: Part[Any],
+    resource: Resource[Any],
     given: str,
     where: str,
     named: Callable[[], Awaitable[list[Json]]],
     all_names: Callable[[], Awaitable[list[str]]],
 ) -> None:
-    run, key = part.context.run, f"role:{where}:{given.lower()}"
+    run, key = resource.context.run, f"role:{where}:{given.lower()}"
     if guid := ids.Role(given).guid:
-        part.memory["role"] = guid
+        resource.memory["role"] = guid
         return
     async with run.locks[key]:
         if key not in run.cache:
@@ -73,11 +79,11 @@ async def _resolve(
             if not (found := await named()):
                 if (names := f"role names:{where}") not in run.cache:
                     run.cache[names] = await all_names()
-                raise Refusal(
+                raise ApiError(
                     404, NO_SUCH_ROLE, f"no role is named '{given}'.{_nearest(given, run.cache[names])}"
                 )
             run.cache[key] = _only(given, [ids.Role.meaning(role["id"]) for role in found])
-    part.memory["role"] = run.cache[key]
+    resource.memory["role"] = run.cache[key]
 
 
 def _nearest(given: str, names: list[str]) -> str:

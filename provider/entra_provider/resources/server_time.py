@@ -3,16 +3,16 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from entra_provider.azure.errors import Refusal
-from entra_provider.converge.part import Part
+from entra_provider.azure.errors import ApiError
+from entra_provider.converge.resource import Resource
 
 
-async def learn_the_time(part: Part[Any], read: Callable[[], Awaitable[object]]) -> None:
+async def learn_the_time(resource: Resource[Any], read: Callable[[], Awaitable[object]]) -> None:
     """Makes the read if Azure has not answered yet in this run. A refusal tells the time as well."""
-    clock = part.context.run.azure.clock
+    clock = resource.context.run.azure.clock
     try:
         if not clock.is_set:
             await read()
-    except Refusal:
+    except ApiError:
         if not clock.is_set:
             raise

@@ -2,12 +2,12 @@ from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from entra_provider.azure.transport import Json, Reply
-from entra_provider.converge.compare import at
-from entra_provider.converge.model import FIXED, Model, Values
-from entra_provider.converge.part import Seen
+from entra_provider.converge.resource import Observation
 from entra_provider.resources.arm.hosts import API_MANAGEMENT, HostSetting, busy_with
 from entra_provider.resources.fields import or_empty, resource_of
 from entra_provider.resources.roles import actions
+from entra_provider.values.compare import at
+from entra_provider.values.model import FIXED, Model, Values
 
 
 class ApiManagementNetworkInputs(Model):
@@ -55,7 +55,7 @@ class ApiManagementNetwork(HostSetting[ApiManagementNetworkInputs]):
 
     @property
     def host_id(self) -> str:
-        return self.want.service_id
+        return self.inputs.service_id
 
     @property
     def key(self) -> str:
@@ -65,10 +65,10 @@ class ApiManagementNetwork(HostSetting[ApiManagementNetworkInputs]):
     def label(self) -> str:
         return f"the network of {self.host_id}"
 
-    def wanted(self) -> Values:
-        return {name: value for name, value in self.want.declared().items() if name != "service_id"}
+    def desired(self) -> Values:
+        return {name: value for name, value in self.inputs.declared().items() if name != "service_id"}
 
-    async def observe(self) -> Seen:
+    async def observe(self) -> Observation:
         host = await self.read_host()
         properties = host["properties"]
         values = {
@@ -80,17 +80,19 @@ class ApiManagementNetwork(HostSetting[ApiManagementNetworkInputs]):
             f"{side}_ip_addresses": properties.get(f"{side}IPAddresses") or []
             for side in ("private", "public")
         }
-        return Seen(values, outputs, busy=busy_with(host))
+        return Observation(values, outputs, busy=busy_with(host))
 
-    async def update(self, seen: Seen, changes: Values) -> Reply:
-        want = self.want
+    async def update(self, observed: Observation, changes: Values) -> Reply:
+        inputs = self.inputs
         properties: Json = {
-            "virtualNetworkType": want.virtual_network_type,
-            "virtualNetworkConfiguration": {"subnetResourceId": want.subnet_id} if want.subnet_id else None,
+            "virtualNetworkType": inputs.virtual_network_type,
+            "virtualNetworkConfiguration": {"subnetResourceId": inputs.subnet_id}
+            if inputs.subnet_id
+            else None,
         }
         # An address of one's own is possible only within a network.
-        if want.public_ip_address_id is not None or (
-            seen.values["public_ip_address_id"] and not want.subnet_id
+        if inputs.public_ip_address_id is not None or (
+            observed.values["public_ip_address_id"] and not inputs.subnet_id
         ):
-            properties["publicIpAddressId"] = want.public_ip_address_id or None
+            properties["publicIpAddressId"] = inputs.public_ip_address_id or None
         return await self.patch_host({"properties": properties})

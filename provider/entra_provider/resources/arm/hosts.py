@@ -4,8 +4,8 @@ from typing import TypeVar
 
 from entra_provider.azure import ids
 from entra_provider.azure.transport import Json, Reply
-from entra_provider.converge.model import Model
-from entra_provider.converge.part import Setting
+from entra_provider.converge.resource import Setting
+from entra_provider.values.model import Model
 
 M = TypeVar("M", bound=Model)
 

@@ -5,15 +5,15 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator
 
 from entra_provider.azure import ids
-from entra_provider.azure.errors import Problem, Refusal
+from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.spelling import Caseless, Region
 from entra_provider.azure.transport import Json
-from entra_provider.converge.model import FIXED, Model, Values
-from entra_provider.converge.part import Holder, Marked, Seen, Stranger
-from entra_provider.converge.record import digest
-from entra_provider.resources.federation import strange_trust
+from entra_provider.converge.resource import Marked, Match, Observation, UndeclaredLink
+from entra_provider.converge.state.record import digest
+from entra_provider.resources.federation import undeclared_trust
 from entra_provider.resources.fields import IdentityId, matching
 from entra_provider.resources.roles import actions
+from entra_provider.values.model import FIXED, Model, Values
 
 VERSION = "2024-11-30"
 MARKER_TAG = "pulumi-entra"
@@ -71,25 +71,25 @@ class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
 
     @property
     def marked_name(self) -> str:
-        return self.want.name or self.context.origin.urn.rpartition("::")[2]
+        return self.inputs.name or self.context.origin.urn.rpartition("::")[2]
 
     @property
     def keyed_by_marker(self) -> bool:
-        return self.want.name is None
+        return self.inputs.name is None
 
     @property
     def key(self) -> str:
-        return f"identity:{self.want.resource_group_name}/{self.want.name or self.context.origin.urn}".lower()
+        return f"identity:{self.inputs.resource_group_name}/{self.inputs.name or self.context.origin.urn}".lower()
 
     @property
     def label(self) -> str:
-        return f"the identity '{self.marked_name}' in {self.want.resource_group_name}"
+        return f"the identity '{self.marked_name}' in {self.inputs.resource_group_name}"
 
     @property
     def _group_id(self) -> str:
         if not (subscription := self.context.run.azure.subscription_id):
             raise Problem(f"{self.context.origin.name} needs a subscription. Set ARM_SUBSCRIPTION_ID.")
-        return f"/subscriptions/{subscription}/resourceGroups/{self.want.resource_group_name}"
+        return f"/subscriptions/{subscription}/resourceGroups/{self.inputs.resource_group_name}"
 
     @property
     def permission_scope(self) -> str:
@@ -98,32 +98,32 @@ class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
     async def obstacle(self) -> str | None:
         try:
             await self.arm.get(self._group_id, version="2021-04-01")
-        except Refusal as refusal:
-            if refusal.code != "ResourceGroupNotFound":
+        except ApiError as error:
+            if error.code != "ResourceGroupNotFound":
                 raise
-            return f"there is no resource group '{self.want.resource_group_name}'"
+            return f"there is no resource group '{self.inputs.resource_group_name}'"
         return None
 
     @property
     def _new_id(self) -> str:
         stem = re.sub(r"[^A-Za-z0-9_-]", "-", self.marked_name).lstrip("-_")[:100] or "id"
-        name = self.want.name or f"{stem}-{digest(self.marker, length=8)}"
+        name = self.inputs.name or f"{stem}-{digest(self.marker, length=8)}"
         return f"{self._group_id}/providers/{ids.IDENTITY_TYPE}/{name}"
 
     def needs_replacing(self, name: str, stored: Any) -> bool:
         # Naming the identity that the resource has already must not delete it.
         return super().needs_replacing(name, self.id if name == "existing_id" else stored)
 
-    def wanted(self) -> Values:
+    def desired(self) -> Values:
         dropped = dict.fromkeys((self.before and self.before.tags) or {})
-        declared = {name: value for name, value in self.want.declared().items() if name != "existing_id"}
-        return declared | {"tags": dropped | (self.want.tags or {})}
+        declared = {name: value for name, value in self.inputs.declared().items() if name != "existing_id"}
+        return declared | {"tags": dropped | (self.inputs.tags or {})}
 
     def partly_applied(self, stored: Values) -> Values:
-        tags = (self.want.tags or {}) | stored.get("tags", {})
+        tags = (self.inputs.tags or {}) | stored.get("tags", {})
         return stored | ({"tags": tags} if tags else {})
 
-    async def observe(self) -> Seen | None:
+    async def observe(self) -> Observation | None:
         raw = await self.arm.get(self.id, version=VERSION)
         properties = raw["properties"]
         if self.memory.get("principal", properties["principalId"]) != properties["principalId"]:
@@ -135,40 +135,41 @@ class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
             "isolation_scope": properties.get("isolationScope") or "None",
         }
         outputs = {f"{name}_id": properties[f"{name}Id"] for name in ("principal", "client", "tenant")}
-        return Seen(values, named | outputs, raw)
+        return Observation(values, named | outputs, raw)
 
-    def remember(self, seen: Seen) -> None:
-        self.memory["principal"] = seen.outputs["principal_id"]
+    def remember(self, observed: Observation) -> None:
+        self.memory["principal"] = observed.outputs["principal_id"]
 
-    async def holder(self) -> Holder:
+    async def holder(self) -> Match:
         raw = await self.arm.get(self._new_id, version=VERSION)
-        return Holder(self._new_id, (raw.get("tags") or {}).get(MARKER_TAG))
+        return Match(self._new_id, (raw.get("tags") or {}).get(MARKER_TAG))
 
-    async def strangers(self, object_id: str) -> list[Stranger]:
+    async def undeclared_links(self, object_id: str) -> list[UndeclaredLink]:
         trusted = await self.arm.list(f"{object_id}/federatedIdentityCredentials", version=VERSION)
         return [
-            strange_trust(object_id, credential["name"], credential["properties"]) for credential in trusted
+            undeclared_trust(object_id, credential["name"], credential["properties"])
+            for credential in trusted
         ]
 
     async def create(self) -> str:
         location = (
-            self.want.location or (await self.arm.get(self._group_id, version="2021-04-01"))["location"]
+            self.inputs.location or (await self.arm.get(self._group_id, version="2021-04-01"))["location"]
         )
         await self._put(
             self._new_id, {"location": Region.meaning(location), "tags": {MARKER_TAG: self.marker}}
         )
         return self._new_id
 
-    async def update(self, seen: Seen, changes: Values) -> None:
-        await self._put(self.id, seen.raw)
+    async def update(self, observed: Observation, changes: Values) -> None:
+        await self._put(self.id, observed.raw)
 
     async def _put(self, identity_id: str, live: Json) -> None:
-        tags = (live.get("tags") or {}) | self.wanted()["tags"]
+        tags = (live.get("tags") or {}) | self.desired()["tags"]
         body = {
             "location": live["location"],
             "tags": {name: text for name, text in tags.items() if text is not None},
         }
-        if isolation := self.want.isolation_scope or live.get("properties", {}).get("isolationScope"):
+        if isolation := self.inputs.isolation_scope or live.get("properties", {}).get("isolationScope"):
             body["properties"] = {"isolationScope": isolation}
         made = (await self.arm.send("PUT", identity_id, body, version=VERSION)).body.get("properties") or {}
         self.context.ledger.outputs |= {

@@ -2,11 +2,11 @@ from collections.abc import Iterator
 from typing import Annotated, Self
 
 from entra_provider.azure.transport import Json, Reply
-from entra_provider.converge.compare import Difference
-from entra_provider.converge.model import FIXED, Model, Values
-from entra_provider.converge.part import Seen
+from entra_provider.converge.resource import Observation
 from entra_provider.resources.arm.hosts import VERSIONS, HostSetting, busy_with
 from entra_provider.resources.fields import IdentityId, resource_of
+from entra_provider.values.compare import Difference
+from entra_provider.values.model import FIXED, Model, Values
 
 SYSTEM = "the system identity"
 
@@ -47,7 +47,7 @@ class IdentityAttachment(HostSetting[IdentityAttachmentInputs]):
 
     @property
     def host_id(self) -> str:
-        return self.want.resource_id
+        return self.inputs.resource_id
 
     def _key_of(self, identity: str) -> str:
         return f"{self.host_id}/identity/{identity}".lower()
@@ -61,23 +61,25 @@ class IdentityAttachment(HostSetting[IdentityAttachmentInputs]):
         return f"an identity of {self.host_id}"
 
     def claims(self) -> Iterator[str]:
-        if self.want.system_assigned is not None:
+        if self.inputs.system_assigned is not None:
             yield self._key_of(SYSTEM)
-        yield from map(self._key_of, self.want.identity_ids)
+        yield from map(self._key_of, self.inputs.identity_ids)
 
     def key_of_listed(self, field: str, item: str) -> str:
         return self._key_of(item)
 
     def describe(self, change: Difference) -> str:
         if change.name == "still_attached":
-            return f"{', '.join(change.seen or [])} is still attached"
+            return f"{', '.join(change.observed or [])} is still attached"
         return super().describe(change)
 
     def partly_applied(self, stored: Values) -> Values:
         # One that was attached before is left out, so that taking the edit back does not detach it.
         listed = [each for each in (self.before.identity_ids if self.before else []) if self._is_free(each)]
-        added = [each for each in self.want.identity_ids if each not in listed and not self._was_there(each)]
-        system = stored.get("system_assigned") or self.want.system_assigned
+        added = [
+            each for each in self.inputs.identity_ids if each not in listed and not self._was_there(each)
+        ]
+        system = stored.get("system_assigned") or self.inputs.system_assigned
         return stored | {"identity_ids": [*listed, *added]} | ({"system_assigned": True} if system else {})
 
     def _is_free(self, identity: str) -> bool:
@@ -92,15 +94,15 @@ class IdentityAttachment(HostSetting[IdentityAttachmentInputs]):
         return [
             identity
             for identity in listed
-            if identity not in self.want.identity_ids and self._is_free(identity)
+            if identity not in self.inputs.identity_ids and self._is_free(identity)
         ]
 
-    def wanted(self) -> Values:
-        system = False if self._switches_system_off else self.want.system_assigned
-        wanted: Values = {"identity_ids": self.want.identity_ids, "still_attached": []}
-        return wanted if system is None else wanted | {"system_assigned": system}
+    def desired(self) -> Values:
+        system = False if self._switches_system_off else self.inputs.system_assigned
+        desired: Values = {"identity_ids": self.inputs.identity_ids, "still_attached": []}
+        return desired if system is None else desired | {"system_assigned": system}
 
-    async def observe(self) -> Seen:
+    async def observe(self) -> Observation:
         host = await self.read_host()
         identity = host.get("identity") or {}
         attached = _attached(identity)
@@ -108,7 +110,7 @@ class IdentityAttachment(HostSetting[IdentityAttachmentInputs]):
         # A key gets its principal when the operation succeeds.
         usable = [key for key, value in attached.items() if value.get("principalId") or not has_failed]
         values = {
-            "identity_ids": [wanted for wanted in self.want.identity_ids if wanted.lower() in usable],
+            "identity_ids": [desired for desired in self.inputs.identity_ids if desired.lower() in usable],
             "still_attached": [
                 dropped
                 for dropped in self._dropped
@@ -116,37 +118,39 @@ class IdentityAttachment(HostSetting[IdentityAttachmentInputs]):
             ],
             "system_assigned": "systemassigned" in identity.get("type", "").lower(),
         }
-        return Seen(values, {"principal_id": identity.get("principalId")}, identity, busy_with(host))
+        return Observation(values, {"principal_id": identity.get("principalId")}, identity, busy_with(host))
 
     def _would_lock_out(self, identity: str, attached: dict[str, Json]) -> bool:
         return self._was_there(identity) and self.context.is_caller(
             attached[identity.lower()].get("principalId")
         )
 
-    def note_first(self, seen: Seen) -> None:
+    def note_first(self, observed: Observation) -> None:
         record, report = self.context.record, self.context.report
         listed = self.before.identity_ids if self.before else []
-        for identity in (identity for identity in self.want.identity_ids if identity not in listed):
-            record.set_adopted(self._key_of(identity), identity in seen.values["identity_ids"])
+        for identity in (identity for identity in self.inputs.identity_ids if identity not in listed):
+            record.set_adopted(self._key_of(identity), identity in observed.values["identity_ids"])
             if self._was_there(identity):
                 report.notice(f"Adopted the attachment of {identity}, which already existed.")
-        if self.want.system_assigned and not (self.before and self.before.system_assigned):
-            record.set_adopted(self._key_of(SYSTEM), seen.values["system_assigned"])
+        if self.inputs.system_assigned and not (self.before and self.before.system_assigned):
+            record.set_adopted(self._key_of(SYSTEM), observed.values["system_assigned"])
         for identity in filter(self._was_there, self._dropped):
-            if identity in seen.values["still_attached"]:
+            if identity in observed.values["still_attached"]:
                 report.warning(f"Detaching {identity}, which was attached before the stack adopted it.")
-            elif identity.lower() in _attached(seen.raw):
+            elif identity.lower() in _attached(observed.raw):
                 report.warning(f"Left {identity} attached: it is the signed-in principal.")
 
-    async def update(self, seen: Seen, changes: Values) -> Reply:
+    async def update(self, observed: Observation, changes: Values) -> Reply:
         """The map is merged, with null to remove. The type is replaced, so it must name all that stays."""
-        going = {identity.lower() for identity in seen.values["still_attached"]}
-        live = list(seen.raw.get("userAssignedIdentities") or {})
+        going = {identity.lower() for identity in observed.values["still_attached"]}
+        live = list(observed.raw.get("userAssignedIdentities") or {})
         staying = [key for key in live if key.lower() not in going]
         coming = [
-            identity for identity in self.want.identity_ids if identity not in seen.values["identity_ids"]
+            identity
+            for identity in self.inputs.identity_ids
+            if identity not in observed.values["identity_ids"]
         ]
-        has_system = bool((seen.values | self.wanted())["system_assigned"])
+        has_system = bool((observed.values | self.desired())["system_assigned"])
         types = ["SystemAssigned"] * has_system + ["UserAssigned"] * bool(staying or coming)
         identity: Json = {"type": ", ".join(types) or "None"}
         # Compute is known to merge, and a key of a deleted identity fails a write that sends it again.
@@ -159,10 +163,10 @@ class IdentityAttachment(HostSetting[IdentityAttachmentInputs]):
         return await self.patch_host({"identity": identity})
 
     def undoing(self) -> Self:
-        nothing = self.want.model_copy(update={"identity_ids": [], "system_assigned": None})
-        undoing = type(self)(self.context, nothing, self.want)
+        nothing = self.inputs.model_copy(update={"identity_ids": [], "system_assigned": None})
+        undoing = type(self)(self.context, nothing, self.inputs)
         undoing._switches_system_off = (
-            bool(self.want.system_assigned) and not self._was_there(SYSTEM) and self._is_free(SYSTEM)
+            bool(self.inputs.system_assigned) and not self._was_there(SYSTEM) and self._is_free(SYSTEM)
         )
         return undoing
 

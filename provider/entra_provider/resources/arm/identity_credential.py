@@ -3,16 +3,16 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from entra_provider.azure.error_table import already_there
 from entra_provider.azure.ids import IDENTITY_TYPE
 from entra_provider.azure.spelling import Caseless
-from entra_provider.converge.model import FIXED, Model, Values
-from entra_provider.converge.part import Seen
-from entra_provider.converge.record import digest
-from entra_provider.converge.verdicts import already_there
+from entra_provider.converge.resource import Observation
+from entra_provider.converge.state.record import digest
 from entra_provider.resources.arm.identity import VERSION, GroupName
 from entra_provider.resources.federation import DEFAULT_AUDIENCE, FederatedCredential, Trust
 from entra_provider.resources.fields import IdentityId, Url, exactly_one, matching
 from entra_provider.resources.roles import actions
+from entra_provider.values.model import FIXED, Model, Values
 
 CredentialName = Annotated[
     str, matching(r"[A-Za-z0-9][A-Za-z0-9_-]{2,119}", "3 to 120 letters, digits, - and _", Caseless)
@@ -59,29 +59,29 @@ class FederatedIdentityCredential(FederatedCredential[FederatedIdentityCredentia
     lags = False
 
     @property
-    def holder_id(self) -> str:
-        return self.want.identity_id
+    def parent_id(self) -> str:
+        return self.inputs.identity_id
 
     @property
     def name(self) -> str:
-        want = self.want
+        inputs = self.inputs
         return str(
-            want.name
+            inputs.name
             or self.memory.get("name")
-            or "pulumi-" + digest(f"{want.issuer} {want.subject}", length=12)
+            or "pulumi-" + digest(f"{inputs.issuer} {inputs.subject}", length=12)
         )
 
     @property
     def trust(self) -> Trust:
-        return self.want
+        return self.inputs
 
     @property
     def permission_scope(self) -> str:
-        return self.holder_id
+        return self.parent_id
 
     @property
     def id(self) -> str:
-        return f"{self.holder_id}/federatedIdentityCredentials/{self.name}"
+        return f"{self.parent_id}/federatedIdentityCredentials/{self.name}"
 
     def needs_replacing(self, name: str, stored: Any) -> bool:
         is_the_identity = name in ("user_assigned_identity_id", "parent_id")
@@ -89,27 +89,31 @@ class FederatedIdentityCredential(FederatedCredential[FederatedIdentityCredentia
             name, self.before.identity_id if is_the_identity and self.before else stored
         )
 
-    def wanted(self) -> Values:
-        return {"issuer": self.want.issuer, "subject": self.want.subject, "audience": self.want.audience}
+    def desired(self) -> Values:
+        return {
+            "issuer": self.inputs.issuer,
+            "subject": self.inputs.subject,
+            "audience": self.inputs.audience,
+        }
 
-    async def credentials(self) -> dict[str, Seen]:
+    async def credentials(self) -> dict[str, Observation]:
         found = {}
-        for row in await self.arm.list(f"{self.holder_id}/federatedIdentityCredentials", version=VERSION):
+        for row in await self.arm.list(f"{self.parent_id}/federatedIdentityCredentials", version=VERSION):
             raw = row["properties"]
             values = {
                 "issuer": raw["issuer"],
                 "subject": raw.get("subject"),
                 "audience": " ".join(raw["audiences"]),
             }
-            found[row["name"].lower()] = Seen(values, {"name": row["name"]})
+            found[row["name"].lower()] = Observation(values, {"name": row["name"]})
         return found
 
     def partly_applied(self, stored: Values) -> Values:
         self.memory["name"] = self.name  # by default it comes from the subject, which the next run may change
         return stored
 
-    def remember(self, seen: Seen) -> None:
-        self.memory["name"] = seen.outputs["name"]
+    def remember(self, observed: Observation) -> None:
+        self.memory["name"] = observed.outputs["name"]
 
     async def create(self) -> None:
         # A PUT would overwrite somebody else's credential of this name.
@@ -117,14 +121,14 @@ class FederatedIdentityCredential(FederatedCredential[FederatedIdentityCredentia
             raise already_there(self.label)
         await self._put()
 
-    async def update(self, seen: Seen, changes: Values) -> None:
+    async def update(self, observed: Observation, changes: Values) -> None:
         await self._put()
 
     async def _put(self) -> None:
         properties = {
-            "issuer": self.want.issuer,
-            "subject": self.want.subject,
-            "audiences": [self.want.audience],
+            "issuer": self.inputs.issuer,
+            "subject": self.inputs.subject,
+            "audiences": [self.inputs.audience],
         }
         await self.arm.send("PUT", self.id, {"properties": properties}, version=VERSION)
 

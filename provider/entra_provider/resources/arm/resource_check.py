@@ -4,10 +4,10 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from entra_provider.azure.spelling import Caseless
-from entra_provider.converge.model import FIXED, Model, Values
-from entra_provider.converge.part import Seen, Setting
+from entra_provider.converge.resource import Observation, Setting
 from entra_provider.resources.arm.hosts import API_MANAGEMENT
 from entra_provider.resources.fields import Scope, matching
+from entra_provider.values.model import FIXED, Model, Values
 
 PRESENT = "(any object)"
 
@@ -42,25 +42,25 @@ class ResourceCheck(Setting[ResourceCheckInputs]):
 
     @property
     def id(self) -> str:
-        return self.want.resource_id
+        return self.inputs.resource_id
 
     @property
     def label(self) -> str:
-        return self.want.resource_id
+        return self.inputs.resource_id
 
     @property
     def timeout_s(self) -> float:
         return 3 * 3600 if f"/{API_MANAGEMENT}/".lower() in self.id.lower() else super().timeout_s
 
-    def wanted(self) -> Values:
+    def desired(self) -> Values:
         # The version is here so that a change to it is checked too.
-        return {"shown": dict(_flattened(self.want.expect, "")), "version": self.want.api_version}
+        return {"shown": dict(_flattened(self.inputs.expect, "")), "version": self.inputs.api_version}
 
-    async def observe(self) -> Seen:
-        resource = await self.arm.get(self.want.resource_id, version=self.want.api_version)
-        shown = {path: _found_at(resource, path.lower()) for path in self.wanted()["shown"]}
+    async def observe(self) -> Observation:
+        resource = await self.arm.get(self.inputs.resource_id, version=self.inputs.api_version)
+        shown = {path: _found_at(resource, path.lower()) for path in self.desired()["shown"]}
         shown = {path: PRESENT if isinstance(value, dict) else value for path, value in shown.items()}
-        return Seen({"shown": shown, "version": self.want.api_version})
+        return Observation({"shown": shown, "version": self.inputs.api_version})
 
 
 def _flattened(expect: Values, prefix: str) -> Iterator[tuple[str, Any]]:

@@ -3,12 +3,11 @@ from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from entra_provider.azure import ids
+from entra_provider.azure.error_table import already_there, if_readable, not_there
 from entra_provider.azure.transport import Json
-from entra_provider.converge.model import AT_CREATE, FIXED, Model, Values
-from entra_provider.converge.part import Grant, Seen
-from entra_provider.converge.verdicts import already_there, if_readable, not_there
+from entra_provider.converge.resource import Grant, Observation
+from entra_provider.endpoints.pim.azure_plane import AzurePlane
 from entra_provider.resources.fields import ObjectId, Role, Scope, exactly_one
-from entra_provider.resources.pim.azure_plane import AzurePlane
 from entra_provider.resources.pim.for_azure_roles import (
     Condition,
     condition_properties,
@@ -16,6 +15,7 @@ from entra_provider.resources.pim.for_azure_roles import (
     last_condition,
 )
 from entra_provider.resources.roles import AUTHORIZATION_VERSION, authorization, resolve_azure_role, role_of
+from entra_provider.values.model import AT_CREATE, FIXED, Model, Values
 
 
 class RoleAssignmentInputs(Condition):
@@ -65,15 +65,15 @@ class RoleAssignment(Grant[RoleAssignmentInputs]):
 
     @property
     def _role(self) -> str:
-        return self.want.role_definition_id or self.want.role_definition_name or ""
+        return self.inputs.role_definition_id or self.inputs.role_definition_name or ""
 
     @property
     def _plane(self) -> AzurePlane:
-        return AzurePlane(self, self.want.scope, role_of(self, self._role))
+        return AzurePlane(self, self.inputs.scope, role_of(self, self._role))
 
     @property
     def principal(self) -> str:
-        return self.want.principal_id
+        return self.inputs.principal_id
 
     @property
     def key(self) -> str:
@@ -84,32 +84,32 @@ class RoleAssignment(Grant[RoleAssignmentInputs]):
         return self._path(self.memory["name"])
 
     @property
-    def knows_its_id(self) -> bool:
+    def has_id(self) -> bool:
         return "name" in self.memory
 
     @property
     def permission_scope(self) -> str:
-        return self.want.scope
+        return self.inputs.scope
 
     @property
     def _new_name(self) -> str:
-        return self.want.name or self.memory.get("name") or str(uuid.uuid5(uuid.NAMESPACE_URL, self.key))
+        return self.inputs.name or self.memory.get("name") or str(uuid.uuid5(uuid.NAMESPACE_URL, self.key))
 
     @property
     def label(self) -> str:
-        return f"the role {self._role} for {self.principal} at {self.want.scope}"
+        return f"the role {self._role} for {self.principal} at {self.inputs.scope}"
 
     def _path(self, name: str) -> str:
         return self._plane.path(f"roleAssignments/{name}")
 
     async def prepare(self) -> None:
-        await resolve_azure_role(self, self._role, self.want.scope)
+        await resolve_azure_role(self, self._role, self.inputs.scope)
 
-    def wanted(self) -> Values:
+    def desired(self) -> Values:
         shown = ("name", "principal_type", "description", "condition")
-        return {name: value for name, value in self.want.declared().items() if name in shown}
+        return {name: value for name, value in self.inputs.declared().items() if name in shown}
 
-    async def observe(self) -> Seen | None:
+    async def observe(self) -> Observation | None:
         """By what it grants: somebody else's assignment has a name that we cannot guess."""
         rows = await self.arm.list(
             self._plane.path("roleAssignments"),
@@ -125,52 +125,54 @@ class RoleAssignment(Grant[RoleAssignmentInputs]):
             "principal_type": raw.get("principalType"),
             "condition": raw.get("condition"),
         }
-        return Seen(outputs | {"description": raw.get("description")}, outputs, raw)
+        return Observation(outputs | {"description": raw.get("description")}, outputs, raw)
 
     async def kept_for_repair(self) -> str | None:
         return kept_condition(self)
 
     async def obstacle(self) -> str | None:
-        name = self.want.name
+        name = self.inputs.name
         if name is None:
             return None
         taken = await if_readable(self.arm.get(self._path(name), version=AUTHORIZATION_VERSION))
         return f"another role assignment has the name {name}" if taken else None
 
-    def remember(self, seen: Seen) -> None:
-        self.memory["name"] = seen.outputs["name"]
+    def remember(self, observed: Observation) -> None:
+        self.memory["name"] = observed.outputs["name"]
 
     async def create(self) -> None:
-        seen = await self.observe()
+        observed = await self.observe()
         # A PUT to the name of an existing assignment succeeds, and would hide that we are adopting it.
-        if seen and self.want.name:
+        if observed and self.inputs.name:
             raise already_there(self.label)
-        assumed = {"principalType": "ServicePrincipal"} if self.want.skip_service_principal_aad_check else {}
+        assumed = (
+            {"principalType": "ServicePrincipal"} if self.inputs.skip_service_principal_aad_check else {}
+        )
         # After a rename it has our name too, and the PUT would drop a condition that we do not declare.
-        await self._put(self._new_name, assumed | (seen.raw if seen else last_condition(self)))
+        await self._put(self._new_name, assumed | (observed.raw if observed else last_condition(self)))
         self.memory["name"] = self._new_name
 
-    async def update(self, seen: Seen, changes: Values) -> None:
-        await self._put(seen.outputs["name"], seen.raw)
+    async def update(self, observed: Observation, changes: Values) -> None:
+        await self._put(observed.outputs["name"], observed.raw)
 
     async def _put(self, name: str, live: Json) -> None:
-        want = self.want
+        inputs = self.inputs
         properties = {
             "roleDefinitionId": self._plane.role_id,
             "principalId": self.principal,
-            "principalType": want.principal_type or live.get("principalType"),
-            "description": live.get("description") if want.description is None else want.description,
+            "principalType": inputs.principal_type or live.get("principalType"),
+            "description": live.get("description") if inputs.description is None else inputs.description,
         }
         given = {key: value for key, value in properties.items() if value} | condition_properties(
-            want.condition, live
+            inputs.condition, live
         )
         await self.arm.send("PUT", self._path(name), {"properties": given}, version=AUTHORIZATION_VERSION)
 
     async def remove(self) -> None:
-        seen = await self.observe()
-        path = self._path(seen.outputs["name"] if seen else self._new_name)
+        observed = await self.observe()
+        path = self._path(observed.outputs["name"] if observed else self._new_name)
         if (await self.arm.send("DELETE", path, version=AUTHORIZATION_VERSION)).status == 204:
             raise not_there(self.label)
 
     async def held_by_pim(self) -> str | None:
-        return await self._plane.temporary_hold(self.principal)
+        return await self._plane.temporary_access(self.principal)

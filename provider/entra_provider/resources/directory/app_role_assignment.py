@@ -1,12 +1,12 @@
 from typing import Annotated
 
 from entra_provider.azure import ids
+from entra_provider.azure.error_table import if_readable, not_there
 from entra_provider.azure.transport import Json
-from entra_provider.converge.model import FIXED, Model
-from entra_provider.converge.part import Grant, Seen
-from entra_provider.converge.verdicts import if_readable, not_there
-from entra_provider.resources.directory.wire import Wire, from_wire, on_wire, to_wire
+from entra_provider.converge.resource import Grant, Observation
+from entra_provider.endpoints.codec import Wire, from_wire, on_wire, to_wire
 from entra_provider.resources.fields import ObjectId
+from entra_provider.values.model import FIXED, Model
 
 
 class AppRoleAssignmentInputs(Model):
@@ -39,45 +39,45 @@ class AppRoleAssignment(Grant[AppRoleAssignmentInputs]):
 
     @property
     def principal(self) -> str:
-        return self.want.principal_object_id
+        return self.inputs.principal_object_id
 
     @property
     def subjects(self) -> tuple[str, ...]:
-        return self.principal, self.want.resource_object_id
+        return self.principal, self.inputs.resource_object_id
 
     @property
     def key(self) -> str:
-        return f"{self.want.resource_object_id}/appRoles/{self.want.app_role_id}/{self.principal}".lower()
+        return f"{self.inputs.resource_object_id}/appRoles/{self.inputs.app_role_id}/{self.principal}".lower()
 
     @property
     def label(self) -> str:
-        return f"app role {self.want.app_role_id} of {self.want.resource_object_id} for {self.principal}"
+        return f"app role {self.inputs.app_role_id} of {self.inputs.resource_object_id} for {self.principal}"
 
     @property
     def _all(self) -> str:
-        return f"/v1.0/servicePrincipals/{self.want.resource_object_id}/appRoleAssignedTo"
+        return f"/v1.0/servicePrincipals/{self.inputs.resource_object_id}/appRoleAssignedTo"
 
     @property
     def _ours(self) -> str:
         return f"{self._all}/{ids.segment(self.memory['assignment'])}"
 
-    async def observe(self) -> Seen | None:
+    async def observe(self) -> Observation | None:
         raw = await if_readable(self.graph.get(self._ours)) if "assignment" in self.memory else None
         if raw is None and not self._id_is_certain:
             raw = await self._search()
-        return Seen(outputs=from_wire(self.Outputs, raw)) if raw else None
+        return Observation(outputs=from_wire(self.Outputs, raw)) if raw else None
 
     async def _search(self) -> Json | None:
         """The id is Azure's, and the list cannot be filtered by principal or role."""
-        wanted = on_wire(self.want)
+        desired = on_wire(self.inputs)
         for raw in await self.graph.list(self._all, top="999"):
-            if from_wire(self.Inputs, raw) == wanted:
+            if from_wire(self.Inputs, raw) == desired:
                 self.memory["assignment"] = raw["id"]
                 return raw
         return None
 
     async def create(self) -> None:
-        reply = await self.graph.send("POST", self._all, to_wire(self.Inputs, on_wire(self.want)))
+        reply = await self.graph.send("POST", self._all, to_wire(self.Inputs, on_wire(self.inputs)))
         self.memory["assignment"], self._id_is_certain = reply.body["id"], True
 
     async def remove(self) -> None:

@@ -1,14 +1,14 @@
 from typing import Annotated
 
 from entra_provider.azure.transport import Json
-from entra_provider.converge.compare import Difference, Path, at, merged, put
-from entra_provider.converge.model import Model, Values
-from entra_provider.converge.part import Seen, Step, Stranger
+from entra_provider.converge.resource import Observation, Step, UndeclaredLink
+from entra_provider.endpoints.codec import LOCAL, Wire, to_wire
 from entra_provider.resources.directory.application_inputs import ApplicationInputs
 from entra_provider.resources.directory.features import features_of, with_features
 from entra_provider.resources.directory.objects import UniquelyNamed
-from entra_provider.resources.directory.wire import LOCAL, Wire, to_wire
-from entra_provider.resources.federation import strange_trust
+from entra_provider.resources.federation import undeclared_trust
+from entra_provider.values.compare import Difference, Path, at, merged, put
+from entra_provider.values.model import Model, Values
 
 ROLES: Path = ("appRoles",)
 SCOPES: Path = ("api", "oauth2PermissionScopes")
@@ -61,7 +61,7 @@ class Application(UniquelyNamed[ApplicationInputs]):
 
     @property
     def marked_name(self) -> str:
-        return self.want.display_name
+        return self.inputs.display_name
 
     @property
     def parent(self) -> str | None:
@@ -70,20 +70,20 @@ class Application(UniquelyNamed[ApplicationInputs]):
     def defaults(self) -> Json:
         return {"signInAudience": "AzureADMyOrg"}
 
-    def wanted(self) -> Values:
-        return super().wanted() | ({_LEFT_DISABLED: []} if _LEFT_DISABLED in self.memory else {})
+    def desired(self) -> Values:
+        return super().desired() | ({_LEFT_DISABLED: []} if _LEFT_DISABLED in self.memory else {})
 
     def describe(self, change: Difference) -> str:
         if change.name == _LEFT_DISABLED:
-            return f"an unfinished run disabled the roles or scopes {', '.join(change.seen or [])}"
+            return f"an unfinished run disabled the roles or scopes {', '.join(change.observed or [])}"
         return super().describe(change)
 
-    def remember(self, seen: Seen) -> None:
+    def remember(self, observed: Observation) -> None:
         self.memory.pop(_LEFT_DISABLED, None)
 
     def _left_disabled(self, raw: Json) -> list[str]:
         """What we disabled for a change that the program has since stopped declaring at all."""
-        declared = to_wire(self.Inputs, self.want.declared())
+        declared = to_wire(self.Inputs, self.inputs.declared())
         return [
             entry["id"]
             for path in (ROLES, SCOPES)
@@ -122,23 +122,27 @@ class Application(UniquelyNamed[ApplicationInputs]):
             body.get(block, {}).pop(name, None)
         return body
 
-    async def update(self, seen: Seen, changes: Values) -> Step | None:
-        body = self.body_of({name: self.wanted()[name] for name in changes}, seen.raw)
-        if going := _going(seen.raw, body):
+    async def update(self, observed: Observation, changes: Values) -> Step | None:
+        body = self.body_of({name: self.desired()[name] for name in changes}, observed.raw)
+        if going := _going(observed.raw, body):
             self.memory[_LEFT_DISABLED] = sorted({*self.memory.get(_LEFT_DISABLED, ()), *going})
             # The other changes go along, so that if Graph refuses one of them, nothing is disabled.
-            await self.graph.send("PATCH", self.path, _switched(seen.raw, body, going, is_enabled=False))
+            await self.graph.send("PATCH", self.path, _switched(observed.raw, body, going, is_enabled=False))
             return Step.PREPARED
-        if ours := seen.values[_LEFT_DISABLED]:
-            body = _switched(seen.raw, body, ours, is_enabled=True)
+        if ours := observed.values[_LEFT_DISABLED]:
+            body = _switched(observed.raw, body, ours, is_enabled=True)
         if body:
             await self.graph.send("PATCH", self.path, body)
         return None
 
-    async def strangers(self, object_id: str) -> list[Stranger]:
+    async def undeclared_links(self, object_id: str) -> list[UndeclaredLink]:
         trusted = await self.graph.list(f"/v1.0/applications/{object_id}/federatedIdentityCredentials")
-        federated = [strange_trust(object_id, credential["name"], credential) for credential in trusted]
-        return await super().strangers(object_id) + await self.strange_credentials(object_id) + federated
+        federated = [undeclared_trust(object_id, credential["name"], credential) for credential in trusted]
+        return (
+            await super().undeclared_links(object_id)
+            + await self.undeclared_credentials(object_id)
+            + federated
+        )
 
 
 def _entries(live: Json, path: Path) -> list[Json]:

@@ -2,12 +2,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from entra_provider.converge.model import FIXED, Model, Values
-from entra_provider.converge.part import Seen
-from entra_provider.converge.verdicts import not_there
-from entra_provider.resources.directory.wire import LOCAL, Wire, from_wire, on_wire, to_wire
+from entra_provider.azure.error_table import not_there
+from entra_provider.converge.resource import Observation
+from entra_provider.endpoints.codec import LOCAL, Wire, from_wire, on_wire, to_wire
 from entra_provider.resources.federation import DEFAULT_AUDIENCE, FederatedCredential, Trust
 from entra_provider.resources.fields import ObjectId, Url, at_most, matching
+from entra_provider.values.model import FIXED, Model, Values
 
 
 class ApplicationFederatedIdentityCredentialInputs(Model):
@@ -45,41 +45,41 @@ class ApplicationFederatedIdentityCredential(
     permissions = ("Application.ReadWrite.All",)
 
     @property
-    def holder_id(self) -> str:
-        return self.want.application_id
+    def parent_id(self) -> str:
+        return self.inputs.application_id
 
     @property
     def subjects(self) -> tuple[str, ...]:
-        return (self.holder_id,)
+        return (self.parent_id,)
 
     @property
     def name(self) -> str:
-        return self.want.display_name
+        return self.inputs.display_name
 
     @property
     def trust(self) -> Trust:
-        return self.want
+        return self.inputs
 
     @property
     def _path(self) -> str:
-        return f"/v1.0/applications/{self.holder_id}/federatedIdentityCredentials"
+        return f"/v1.0/applications/{self.parent_id}/federatedIdentityCredentials"
 
-    def wanted(self) -> Values:
-        return {name: value for name, value in on_wire(self.want).items() if name != "display_name"}
+    def desired(self) -> Values:
+        return {name: value for name, value in on_wire(self.inputs).items() if name != "display_name"}
 
-    async def credentials(self) -> dict[str, Seen]:
+    async def credentials(self) -> dict[str, Observation]:
         return {
-            raw["name"].lower(): Seen(from_wire(self.Inputs, raw), {"credential_id": raw["id"]}, raw)
+            raw["name"].lower(): Observation(from_wire(self.Inputs, raw), {"credential_id": raw["id"]}, raw)
             for raw in await self.graph.list(self._path)
         }
 
     async def create(self) -> None:
-        await self.graph.send("POST", self._path, to_wire(self.Inputs, on_wire(self.want)))
+        await self.graph.send("POST", self._path, to_wire(self.Inputs, on_wire(self.inputs)))
 
-    async def update(self, seen: Seen, changes: Values) -> None:
-        await self.graph.send("PATCH", f"{self._path}/{seen.raw['id']}", to_wire(self.Inputs, changes))
+    async def update(self, observed: Observation, changes: Values) -> None:
+        await self.graph.send("PATCH", f"{self._path}/{observed.raw['id']}", to_wire(self.Inputs, changes))
 
     async def remove(self) -> None:
-        if (seen := await self.observe()) is None:
+        if (observed := await self.observe()) is None:
             raise not_there(self.label)
-        await self.graph.send("DELETE", f"{self._path}/{seen.raw['id']}")
+        await self.graph.send("DELETE", f"{self._path}/{observed.raw['id']}")

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal
 
-from entra_provider.converge.model import Model
+from entra_provider.endpoints.codec import LOCAL, Wire
 from entra_provider.resources.directory.features import FeatureTags
 from entra_provider.resources.directory.objects import ExistingId
-from entra_provider.resources.directory.wire import LOCAL, Wire
 from entra_provider.resources.fields import (
     Name,
     ObjectId,
@@ -18,6 +17,7 @@ from entra_provider.resources.fields import (
     matching,
     searchable,
 )
+from entra_provider.values.model import Model
 
 Claim = Annotated[
     str, matching(r"(?!\.)[!#-\[\]-~]{1,120}", "up to 120 ASCII characters without spaces or quotes")

@@ -6,15 +6,15 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from entra_provider.azure import directory
+from entra_provider.azure.error_table import not_there
 from entra_provider.azure.spelling import Duration, format_time, parse_duration, parse_time
 from entra_provider.azure.transport import Json
-from entra_provider.converge.compare import Difference
-from entra_provider.converge.model import FIXED, SECRET, Model, Values
-from entra_provider.converge.part import Grant, Seen
-from entra_provider.converge.record import digest
-from entra_provider.converge.verdicts import not_there
+from entra_provider.converge.resource import Grant, Observation
+from entra_provider.converge.state.record import digest
 from entra_provider.resources.fields import Instant, ObjectId, at_most, at_most_one
 from entra_provider.resources.server_time import learn_the_time
+from entra_provider.values.compare import Difference
+from entra_provider.values.model import FIXED, SECRET, Model, Values
 
 _UNANSWERED_AT = "unanswered_at"
 """In memory, Azure's time of the first request for a secret that got no secret back."""
@@ -91,61 +91,63 @@ class ApplicationPassword(Grant[ApplicationPasswordInputs]):
         return ("application_id",)
 
     def _key_of(self, key_id: str) -> str:
-        return f"{self.want.application_id}/password/{key_id}"
+        return f"{self.inputs.application_id}/password/{key_id}"
 
     @property
     def key(self) -> str:
         return self._key_of(self.memory.get("key_id") or self.context.origin.urn)
 
     @property
-    def knows_its_id(self) -> bool:
+    def has_id(self) -> bool:
         return "key_id" in self.memory
 
     @property
     def subjects(self) -> tuple[str, ...]:
-        return (self.want.application_id,)
+        return (self.inputs.application_id,)
 
     @property
     def ends_at(self) -> float | None:
-        return parse_time(self.want.end_date).timestamp() if self.want.end_date else None
+        return parse_time(self.inputs.end_date).timestamp() if self.inputs.end_date else None
 
     @property
     def label(self) -> str:
-        return f"a secret of application {self.want.application_id}"
+        return f"a secret of application {self.inputs.application_id}"
 
     @property
     def parent(self) -> str:
-        return self.want.application_id
+        return self.inputs.application_id
 
     @property
     def _path(self) -> str:
-        return f"/v1.0/applications/{self.want.application_id}"
+        return f"/v1.0/applications/{self.inputs.application_id}"
 
     @property
     def _marker(self) -> str:
         return f"[pulumi-{digest(self.context.origin.marker('', 0), length=10)}]"
 
-    def wanted(self) -> Values:
+    def desired(self) -> Values:
         dates = {
-            name: value for name, value in self.want.declared().items() if name in ("start_date", "end_date")
+            name: value
+            for name, value in self.inputs.declared().items()
+            if name in ("start_date", "end_date")
         }
         return dates | {"lost_secrets": []}
 
     def describe(self, change: Difference) -> str:
         if change.name == "lost_secrets":
-            return f"a secret whose value never arrived is on the application: {', '.join(change.seen)}"
+            return f"a secret whose value never arrived is on the application: {', '.join(change.observed)}"
         return super().describe(change)
 
-    async def observe(self) -> Seen | None:
+    async def observe(self) -> Observation | None:
         secrets = (await self.graph.get(self._path, select="passwordCredentials"))["passwordCredentials"]
         ours = next((secret for secret in secrets if secret["keyId"] == self.memory.get("key_id")), None)
         # A replica that shows our secret also shows every one that was added before it.
         lost = await self._lost(secrets)
         if ours is None:
-            return Seen({"lost_secrets": lost}) if lost and not self.knows_its_id else None
+            return Observation({"lost_secrets": lost}) if lost and not self.has_id else None
         dates = {"start_date": ours["startDateTime"], "end_date": ours["endDateTime"]}
         value = {"value": self._secret} if self._secret else {}
-        return Seen(dates | {"lost_secrets": lost}, dates | {"key_id": ours["keyId"]} | value)
+        return Observation(dates | {"lost_secrets": lost}, dates | {"key_id": ours["keyId"]} | value)
 
     @property
     def _secret(self) -> str | None:
@@ -175,20 +177,20 @@ class ApplicationPassword(Grant[ApplicationPasswordInputs]):
     def _fits_a_lost_reply(self, secret: Json, *, is_in_no_state: bool) -> bool:
         if (since := self.memory.get(_UNANSWERED_AT)) is None:
             return False
-        if self.want.start_date:
+        if self.inputs.start_date:
             return is_in_no_state  # its start does not tell when it was made
         return bool(parse_time(secret["startDateTime"]).timestamp() >= since - _CLOCKS_AGREE_WITHIN_S)
 
-    def remember(self, seen: Seen) -> None:
+    def remember(self, observed: Observation) -> None:
         self.memory.pop(_UNANSWERED_AT, None)
 
-    async def concern(self, seen: Seen) -> str | None:
-        if parse_time(end := seen.outputs["end_date"]).timestamp() > self.now:
+    async def concern(self, observed: Observation) -> str | None:
+        if parse_time(end := observed.outputs["end_date"]).timestamp() > self.now:
             return None
         return f"Expired at {end}: {self.label}. For a new one, change rotate_when_changed or its end."
 
     async def kept_for_repair(self) -> str | None:
-        is_restorable = await directory.name_if_deleted(self.graph, self.want.application_id)
+        is_restorable = await directory.name_if_deleted(self.graph, self.inputs.application_id)
         return "its value is still known if you restore the application" if is_restorable else None
 
     async def create(self) -> None:
@@ -207,23 +209,26 @@ class ApplicationPassword(Grant[ApplicationPasswordInputs]):
         self.context.ledger.outputs |= {"key_id": reply.body["keyId"], "value": reply.body["secretText"]}
 
     def _credential(self) -> Json:
-        want = self.want
-        start = parse_time(want.start_date) if want.start_date else None
-        end = parse_time(want.end_date) if want.end_date else None
-        if want.end_date_relative:
-            end = (start or datetime.fromtimestamp(self.now, UTC)) + _lifetime(want.end_date_relative)
+        inputs = self.inputs
+        start = parse_time(inputs.start_date) if inputs.start_date else None
+        end = parse_time(inputs.end_date) if inputs.end_date else None
+        if inputs.end_date_relative:
+            end = (start or datetime.fromtimestamp(self.now, UTC)) + _lifetime(inputs.end_date_relative)
         dates = {
             name: format_time(date) for name, date in (("startDateTime", start), ("endDateTime", end)) if date
         }
-        return dates | {"displayName": f"{want.display_name or ''} {self._marker}".strip()}
+        return dates | {"displayName": f"{inputs.display_name or ''} {self._marker}".strip()}
 
-    async def update(self, seen: Seen, changes: Values) -> None:
-        for key_id in seen.values["lost_secrets"]:
+    async def update(self, observed: Observation, changes: Values) -> None:
+        for key_id in observed.values["lost_secrets"]:
             await self._remove(key_id)
 
     async def remove(self) -> None:
-        seen = await self.observe() if self.context.record.unfinished else None
-        key_ids = [*(seen.values["lost_secrets"] if seen else ()), *filter(None, [self.memory.get("key_id")])]
+        observed = await self.observe() if self.context.record.unfinished else None
+        key_ids = [
+            *(observed.values["lost_secrets"] if observed else ()),
+            *filter(None, [self.memory.get("key_id")]),
+        ]
         if not key_ids:
             raise not_there(self.label)
         for key_id in key_ids:

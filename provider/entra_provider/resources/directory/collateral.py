@@ -3,42 +3,42 @@
 from typing import Any
 
 from entra_provider.azure import ids
+from entra_provider.azure.error_table import if_readable
 from entra_provider.azure.permissions import may_have
-from entra_provider.converge.part import Part
-from entra_provider.converge.verdicts import if_readable
-from entra_provider.resources.pim.graph_planes import DirectoryPlane, GroupPlane
+from entra_provider.converge.resource import Resource
+from entra_provider.endpoints.pim.graph_planes import DirectoryPlane, GroupPlane
 
 _READ_ROLES = "RoleManagement.Read.Directory"
 _ROLES = "/v1.0/roleManagement/directory"
 _GROUP_ELIGIBILITIES = "/v1.0/identityGovernance/privilegedAccess/group/eligibilitySchedules"
 
 
-async def access_of(part: Part[Any], user_id: str) -> list[str]:
+async def access_of(resource: Resource[Any], user_id: str) -> list[str]:
     """As much as the caller may read. A replica may still list what this run has just revoked."""
 
-    caller = await part.graph.caller()
+    caller = await resource.graph.caller()
 
     async def listed(path: str, permission: str, **query: str) -> list[dict[str, Any]]:
         return (
-            await if_readable(part.graph.list(path, **query)) if may_have(caller, permission) else None
+            await if_readable(resource.graph.list(path, **query)) if may_have(caller, permission) else None
         ) or []
 
     found, theirs = {}, ids.equals(principalId=user_id)
     for group in await listed(
         f"/v1.0/users/{user_id}/memberOf/microsoft.graph.group", "User.Read.All", select="id,displayName"
     ):
-        key = GroupPlane(part, group["id"], "member").key("assignment", user_id)
+        key = GroupPlane(resource, group["id"], "member").key("assignment", user_id)
         found[key] = f"membership of '{group.get('displayName') or group['id']}'"
     for row in await listed(
         _GROUP_ELIGIBILITIES, "PrivilegedEligibilitySchedule.Read.AzureADGroup", filter=theirs
     ):
-        plane = GroupPlane(part, row["groupId"], row["accessId"].lower())
+        plane = GroupPlane(resource, row["groupId"], row["accessId"].lower())
         found[plane.key("eligibility", user_id)] = f"eligibility for {plane.label}"
     for row in await listed(f"{_ROLES}/roleAssignments", _READ_ROLES, filter=theirs, expand="roleDefinition"):
-        role = DirectoryPlane(part, row["roleDefinitionId"], row["directoryScopeId"])
+        role = DirectoryPlane(resource, row["roleDefinitionId"], row["directoryScopeId"])
         found[role.key("assignment", user_id)] = f"the Entra role {row['roleDefinition']['displayName']}"
     for row in await listed(f"{_ROLES}/roleEligibilitySchedules", _READ_ROLES, filter=theirs):
-        role = DirectoryPlane(part, row["roleDefinitionId"], row["directoryScopeId"])
+        role = DirectoryPlane(resource, row["roleDefinitionId"], row["directoryScopeId"])
         found[role.key("eligibility", user_id)] = f"eligibility for {role.label}"
-    removed = part.context.run.removed
+    removed = resource.context.run.removed
     return sorted(text for key, text in found.items() if removed.isdisjoint((key, key.partition("/")[0])))

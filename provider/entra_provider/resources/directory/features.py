@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from entra_provider.azure.transport import Json
-from entra_provider.converge.model import Model, Values
-from entra_provider.resources.directory.wire import LOCAL
+from entra_provider.endpoints.codec import LOCAL
+from entra_provider.values.model import Model, Values
 
 TAGS = {
     "enterprise": "WindowsAzureActiveDirectoryIntegratedApp",

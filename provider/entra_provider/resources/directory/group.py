@@ -3,14 +3,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import field_validator
 
+from entra_provider.azure.error_table import if_readable
 from entra_provider.azure.transport import Json
-from entra_provider.converge.model import FIXED, UNKNOWN, Model, Values, has_unknown
-from entra_provider.converge.part import Grant, Stranger
-from entra_provider.converge.record import digest
-from entra_provider.converge.verdicts import if_readable
+from entra_provider.converge.resource import Grant, UndeclaredLink
+from entra_provider.converge.state.record import digest
+from entra_provider.endpoints.codec import LOCAL, Wire
+from entra_provider.endpoints.pim.graph_planes import GroupPlane
 from entra_provider.resources.directory.links import Link, Member
 from entra_provider.resources.directory.objects import ExistingId, UniquelyNamed
-from entra_provider.resources.directory.wire import LOCAL, Wire
 from entra_provider.resources.fields import (
     Name,
     Nickname,
@@ -20,7 +20,7 @@ from entra_provider.resources.fields import (
     independently,
     searchable,
 )
-from entra_provider.resources.pim.graph_planes import GroupPlane
+from entra_provider.values.model import FIXED, UNKNOWN, Model, Values, has_unknown
 
 _HIDDEN = "HiddenMembership"
 
@@ -151,22 +151,22 @@ class Group(UniquelyNamed[GroupInputs]):
 
     @property
     def marked_name(self) -> str:
-        return self.want.display_name
+        return self.inputs.display_name
 
     def needs(self) -> tuple[str, ...]:
-        holds_roles = self.want.assignable_to_role or self.context.outputs.get("assignable_to_role")
+        holds_roles = self.inputs.assignable_to_role or self.context.outputs.get("assignable_to_role")
         return (*self.permissions, *(["RoleManagement.ReadWrite.Directory"] if holds_roles else []))
 
     def needs_replacing(self, name: str, stored: Any) -> bool:
-        if name == "types" and self.want.types is not None:
-            return ("Unified" in self.want.types) != ("Unified" in (stored or []))
+        if name == "types" and self.inputs.types is not None:
+            return ("Unified" in self.inputs.types) != ("Unified" in (stored or []))
         return super().needs_replacing(name, stored)
 
     def impossible_changes(self, state: Values) -> Iterator[str]:
-        want, visibility = self.want, state.get("visibility")
-        if want.visibility and visibility and (want.visibility == _HIDDEN) != (visibility == _HIDDEN):
+        inputs, visibility = self.inputs, state.get("visibility")
+        if inputs.visibility and visibility and (inputs.visibility == _HIDDEN) != (visibility == _HIDDEN):
             yield f"Graph sets {_HIDDEN} only at creation, and never changes it. Keep visibility={visibility!r}"
-        if want.types is None and want.members and "DynamicMembership" in (state.get("types") or []):
+        if inputs.types is None and inputs.members and "DynamicMembership" in (state.get("types") or []):
             yield "the group is dynamic, and takes no members. To convert it, declare types without DynamicMembership"
 
     def link(self, field: str, object_id: str) -> Grant[Any]:
@@ -177,7 +177,7 @@ class Group(UniquelyNamed[GroupInputs]):
     def defaults(self) -> Json:
         return {
             "mailEnabled": False,
-            "securityEnabled": bool(self.want.assignable_to_role) or not self.want.mail_enabled,
+            "securityEnabled": bool(self.inputs.assignable_to_role) or not self.inputs.mail_enabled,
             "mailNickname": digest(self.marker, length=12),
         }
 
@@ -195,7 +195,7 @@ class Group(UniquelyNamed[GroupInputs]):
         body = super().body_of(values, live)
         # Graph takes the type only together with a rule.
         if values.keys() & {"types", "dynamic_membership"} and (
-            dynamic := self.wanted().get("dynamic_membership")
+            dynamic := self.desired().get("dynamic_membership")
         ):
             body["membershipRule"] = dynamic["rule"]
             body["membershipRuleProcessingState"] = "On" if dynamic["enabled"] else "Paused"
@@ -206,12 +206,12 @@ class Group(UniquelyNamed[GroupInputs]):
 
     @property
     def strange_fields(self) -> tuple[str, ...]:
-        return ("owners",) if self.want.dynamic_membership else self.link_fields
+        return ("owners",) if self.inputs.dynamic_membership else self.link_fields
 
-    async def strangers(self, object_id: str) -> list[Stranger]:
+    async def undeclared_links(self, object_id: str) -> list[UndeclaredLink]:
         eligible = await if_readable(GroupPlane(self, object_id, "member").eligibilities()) or []
-        return await super().strangers(object_id) + [
-            Stranger(
+        return await super().undeclared_links(object_id) + [
+            UndeclaredLink(
                 f"eligibility of {principal}",
                 GroupPlane(self, object_id, access).key("eligibility", principal),
             )

@@ -1,8 +1,8 @@
 from typing import Annotated
 
-from entra_provider.converge.model import FIXED, Model
 from entra_provider.resources.directory.links import Link, Reference
 from entra_provider.resources.fields import ObjectId
+from entra_provider.values.model import FIXED, Model
 
 
 class GroupMemberInputs(Model):
@@ -27,8 +27,8 @@ class GroupMember(Reference[GroupMemberInputs]):
 
     @property
     def ends(self) -> Link:
-        return Link.between("groups", self.want.group_object_id, self.want.member_object_id)
+        return Link.between("groups", self.inputs.group_object_id, self.inputs.member_object_id)
 
     @property
     def id(self) -> str:
-        return f"{self.want.group_object_id}/member/{self.want.member_object_id}"
+        return f"{self.inputs.group_object_id}/member/{self.inputs.member_object_id}"

@@ -6,13 +6,13 @@ from entra_provider.azure import ids
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.spelling import parse_time
 from entra_provider.azure.transport import Json
-from entra_provider.converge.model import AT_CREATE, FIXED, SECRET, Model, Values
-from entra_provider.converge.part import Guest, Holder, Part, Seen
+from entra_provider.converge.resource import Guest, Match, Observation, Resource
+from entra_provider.endpoints.codec import LOCAL, Wire
 from entra_provider.resources.directory.collateral import access_of
 from entra_provider.resources.directory.objects import DirectoryObject
 from entra_provider.resources.directory.profile import MARKER, Profile, marked, marker_of
-from entra_provider.resources.directory.wire import LOCAL, Wire
 from entra_provider.resources.fields import Address, Name, Url, at_most_one
+from entra_provider.values.model import AT_CREATE, FIXED, SECRET, Model, Values
 
 UNINVITABLE = re.compile(r'[~!#$%^&*()+=\[\]{}\\/|:"?]|^[.-]|[.-]$')
 """What Graph refuses before the @: https://learn.microsoft.com/graph/api/resources/invitation."""
@@ -64,14 +64,14 @@ class Invitation(DirectoryObject[InvitationInputs], Guest[InvitationInputs]):
 
     @property
     def key(self) -> str:
-        return f"guest:{self.want.user_email_address}".lower()
+        return f"guest:{self.inputs.user_email_address}".lower()
 
     @property
     def label(self) -> str:
-        return f"the guest {self.want.user_email_address}"
+        return f"the guest {self.inputs.user_email_address}"
 
     def cautions(self) -> Iterator[str]:
-        address = self.want.user_email_address
+        address = self.inputs.user_email_address
         if found := UNINVITABLE.search(address.partition("@")[0]):
             yield (
                 f"Graph refuses to invite {address}, because of the '{found[0]}'. "
@@ -85,14 +85,14 @@ class Invitation(DirectoryObject[InvitationInputs], Guest[InvitationInputs]):
     async def collateral(self) -> list[str]:
         return await access_of(self, self.id)
 
-    def as_holder(self, raw: Json) -> Holder:
+    def as_holder(self, raw: Json) -> Match:
         created = raw.get("createdDateTime")
-        return Holder(raw["id"], marker_of(raw), parse_time(created).timestamp() if created else 0)
+        return Match(raw["id"], marker_of(raw), parse_time(created).timestamp() if created else 0)
 
-    async def holder(self) -> Holder | None:
+    async def holder(self) -> Match | None:
         users = await self.graph.list(
             "/v1.0/users",
-            filter=ids.equals(mail=self.want.user_email_address),
+            filter=ids.equals(mail=self.inputs.user_email_address),
             select="id,userType,externalUserState,createdDateTime",
         )
         external = [
@@ -100,20 +100,20 @@ class Invitation(DirectoryObject[InvitationInputs], Guest[InvitationInputs]):
         ]
         if users and not external:
             raise Problem(
-                f"{self.context.origin.name}: {self.want.user_email_address} belongs to a member of the tenant, "
+                f"{self.context.origin.name}: {self.inputs.user_email_address} belongs to a member of the tenant, "
                 "who cannot be invited. Look the member up with get_user."
             )
         return min(map(self.as_holder, external), key=lambda guest: (guest.created, guest.id), default=None)
 
     async def create(self) -> str:
-        want = self.want
+        inputs = self.inputs
         body = {
-            "invitedUserEmailAddress": want.user_email_address,
-            "inviteRedirectUrl": want.redirect_url,
-            "invitedUserDisplayName": want.user_display_name,
-            "invitedUserType": want.user_type,
-            "sendInvitationMessage": want.message is not None,
-            "invitedUserMessageInfo": _message_info(want.message) if want.message else None,
+            "invitedUserEmailAddress": inputs.user_email_address,
+            "inviteRedirectUrl": inputs.redirect_url,
+            "invitedUserDisplayName": inputs.user_display_name,
+            "invitedUserType": inputs.user_type,
+            "sendInvitationMessage": inputs.message is not None,
+            "invitedUserMessageInfo": _message_info(inputs.message) if inputs.message else None,
         }
         reply = await self.graph.send(
             "POST", "/v1.0/invitations", {k: v for k, v in body.items() if v is not None}
@@ -121,8 +121,8 @@ class Invitation(DirectoryObject[InvitationInputs], Guest[InvitationInputs]):
         self.context.ledger.outputs["redeem_url"] = reply.body.get("inviteRedeemUrl")
         return str(reply.body["invitedUser"]["id"])
 
-    def mark(self) -> Part[Any]:
-        return _Mark(self.context, self.want)
+    def mark(self) -> Resource[Any]:
+        return _Mark(self.context, self.inputs)
 
 
 def _message_info(message: InvitationMessage) -> Json:
@@ -140,11 +140,11 @@ def _message_info(message: InvitationMessage) -> Json:
 
 
 class _Mark(Invitation):
-    def wanted(self) -> Values:
+    def desired(self) -> Values:
         return {"marker": self.context.origin.stack_mark}
 
     def values_of(self, raw: Json) -> Values:
         return {"marker": marker_of(raw)}
 
-    async def update(self, seen: Seen, changes: Values) -> None:
+    async def update(self, observed: Observation, changes: Values) -> None:
         await self.graph.send("PATCH", self.path, marked(changes["marker"]))

@@ -3,9 +3,9 @@
 from typing import ClassVar, Self, TypeVar
 
 from entra_provider.azure import ids
-from entra_provider.converge.model import Model
-from entra_provider.converge.part import Grant, Seen
-from entra_provider.resources.pim.graph_planes import GroupPlane
+from entra_provider.converge.resource import Grant, Observation
+from entra_provider.endpoints.pim.graph_planes import GroupPlane
+from entra_provider.values.model import Model
 
 M = TypeVar("M", bound=Model)
 
@@ -57,11 +57,11 @@ class Reference(Grant[M]):
     def _path(self) -> str:
         return f"{self.ends.collection}/{self.ends.parent_id}/{self.relation}s"
 
-    async def observe(self) -> Seen | None:
+    async def observe(self) -> Observation | None:
         # v1.0 leaves service principals out. Members are many, so the service picks; owners are at most 100.
         narrow = {"filter": ids.equals(id=self.principal)} if self.relation == "member" else {}
         listed = await self.graph.list(f"/beta/{self._path}", select="id", **narrow)
-        return Seen() if any(item["id"] == self.principal for item in listed) else None
+        return Observation() if any(item["id"] == self.principal for item in listed) else None
 
     async def create(self) -> None:
         reference = {"@odata.id": f"{self.graph.url}/v1.0/directoryObjects/{self.principal}"}
@@ -72,7 +72,9 @@ class Reference(Grant[M]):
         await self.graph.send("DELETE", f"/v1.0/{self._path}/{self.principal}/$ref")
 
     async def held_by_pim(self) -> str | None:
-        return await self._plane.temporary_hold(self.principal) if self.ends.collection == "groups" else None
+        return (
+            await self._plane.temporary_access(self.principal) if self.ends.collection == "groups" else None
+        )
 
 
 class ListedReference(Reference[Link]):
@@ -80,7 +82,7 @@ class ListedReference(Reference[Link]):
 
     @property
     def ends(self) -> Link:
-        return self.want
+        return self.inputs
 
 
 class Member(ListedReference):

@@ -5,12 +5,12 @@ from typing import Annotated, ClassVar, TypeVar
 
 from entra_provider.azure import ids
 from entra_provider.azure.transport import Json
-from entra_provider.converge.model import Model, Values
-from entra_provider.converge.part import Ambiguous, Lookup
+from entra_provider.converge.resource import Ambiguous, Lookup
+from entra_provider.endpoints.codec import LOCAL, Wire, from_wire, on_wire, properties, to_wire
 from entra_provider.resources.directory.application import permission_ids
 from entra_provider.resources.directory.service_principal import ServicePrincipalOutputs
-from entra_provider.resources.directory.wire import LOCAL, Wire, from_wire, on_wire, properties, to_wire
 from entra_provider.resources.fields import ObjectId, SearchedName, exactly_one
+from entra_provider.values.model import Model, Values
 
 M = TypeVar("M", bound=Model)
 
@@ -34,13 +34,13 @@ class DirectoryLookup(Lookup[M]):
     @property
     def label(self) -> str:
         return f"{self.noun} with " + " and ".join(
-            f"{name} '{value}'" for name, value in self.want.declared().items()
+            f"{name} '{value}'" for name, value in self.inputs.declared().items()
         )
 
     async def find(self) -> Values | None:
         select = ",".join([*properties(self.Outputs), *self.also_selects])
-        asked = to_wire(self.Inputs, on_wire(self.want))
-        if object_id := getattr(self.want, "object_id", None):
+        asked = to_wire(self.Inputs, on_wire(self.inputs))
+        if object_id := getattr(self.inputs, "object_id", None):
             matches = [await self.graph.get(f"/v1.0/{self.collection}/{object_id}", select=select)]
         else:
             texts = {name: value for name, value in asked.items() if isinstance(value, str)}

@@ -3,15 +3,15 @@
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from entra_provider.azure import directory, ids
+from entra_provider.azure.error_table import already_there
 from entra_provider.azure.transport import Json
-from entra_provider.converge.compare import merged
-from entra_provider.converge.model import FIXED, Model, Values
-from entra_provider.converge.part import Grant, Holder, Marked, Object, Seen, Step, Stranger
-from entra_provider.converge.verdicts import already_there
+from entra_provider.converge.resource import Grant, Marked, Match, Object, Observation, Step, UndeclaredLink
+from entra_provider.endpoints.codec import LOCAL, from_wire, on_wire, properties, to_wire
+from entra_provider.endpoints.pim.graph_planes import GroupPlane
 from entra_provider.resources.directory.links import Link, Owner
-from entra_provider.resources.directory.wire import LOCAL, from_wire, on_wire, properties, to_wire
 from entra_provider.resources.fields import ObjectId
-from entra_provider.resources.pim.graph_planes import GroupPlane
+from entra_provider.values.compare import merged
+from entra_provider.values.model import FIXED, Model, Values
 
 M = TypeVar("M", bound=Model)
 
@@ -29,35 +29,35 @@ class DirectoryObject(Object[M]):
     def path(self) -> str:
         return f"/v1.0/{self.collection}/{self.id}"
 
-    def wanted(self) -> Values:
-        declared = self.want.declared()
-        return on_wire(self.want) | {name: declared[name] for name in self.also_writes if name in declared}
+    def desired(self) -> Values:
+        declared = self.inputs.declared()
+        return on_wire(self.inputs) | {name: declared[name] for name in self.also_writes if name in declared}
 
     def needs_replacing(self, name: str, stored: Any) -> bool:
         # Naming the object that the resource has already must not delete it.
         return super().needs_replacing(name, self.id if name == "existing_id" else stored)
 
     def values_of(self, raw: Json) -> Values:
-        return from_wire(type(self.want), raw)
+        return from_wire(type(self.inputs), raw)
 
     def outputs_of(self, raw: Json) -> Values:
         return from_wire(self.Outputs, raw)
 
     def body_of(self, values: Values, live: Json) -> Json:
         """Graph resets what is left out of a nested object, so the live one is sent whole."""
-        body = to_wire(type(self.want), values)
+        body = to_wire(type(self.inputs), values)
         return merged({name: live[name] for name in body if name in live}, body)
 
-    async def observe(self) -> Seen | None:
-        select = {*properties(type(self.want), self.Outputs), *self.also_selects}
+    async def observe(self) -> Observation | None:
+        select = {*properties(type(self.inputs), self.Outputs), *self.also_selects}
         raw = await self.graph.get(self.path, select=",".join(sorted(select)))
-        return Seen(self.values_of(raw), self.outputs_of(raw), raw)
+        return Observation(self.values_of(raw), self.outputs_of(raw), raw)
 
-    async def update(self, seen: Seen, changes: Values) -> Step | None:
+    async def update(self, observed: Observation, changes: Values) -> Step | None:
         # All that is declared in a changed block is sent, in case the live copy of it was stale.
-        wanted = self.wanted()
+        desired = self.desired()
         await self.graph.send(
-            "PATCH", self.path, self.body_of({name: wanted[name] for name in changes}, seen.raw)
+            "PATCH", self.path, self.body_of({name: desired[name] for name in changes}, observed.raw)
         )
         return None
 
@@ -75,15 +75,15 @@ class OwnedObject(DirectoryObject[M], Marked[M]):
     def link(self, field: str, object_id: str) -> Grant[Any]:
         return Owner(self.context, Link.between(self.collection, self.id, object_id))
 
-    async def strangers(self, object_id: str) -> list[Stranger]:
+    async def undeclared_links(self, object_id: str) -> list[UndeclaredLink]:
         found = []
         for field in self.strange_fields:
             # Only beta lists service principals.
             linked = await self.graph.list(f"/beta/{self.collection}/{object_id}/{field}", select="id")
-            expected = set(getattr(self.want, field) or [])
+            expected = set(getattr(self.inputs, field) or [])
             plane = GroupPlane(self, object_id, field.removesuffix("s"))
             found += [
-                Stranger(f"{plane.access} {item['id']}", plane.key("assignment", item["id"]))
+                UndeclaredLink(f"{plane.access} {item['id']}", plane.key("assignment", item["id"]))
                 for item in linked
                 if item["id"] not in expected and not self.context.is_caller(item["id"])
             ]
@@ -93,13 +93,13 @@ class OwnedObject(DirectoryObject[M], Marked[M]):
     def strange_fields(self) -> tuple[str, ...]:
         return self.link_fields
 
-    async def strange_credentials(self, object_id: str) -> list[Stranger]:
+    async def undeclared_credentials(self, object_id: str) -> list[UndeclaredLink]:
         kinds = ("passwordCredentials", "keyCredentials")
         raw = await self.graph.get(f"/v1.0/{self.collection}/{object_id}", select=",".join(kinds))
         key_ids = [found["keyId"] for kind in kinds for found in raw.get(kind) or []]
         snapshot = await self.context.run.stack.snapshot(self.context.origin.urn) if key_ids else None
         return [
-            Stranger(f"credential {key_id}", f"{object_id}/password/{key_id}")
+            UndeclaredLink(f"credential {key_id}", f"{object_id}/password/{key_id}")
             for key_id in key_ids
             if not (snapshot and snapshot.remembers("key_id", key_id))
         ]
@@ -128,11 +128,11 @@ class UniquelyNamed(OwnedObject[M]):
         """What Graph demands of a new object, where the program does not say."""
         return {}
 
-    async def holder(self) -> Holder:
-        return Holder((await self.graph.get(self._by_marker, select="id"))["id"], self.marker)
+    async def holder(self) -> Match:
+        return Match((await self.graph.get(self._by_marker, select="id"))["id"], self.marker)
 
     async def create(self) -> str:
-        body = self.defaults() | self.body_of(self.wanted(), {})
+        body = self.defaults() | self.body_of(self.desired(), {})
         reply = await self.graph.send("PATCH", self._by_marker, body, "create-if-missing")
         if reply.status != 201:
             raise already_there(self.label)
@@ -159,8 +159,8 @@ class UniquelyNamed(OwnedObject[M]):
             retired |= {item["id"]: item["uniqueName"] for item in deleted if item.get("uniqueName")}
         return retired
 
-    async def namesakes(self) -> list[str]:
-        if not getattr(self.want, "prevent_duplicate_names", False):
+    async def duplicate_names(self) -> list[str]:
+        if not getattr(self.inputs, "prevent_duplicate_names", False):
             return []
         named = await self.graph.list(
             f"/v1.0/{self.collection}",

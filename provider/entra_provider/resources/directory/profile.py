@@ -4,9 +4,9 @@ from typing import Annotated
 
 from entra_provider.azure.spelling import Caseless
 from entra_provider.azure.transport import Json
-from entra_provider.converge.compare import at
-from entra_provider.converge.model import Model
 from entra_provider.resources.fields import at_most, matching
+from entra_provider.values.compare import at
+from entra_provider.values.model import Model
 
 MARKER = ("onPremisesExtensionAttributes", "extensionAttribute15")
 """Users have no tags. Despite its name, this attribute is writable for a user who lives only in the cloud."""

@@ -2,13 +2,13 @@ from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from entra_provider.azure.transport import Json
-from entra_provider.converge.model import AT_CREATE, FIXED, Model, Values
-from entra_provider.converge.part import Holder, Stranger
+from entra_provider.converge.resource import Match, UndeclaredLink
+from entra_provider.endpoints.codec import LOCAL, Wire
 from entra_provider.resources.directory.application import PermissionIds, permission_ids
 from entra_provider.resources.directory.features import FeatureTags, features_of, with_features
 from entra_provider.resources.directory.objects import ExistingId, OwnedObject
-from entra_provider.resources.directory.wire import LOCAL, Wire
 from entra_provider.resources.fields import Address, ObjectId, ObjectIds, Texts, at_most, at_most_one
+from entra_provider.values.model import AT_CREATE, FIXED, Model, Values
 
 
 class SamlSingleSignOn(Model):
@@ -82,27 +82,27 @@ class ServicePrincipal(OwnedObject[ServicePrincipalInputs]):
 
     @property
     def key(self) -> str:
-        return f"service principal:{self.want.client_id}"
+        return f"service principal:{self.inputs.client_id}"
 
     @property
     def label(self) -> str:
-        return f"the service principal of application {self.want.client_id}"
+        return f"the service principal of application {self.inputs.client_id}"
 
     @property
     def marked_name(self) -> str:
-        return self.want.client_id
+        return self.inputs.client_id
 
     @property
     def takes_any_holder(self) -> bool:
-        return bool(self.want.use_existing)
+        return bool(self.inputs.use_existing)
 
     @property
     def _our_tags(self) -> set[str]:
         """The live list also holds the application's tags, and our marker."""
-        return {*(self.want.tags or []), *((self.before and self.before.tags) or [])}
+        return {*(self.inputs.tags or []), *((self.before and self.before.tags) or [])}
 
-    def wanted(self) -> Values:
-        return ({"tags": []} if self._our_tags else {}) | super().wanted()
+    def desired(self) -> Values:
+        return ({"tags": []} if self._our_tags else {}) | super().desired()
 
     def partly_applied(self, stored: Values) -> Values:
         return stored | ({"tags": sorted(self._our_tags)} if self._our_tags else {})
@@ -124,16 +124,16 @@ class ServicePrincipal(OwnedObject[ServicePrincipalInputs]):
             body["tags"] += [tag for tag in live.get("tags") or [] if tag not in self._our_tags]
         return with_features(body, values, live)
 
-    async def holder(self) -> Holder:
+    async def holder(self) -> Match:
         raw = await self.graph.get(
-            f"/v1.0/servicePrincipals(appId='{self.want.client_id}')", select="id,tags"
+            f"/v1.0/servicePrincipals(appId='{self.inputs.client_id}')", select="id,tags"
         )
         mark = self.context.origin.stack_mark
-        return Holder(raw["id"], next((tag for tag in raw.get("tags") or [] if tag.startswith(mark)), None))
+        return Match(raw["id"], next((tag for tag in raw.get("tags") or [] if tag.startswith(mark)), None))
 
     async def create(self) -> str:
-        body = self.body_of({"tags": []} | self.wanted(), {"tags": [self.marker]})
+        body = self.body_of({"tags": []} | self.desired(), {"tags": [self.marker]})
         return str((await self.graph.send("POST", "/v1.0/servicePrincipals", body)).body["id"])
 
-    async def strangers(self, object_id: str) -> list[Stranger]:
-        return await super().strangers(object_id) + await self.strange_credentials(object_id)
+    async def undeclared_links(self, object_id: str) -> list[UndeclaredLink]:
+        return await super().undeclared_links(object_id) + await self.undeclared_credentials(object_id)

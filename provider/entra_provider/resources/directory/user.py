@@ -5,16 +5,15 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from entra_provider.azure import ids
-from entra_provider.azure.errors import Refusal
+from entra_provider.azure.error_table import ErrorClass, classify, if_readable
+from entra_provider.azure.errors import ApiError
 from entra_provider.azure.spelling import Caseless, parse_time
 from entra_provider.azure.transport import Json
-from entra_provider.converge.model import SECRET, Model, Values
-from entra_provider.converge.part import Holder, Marked, Seen
-from entra_provider.converge.verdicts import Verdict, if_readable, judge
+from entra_provider.converge.resource import Marked, Match, Observation
+from entra_provider.endpoints.codec import LOCAL, Wire
 from entra_provider.resources.directory.collateral import access_of
 from entra_provider.resources.directory.objects import DirectoryObject, ExistingId
 from entra_provider.resources.directory.profile import MARKER, Profile, marked, marker_of
-from entra_provider.resources.directory.wire import LOCAL, Wire
 from entra_provider.resources.fields import (
     Address,
     InstantOrEmpty,
@@ -24,6 +23,7 @@ from entra_provider.resources.fields import (
     at_most,
     matching,
 )
+from entra_provider.values.model import SECRET, Model, Values
 
 POLICIES = {
     "disable_password_expiration": "DisablePasswordExpiration",
@@ -117,81 +117,81 @@ class User(DirectoryObject[UserInputs], Marked[UserInputs]):
 
     @property
     def key(self) -> str:
-        return f"user:{self.want.user_principal_name}".lower()
+        return f"user:{self.inputs.user_principal_name}".lower()
 
     @property
     def label(self) -> str:
-        return f"the user {self.want.user_principal_name}"
+        return f"the user {self.inputs.user_principal_name}"
 
     @property
     def marked_name(self) -> str:
-        return self.want.display_name
+        return self.inputs.display_name
 
     @property
     def subjects(self) -> tuple[str, ...]:
-        return (self.want.manager_id,) if self.want.manager_id else ()
+        return (self.inputs.manager_id,) if self.inputs.manager_id else ()
 
     async def collateral(self) -> list[str]:
         return await access_of(self, self.id)
 
-    def wanted(self) -> Values:
-        return {name: value for name, value in self.want.declared().items() if name != "existing_id"}
+    def desired(self) -> Values:
+        return {name: value for name, value in self.inputs.declared().items() if name != "existing_id"}
 
     def assumed_of_existing(self) -> Values:
-        return {name: value for name, value in self.wanted().items() if name not in PASSWORD_PROFILE}
+        return {name: value for name, value in self.desired().items() if name not in PASSWORD_PROFILE}
 
     def values_of(self, raw: Json) -> Values:
         values = super().values_of(raw) | {name: flag in _policies(raw) for name, flag in POLICIES.items()}
         # A password cannot be read, but the time of its last change can.
         if _password_changed(raw) >= self._password_due_after:
-            values |= {name: getattr(self.want, name) for name in PASSWORD_PROFILE}
+            values |= {name: getattr(self.inputs, name) for name in PASSWORD_PROFILE}
         return values
 
     def body_of(self, values: Values, live: Json) -> Json:
-        body, wanted = super().body_of(values, live), self.wanted()
+        body, desired = super().body_of(values, live), self.desired()
         if values.keys() & PASSWORD_PROFILE:
             body["passwordProfile"] = {
-                to: wanted[name] for name, to in PASSWORD_PROFILE.items() if name in wanted
+                to: desired[name] for name, to in PASSWORD_PROFILE.items() if name in desired
             }
         if values.keys() & POLICIES:
-            flags = [flag for name, flag in POLICIES.items() if wanted.get(name, flag in _policies(live))]
+            flags = [flag for name, flag in POLICIES.items() if desired.get(name, flag in _policies(live))]
             body["passwordPolicies"] = ", ".join(flags) or "None"
         return body
 
-    async def observe(self) -> Seen | None:
-        seen = await super().observe()
-        if seen and self.want.manager_id is not None:
+    async def observe(self) -> Observation | None:
+        observed = await super().observe()
+        if observed and self.inputs.manager_id is not None:
             manager = await if_readable(self.graph.get(f"{self.path}/manager", select="id"))
-            seen.values["manager_id"] = manager and manager["id"]
-        return seen
+            observed.values["manager_id"] = manager and manager["id"]
+        return observed
 
-    async def holder(self) -> Holder | None:
-        named = ids.equals(userPrincipalName=self.want.user_principal_name)
+    async def holder(self) -> Match | None:
+        named = ids.equals(userPrincipalName=self.inputs.user_principal_name)
         users = await self.graph.list("/v1.0/users", filter=named, select=f"id,{MARKER[0]}")
-        return Holder(users[0]["id"], marker_of(users[0])) if users else None
+        return Match(users[0]["id"], marker_of(users[0])) if users else None
 
     async def create(self) -> str:
-        nickname = re.sub(r"[^A-Za-z0-9._-]", "_", self.want.user_principal_name.partition("@")[0])[:64]
-        body = {"accountEnabled": True, "mailNickname": nickname} | self.body_of(self.wanted(), {})
+        nickname = re.sub(r"[^A-Za-z0-9._-]", "_", self.inputs.user_principal_name.partition("@")[0])[:64]
+        body = {"accountEnabled": True, "mailNickname": nickname} | self.body_of(self.desired(), {})
         return str((await self.graph.send("POST", "/v1.0/users", body | marked(self.marker))).body["id"])
 
-    async def update(self, seen: Seen, changes: Values) -> None:
+    async def update(self, observed: Observation, changes: Values) -> None:
         if changes.keys() & PASSWORD_PROFILE and not self._password_due_after:
-            self._password_due_after = max(int(self.now), _password_changed(seen.raw) + 0.001)
+            self._password_due_after = max(int(self.now), _password_changed(observed.raw) + 0.001)
         if properties := {name: value for name, value in changes.items() if name != "manager_id"}:
-            await super().update(seen, properties)
+            await super().update(observed, properties)
         if changes.get("manager_id") == "":
             await self._remove_manager()
         elif "manager_id" in changes:
-            manager = {"@odata.id": f"{self.graph.url}/v1.0/users/{self.want.manager_id}"}
+            manager = {"@odata.id": f"{self.graph.url}/v1.0/users/{self.inputs.manager_id}"}
             await self.graph.send("PUT", f"{self.path}/manager/$ref", manager)
 
     async def _remove_manager(self) -> None:
         try:
             await self.graph.send("DELETE", f"{self.path}/manager/$ref")
-        except Refusal as refusal:
+        except ApiError as error:
             if (
-                judge(refusal).verdict is not Verdict.MISSING
+                classify(error).error_class is not ErrorClass.MISSING
             ):  # the reads that follow tell whether there is one
                 raise
 

@@ -7,12 +7,12 @@ from pydantic.alias_generators import to_camel
 
 from entra_provider.azure import ids
 from entra_provider.azure.transport import Json
-from entra_provider.converge.model import Model, Values
-from entra_provider.converge.part import Lookup
+from entra_provider.converge.resource import Lookup
+from entra_provider.endpoints.codec import Wire, from_wire, properties
 from entra_provider.resources.directory.lookups import ById, DirectoryLookup, Found, only
 from entra_provider.resources.directory.profile import Profile
-from entra_provider.resources.directory.wire import Wire, from_wire, properties
 from entra_provider.resources.fields import Address, ObjectIds, SearchedName, exactly_one
+from entra_provider.values.model import Model, Values
 
 MOST_VALUES_IN_A_FILTER = 15
 KEYS = ("user_principal_name", "mail", "mail_nickname", "employee_id", "object_id")
@@ -115,15 +115,15 @@ class GetUsers(Lookup[GetUsersInputs]):
         return f"user {', '.join(self._missing)}".strip()
 
     async def find(self) -> Values | None:
-        key = next((key for key in KEYS if getattr(self.want, f"{key}s") is not None), None)
+        key = next((key for key in KEYS if getattr(self.inputs, f"{key}s") is not None), None)
         if key is None:
             found = sorted(await self._list(top="999"), key=lambda user: str(user["id"]))
         else:
             matches = await self._each(
-                "id" if key == "object_id" else to_camel(key), getattr(self.want, f"{key}s")
+                "id" if key == "object_id" else to_camel(key), getattr(self.inputs, f"{key}s")
             )
             self._missing = tuple(asked for asked, user in matches.items() if user is None)
-            if self._missing and not self.want.ignore_missing:
+            if self._missing and not self.inputs.ignore_missing:
                 return None
             found = [user for user in matches.values() if user]
         users = [from_wire(GetUserResult, user) for user in found]

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from entra_provider.azure.transport import Json
-from entra_provider.converge.model import FIXED, Model, Values
-from entra_provider.converge.part import Part, Seen
+from entra_provider.converge.resource import Observation, Resource
+from entra_provider.endpoints.pim.azure_plane import AzurePlane
 from entra_provider.resources.fields import Role, Scope
-from entra_provider.resources.pim.azure_plane import AzurePlane
 from entra_provider.resources.pim.policy import RolePolicy
 from entra_provider.resources.pim.policy_inputs import PolicyInputs
 from entra_provider.resources.pim.schedule import RoleSchedule
 from entra_provider.resources.pim.schedule_inputs import AzureScheduleInputs, ScheduleOutputs
 from entra_provider.resources.roles import authorization, resolve_azure_role, role_of
+from entra_provider.values.model import FIXED, Model, Values
 
 
 class RoleAtScope(Model):
@@ -48,10 +48,10 @@ class PimRoleManagementPolicy(RolePolicy[PimRoleManagementPolicyInputs]):
 
     @property
     def plane(self) -> AzurePlane:
-        return AzurePlane(self, self.want.scope, role_of(self, self.want.role_definition_id))
+        return AzurePlane(self, self.inputs.scope, role_of(self, self.inputs.role_definition_id))
 
     async def prepare(self) -> None:
-        await resolve_azure_role(self, self.want.role_definition_id, self.want.scope)
+        await resolve_azure_role(self, self.inputs.role_definition_id, self.inputs.scope)
 
 
 class Condition(Model):
@@ -72,16 +72,16 @@ def condition_properties(declared: str | None, live: Json) -> Json:
     return {"condition": condition, "conditionVersion": "2.0"} if condition else {}
 
 
-def last_condition(part: Part[Any]) -> Json:
+def last_condition(resource: Resource[Any]) -> Json:
     """The condition that this same grant had before it was revoked, expired or made way for its replacement."""
-    predecessor = part.context.run.claims.predecessors.get(part.context.origin.urn)
-    if predecessor and predecessor.key == part.key:
-        return {"condition": predecessor.want.condition or predecessor.context.outputs.get("condition")}
-    return {"condition": part.context.outputs.get("condition")}
+    predecessor = resource.context.run.claims.predecessors.get(resource.context.origin.urn)
+    if predecessor and predecessor.key == resource.key:
+        return {"condition": predecessor.inputs.condition or predecessor.context.outputs.get("condition")}
+    return {"condition": resource.context.outputs.get("condition")}
 
 
-def kept_condition(part: Part[Any]) -> str | None:
-    is_undeclared = part.want.condition is None and part.context.outputs.get("condition")
+def kept_condition(resource: Resource[Any]) -> str | None:
+    is_undeclared = resource.inputs.condition is None and resource.context.outputs.get("condition")
     return "it gets back the condition that it had" if is_undeclared else None
 
 
@@ -104,22 +104,24 @@ class AzureSchedule(RoleSchedule[PimRoleAssignmentInputs]):
 
     @property
     def plane(self) -> AzurePlane:
-        return AzurePlane(self, self.want.scope, role_of(self, self.want.role_definition_id))
+        return AzurePlane(self, self.inputs.scope, role_of(self, self.inputs.role_definition_id))
 
     async def prepare(self) -> None:
-        await resolve_azure_role(self, self.want.role_definition_id, self.want.scope)
+        await resolve_azure_role(self, self.inputs.role_definition_id, self.inputs.scope)
 
-    def wanted(self) -> Values:
-        return super().wanted() | ({} if self.want.condition is None else {"condition": self.want.condition})
+    def desired(self) -> Values:
+        return super().desired() | (
+            {} if self.inputs.condition is None else {"condition": self.inputs.condition}
+        )
 
-    async def observe(self) -> Seen | None:
-        if seen := await super().observe():
-            seen.values["condition"] = seen.outputs["condition"] = seen.raw.get("condition")
-            seen.outputs["principal_type"] = seen.raw.get("principalType")
-        return seen
+    async def observe(self) -> Observation | None:
+        if observed := await super().observe():
+            observed.values["condition"] = observed.outputs["condition"] = observed.raw.get("condition")
+            observed.outputs["principal_type"] = observed.raw.get("principalType")
+        return observed
 
     def further_properties(self, live: Json) -> Json:
-        return condition_properties(self.want.condition, live or last_condition(self))
+        return condition_properties(self.inputs.condition, live or last_condition(self))
 
     async def kept_for_repair(self) -> str | None:
         return kept_condition(self) or await super().kept_for_repair()

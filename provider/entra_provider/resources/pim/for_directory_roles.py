@@ -2,15 +2,15 @@
 
 from typing import Annotated
 
-from entra_provider.converge.model import FIXED
+from entra_provider.endpoints.pim.graph_planes import DirectoryPlane
 from entra_provider.resources.fields import DirectoryScope, Role
 from entra_provider.resources.pim.for_groups import GraphPolicyOutputs
-from entra_provider.resources.pim.graph_planes import DirectoryPlane
 from entra_provider.resources.pim.policy import RolePolicy
 from entra_provider.resources.pim.policy_inputs import PolicyInputs
 from entra_provider.resources.pim.schedule import RoleSchedule
 from entra_provider.resources.pim.schedule_inputs import GraphScheduleInputs, ScheduleOutputs
 from entra_provider.resources.roles import resolve_directory_role, role_of
+from entra_provider.values.model import FIXED
 
 
 class DirectoryRoleManagementPolicyInputs(PolicyInputs):
@@ -28,10 +28,10 @@ class DirectoryRoleManagementPolicy(RolePolicy[DirectoryRoleManagementPolicyInpu
 
     @property
     def plane(self) -> DirectoryPlane:
-        return DirectoryPlane(self, role_of(self, self.want.role_id))
+        return DirectoryPlane(self, role_of(self, self.inputs.role_id))
 
     async def prepare(self) -> None:
-        await resolve_directory_role(self, self.want.role_id)
+        await resolve_directory_role(self, self.inputs.role_id)
 
 
 class DirectoryScheduleInputs(GraphScheduleInputs):
@@ -48,10 +48,12 @@ class DirectorySchedule(RoleSchedule[DirectoryScheduleInputs]):
 
     @property
     def plane(self) -> DirectoryPlane:
-        return DirectoryPlane(self, role_of(self, self.want.role_definition_id), self.want.directory_scope_id)
+        return DirectoryPlane(
+            self, role_of(self, self.inputs.role_definition_id), self.inputs.directory_scope_id
+        )
 
     async def prepare(self) -> None:
-        await resolve_directory_role(self, self.want.role_definition_id)
+        await resolve_directory_role(self, self.inputs.role_definition_id)
 
 
 class DirectoryRoleEligibilitySchedule(DirectorySchedule):

@@ -2,17 +2,17 @@
 
 from typing import Annotated, Literal
 
-from entra_provider.azure.errors import Refusal
+from entra_provider.azure.error_table import LAST_PIM_OWNER, classify
+from entra_provider.azure.errors import ApiError
 from entra_provider.azure.transport import Json
-from entra_provider.converge.model import FIXED, Model, Values
-from entra_provider.converge.part import Seen, Step
-from entra_provider.converge.verdicts import LAST_PIM_OWNER, judge
+from entra_provider.converge.resource import Observation, Step
+from entra_provider.endpoints.pim.graph_planes import GroupPlane
 from entra_provider.resources.fields import ObjectId
-from entra_provider.resources.pim.graph_planes import GroupPlane
 from entra_provider.resources.pim.policy import RolePolicy
 from entra_provider.resources.pim.policy_inputs import PolicyInputs
 from entra_provider.resources.pim.schedule import RoleSchedule
 from entra_provider.resources.pim.schedule_inputs import GraphScheduleInputs, ScheduleOutputs
+from entra_provider.values.model import FIXED, Model, Values
 
 Access = Annotated[Literal["member", "owner"], FIXED]
 
@@ -54,16 +54,16 @@ class GroupRoleManagementPolicy(RolePolicy[GroupRoleManagementPolicyInputs]):
 
     @property
     def plane(self) -> GroupPlane:
-        return GroupPlane(self, self.want.group_id, self.want.role_id)
+        return GroupPlane(self, self.inputs.group_id, self.inputs.role_id)
 
     @property
     def subjects(self) -> tuple[str, ...]:
-        return self.want.group_id, *super().subjects
+        return self.inputs.group_id, *super().subjects
 
-    async def update(self, seen: Seen, changes: Values) -> Step | None:
+    async def update(self, observed: Observation, changes: Values) -> Step | None:
         policy = self._policy
         if policy.rules and (policy.modified or self._has_onboarded):
-            return await super().update(seen, changes)
+            return await super().update(observed, changes)
         # The write that onboards a group is reported to get lost (terraform-provider-azuread#1517), and to
         # land on the other role's policy (#1491). So it carries nothing that matters.
         await self.plane.write_rules(policy, [policy.rules.get(HARMLESS_RULE["id"], HARMLESS_RULE)])
@@ -84,14 +84,14 @@ class GroupSchedule(RoleSchedule[GroupScheduleInputs]):
 
     @property
     def plane(self) -> GroupPlane:
-        return GroupPlane(self, self.want.group_id, self.want.assignment_type)
+        return GroupPlane(self, self.inputs.group_id, self.inputs.assignment_type)
 
     @property
     def subjects(self) -> tuple[str, ...]:
-        return self.principal, self.want.group_id
+        return self.principal, self.inputs.group_id
 
-    def is_kept_by(self, refusal: Refusal) -> str | None:
-        return self.want.group_id if judge(refusal) is LAST_PIM_OWNER else None
+    def is_kept_by(self, error: ApiError) -> str | None:
+        return self.inputs.group_id if classify(error) is LAST_PIM_OWNER else None
 
 
 class PrivilegedAccessGroupEligibilitySchedule(GroupSchedule):

@@ -5,12 +5,12 @@ from typing import Any, TypeVar
 
 from entra_provider.azure import directory
 from entra_provider.azure.transport import Json
-from entra_provider.converge.compare import at, leaves, put
-from entra_provider.converge.model import Values
-from entra_provider.converge.part import Seen, Setting, Step
-from entra_provider.resources.pim.plane import Plane, Policy
+from entra_provider.converge.resource import Observation, Setting, Step
+from entra_provider.endpoints.pim.plane import Plane, Policy
+from entra_provider.endpoints.pim.rules import APPROVERS, CONTEXT_RULE, PLACES
 from entra_provider.resources.pim.policy_inputs import ApproverType, PolicyInputs
-from entra_provider.resources.pim.rules import APPROVERS, CONTEXT_RULE, PLACES
+from entra_provider.values.compare import at, leaves, put
+from entra_provider.values.model import Values
 
 P = TypeVar("P", bound=PolicyInputs)
 
@@ -40,11 +40,11 @@ class RolePolicy(Setting[P]):
 
     @property
     def subjects(self) -> tuple[str, ...]:
-        return tuple(approver["object_id"] for approver in at(self.wanted(), APPROVERS) or [])
+        return tuple(approver["object_id"] for approver in at(self.desired(), APPROVERS) or [])
 
-    async def concern(self, seen: Seen) -> str | None:
-        approvers = [approver["object_id"] for approver in at(seen.values, APPROVERS) or []]
-        if not at(seen.values, ("activation_rules", "require_approval")):
+    async def concern(self, observed: Observation) -> str | None:
+        approvers = [approver["object_id"] for approver in at(observed.values, APPROVERS) or []]
+        if not at(observed.values, ("activation_rules", "require_approval")):
             return None
         gone = [approver for approver in approvers if await directory.is_absent(self.graph, approver)]
         if not gone:
@@ -56,12 +56,12 @@ class RolePolicy(Setting[P]):
         )
         return f"An approver in {self.label} was deleted: {', '.join(gone)}. {outcome} Declare another."
 
-    def wanted(self) -> Values:
+    def desired(self) -> Values:
         return {
-            name: value for name, value in self.want.declared().items() if name in PolicyInputs.model_fields
+            name: value for name, value in self.inputs.declared().items() if name in PolicyInputs.model_fields
         }
 
-    async def observe(self) -> Seen | None:
+    async def observe(self) -> Observation | None:
         if (policy := await self.plane.policy()) is None:
             return None
         self._policy = policy
@@ -69,13 +69,13 @@ class RolePolicy(Setting[P]):
         for path, place in PLACES.items():
             if place.rule in policy.rules:
                 put(values, path, place.read(policy.rules[place.rule]))
-        return Seen(values, policy.outputs, modified=policy.modified)
+        return Observation(values, policy.outputs, modified=policy.modified)
 
-    async def update(self, seen: Seen, changes: Values) -> Step | None:
+    async def update(self, observed: Observation, changes: Values) -> Step | None:
         """Sends each rule that has a change, as it is live, with all that is declared for it."""
         touched = sorted({PLACES[path].rule for path, _ in leaves(changes)})
         rules = {name: copy.deepcopy(self._policy.rules[name]) for name in touched}
-        for path, value in leaves(self.wanted()):
+        for path, value in leaves(self.desired()):
             if (place := PLACES[path]).rule in rules:
                 place.write(rules[place.rule], await self._approvers() if path == APPROVERS else value)
         await self.plane.write_rules(self._policy, sorted(rules.values(), key=_switching_off_first))
@@ -83,7 +83,7 @@ class RolePolicy(Setting[P]):
 
     async def _approvers(self) -> list[Json]:
         approvers = []
-        for approver in at(self.wanted(), APPROVERS):
+        for approver in at(self.desired(), APPROVERS):
             kind = approver.get("type") or await self._type_of(approver["object_id"])
             approvers.append(self.plane.approver(approver["object_id"], is_group=ApproverType.meaning(kind)))
         return approvers

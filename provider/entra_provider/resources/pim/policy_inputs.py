@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from entra_provider.azure.spelling import Spelled, parse_duration
-from entra_provider.converge.model import Model
 from entra_provider.resources.fields import Address, Duration, ObjectId, matching
+from entra_provider.values.model import Model
 
 
 class ApproverType(Spelled):

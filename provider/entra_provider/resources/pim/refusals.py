@@ -1,7 +1,7 @@
 """What to do about each rule by which a policy can refuse a schedule."""
 
-from entra_provider.converge.compare import at
-from entra_provider.resources.pim.plane import Level, Policy
+from entra_provider.endpoints.pim.plane import Level, Policy
+from entra_provider.values.compare import at
 
 
 def cure_for(message: str, level: Level, policy: Policy | None) -> str:

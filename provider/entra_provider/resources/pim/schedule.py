@@ -9,17 +9,17 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import ClassVar, TypeVar
 
-from entra_provider.azure.errors import Problem, Refusal
+from entra_provider.azure.error_table import ErrorClass, classify, if_readable
+from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.spelling import Duration, Instant, format_duration, format_time
 from entra_provider.azure.transport import Json
-from entra_provider.converge.compare import Difference, Path
-from entra_provider.converge.model import Values
-from entra_provider.converge.part import Grant, Seen
-from entra_provider.converge.verdicts import Verdict, if_readable, judge
-from entra_provider.resources.pim.plane import Level, Plane, Schedule
+from entra_provider.converge.resource import Grant, Observation
+from entra_provider.endpoints.pim.plane import Level, Plane, Schedule
 from entra_provider.resources.pim.refusals import cure_for
 from entra_provider.resources.pim.schedule_inputs import SHORTEST, ScheduleInputs, Term
 from entra_provider.resources.server_time import learn_the_time
+from entra_provider.values.compare import Difference, Path
+from entra_provider.values.model import Values
 
 S = TypeVar("S", bound=ScheduleInputs)
 
@@ -49,7 +49,7 @@ class RoleSchedule(Grant[S]):
 
     @property
     def principal(self) -> str:
-        return self.want.principal_id
+        return self.inputs.principal_id
 
     @property
     def key(self) -> str:
@@ -70,19 +70,19 @@ class RoleSchedule(Grant[S]):
 
     @property
     def ends_at(self) -> float | None:
-        end = self.want.term().end
+        end = self.inputs.term().end
         return end.timestamp() if end else None
 
-    def wanted(self) -> Values:
-        term = self.want.term()
-        wanted: Values = {"start": Instant(format_time(term.start)) if term.start else "now"}
+    def desired(self) -> Values:
+        term = self.inputs.term()
+        desired: Values = {"start": Instant(format_time(term.start)) if term.start else "now"}
         if term.length:
-            wanted["length"] = Duration(format_duration(term.length))
+            desired["length"] = Duration(format_duration(term.length))
         else:
-            wanted["end"] = Instant(format_time(term.end)) if term.end else "never"
-        if self.want.renew_within:
-            wanted["due_for_renewal"] = False
-        return wanted | {"request": self.want.request_details()}
+            desired["end"] = Instant(format_time(term.end)) if term.end else "never"
+        if self.inputs.renew_within:
+            desired["due_for_renewal"] = False
+        return desired | {"request": self.inputs.request_details()}
 
     def shows_in_inputs(self, path: Path) -> bool:
         return False
@@ -94,10 +94,10 @@ class RoleSchedule(Grant[S]):
         has_ended = end and end.timestamp() <= self.now
         return (
             f"it {'ended' if has_ended else 'ends'} at {end and format_time(end)}, and renew_within is "
-            f"{self.want.renew_within}, so `up` renews it for {self.wanted()['length']}"
+            f"{self.inputs.renew_within}, so `up` renews it for {self.desired()['length']}"
         )
 
-    def moves(self, first: Seen, last: Seen, changes: list[Difference]) -> list[str]:
+    def moves(self, first: Observation, last: Observation, changes: list[Difference]) -> list[str]:
         names = {"starts_at": "its start", "ends_at": "its end", "condition": "its condition"}
         # An update restarts a running schedule, which changes nothing for its holder.
         moved = [
@@ -113,7 +113,7 @@ class RoleSchedule(Grant[S]):
         schedules = await self.plane.schedules(self.level, self.principal)
         return next((schedule for schedule in schedules if not schedule.is_activation), None)
 
-    async def observe(self) -> Seen | None:
+    async def observe(self) -> Observation | None:
         schedule = self._live = await self._find()
         if schedule is None or self._is_somebody_elses(schedule):
             return None
@@ -127,17 +127,19 @@ class RoleSchedule(Grant[S]):
             "length": self._length_of(schedule),
             "due_for_renewal": self._is_due(schedule.end),
             # A schedule does not show the justification and the ticket of its request.
-            "request": self.want.request_details(),
+            "request": self.inputs.request_details(),
         }
         start = schedule.start and format_time(schedule.start)
-        return Seen(values, {"status": schedule.status, "starts_at": start, "ends_at": end}, schedule.raw)
+        return Observation(
+            values, {"status": schedule.status, "starts_at": start, "ends_at": end}, schedule.raw
+        )
 
     def _is_somebody_elses(self, schedule: Schedule) -> bool:
         """Our term has run out, so an administrator has granted or extended this one."""
-        end, length = self._end_so_far, self.want.term().length
+        end, length = self._end_so_far, self.inputs.term().length
         if end is None or end.timestamp() > self.now or self.context.record.unfinished:
             return False
-        is_our_renewal = self.want.renew_within and length and _lasts(schedule, length)
+        is_our_renewal = self.inputs.renew_within and length and _lasts(schedule, length)
         return not is_our_renewal
 
     @property
@@ -150,19 +152,19 @@ class RoleSchedule(Grant[S]):
     async def _principal_is_deleted(self) -> bool:
         try:
             await self.graph.get(f"/v1.0/directoryObjects/{self.principal}", select="id")
-        except Refusal as refusal:
-            return judge(refusal).verdict is Verdict.MISSING
+        except ApiError as error:
+            return classify(error).error_class is ErrorClass.MISSING
         return False
 
     def _start_of(self, schedule: Schedule) -> str:
         """Azure replaces a start in the past with the time of the request, so all past starts are one."""
-        wanted = self.want.term().start
+        desired = self.inputs.term().start
         if schedule.start and not schedule.has_started(self.now):
             return format_time(schedule.start)
-        return format_time(wanted) if wanted and wanted.timestamp() <= self.now + 5 else "now"
+        return format_time(desired) if desired and desired.timestamp() <= self.now + 5 else "now"
 
     def _length_of(self, schedule: Schedule) -> str:
-        wanted = self.want.term().length
+        desired = self.inputs.term().length
         if not (schedule.start and schedule.end):
             return "permanent"
         length = schedule.end - schedule.start
@@ -170,10 +172,10 @@ class RoleSchedule(Grant[S]):
         same_end = self._end_so_far and abs(schedule.end - self._end_so_far) <= TOLERANCE
         # One that we adopt is not stretched by a term that is shorter than its own.
         is_shortened = (
-            wanted and "end" not in self.memory and length > wanted and self._is_within(schedule.end)
+            desired and "end" not in self.memory and length > desired and self._is_within(schedule.end)
         )
-        if wanted and (same_end or is_shortened or _lasts(schedule, wanted)):
-            length = wanted
+        if desired and (same_end or is_shortened or _lasts(schedule, desired)):
+            length = desired
         return format_duration(timedelta(seconds=round(length.total_seconds())))
 
     @property
@@ -182,47 +184,47 @@ class RoleSchedule(Grant[S]):
         if "end" not in self.memory:
             return None
         end = datetime.fromtimestamp(self.memory["end"], UTC)
-        unchanged = self.before is None or self.before.term() == self.want.term()
+        unchanged = self.before is None or self.before.term() == self.inputs.term()
         return end if unchanged or (self._is_shortened and self._is_within(end)) else None
 
     @property
     def _is_shortened(self) -> bool:
-        length, before = self.want.term().length, self.before.term().length if self.before else None
+        length, before = self.inputs.term().length, self.before.term().length if self.before else None
         return bool(length and before and length < before)
 
     def _is_within(self, end: datetime) -> bool:
         """Whether the declared length, counted from now, would end later than this."""
-        term = self.want.term()
+        term = self.inputs.term()
         start = max(self.now, term.start.timestamp() if term.start else 0)
         return term.length is not None and end.timestamp() < start + term.length.total_seconds()
 
     def _is_due(self, end: datetime | None) -> bool:
-        within = self.want.renew_within
+        within = self.inputs.renew_within
         return bool(end and within and (end - Duration(within).length).timestamp() <= self.now)
 
-    def remember(self, seen: Seen) -> None:
-        if seen.outputs["status"] == "Expired":
+    def remember(self, observed: Observation) -> None:
+        if observed.outputs["status"] == "Expired":
             sequel = (
                 f"Since then, {self._theirs}. That is left alone."
                 if self._theirs
                 else "It is not granted again unless you lengthen its term, set renew_within, or replace the resource."
             )
-            self.context.report.warning(f"Expired at {seen.outputs['ends_at']}: {self.label}. {sequel}")
-        elif end := seen.outputs["ends_at"]:
+            self.context.report.warning(f"Expired at {observed.outputs['ends_at']}: {self.label}. {sequel}")
+        elif end := observed.outputs["ends_at"]:
             self.memory["end"] = Instant(end).moment.timestamp()
         else:
             self.memory.pop("end", None)
 
-    def lapsed(self) -> Seen | None:
+    def lapsed(self) -> Observation | None:
         end = self._end_so_far
-        is_renewing = self.before is not None and self.want.renew_within and not self._theirs
+        is_renewing = self.before is not None and self.inputs.renew_within and not self._theirs
         if end is None or end.timestamp() > self.now + 1 or is_renewing:
             return None
         outputs = {"status": "Expired", "ends_at": format_time(end)}
-        return Seen(self.wanted() | {"due_for_renewal": not self._theirs}, outputs)
+        return Observation(self.desired() | {"due_for_renewal": not self._theirs}, outputs)
 
     async def kept_for_repair(self) -> str | None:
-        end, length = self._end_so_far, self.want.term().length
+        end, length = self._end_so_far, self.inputs.term().length
         if not (end and length) or self._is_due(end):
             return None
         passed = self.now - (end - length).timestamp()
@@ -239,8 +241,8 @@ class RoleSchedule(Grant[S]):
                 return
         await self.plane.request(self.level, "adminAssign", self.principal, details)
 
-    async def update(self, seen: Seen, changes: Values) -> None:
-        await self.plane.request(self.level, "adminUpdate", self.principal, self._details(seen.raw))
+    async def update(self, observed: Observation, changes: Values) -> None:
+        await self.plane.request(self.level, "adminUpdate", self.principal, self._details(observed.raw))
         if self._is_shortened and (end := self._end_so_far) and not self._is_due(end):
             self.context.report.notice(
                 f"It still ends at {format_time(end)}: counted from now, the shorter term would have ended later."
@@ -251,7 +253,7 @@ class RoleSchedule(Grant[S]):
         return {}
 
     def _details(self, live: Json) -> Json:
-        term, end = self.want.term(), self._end_so_far
+        term, end = self.inputs.term(), self._end_so_far
         now = datetime.fromtimestamp(self.now, UTC)
         if term.length and end and not self._is_due(end):
             term = Term(term.start, end, None)  # an edit or a repair does not restart the clock
@@ -261,7 +263,7 @@ class RoleSchedule(Grant[S]):
                 "minutes away. To grant the access, declare another term. To revoke it, remove the resource."
             )
         schedule_info = {"scheduleInfo": term.as_schedule_info(now)}
-        return self.want.request_details() | self.further_properties(live) | schedule_info
+        return self.inputs.request_details() | self.further_properties(live) | schedule_info
 
     async def remove(self) -> None:
         schedule = await self._find()
@@ -273,8 +275,8 @@ class RoleSchedule(Grant[S]):
         justification = {"justification": "Removed from the Pulumi program"}
         try:
             await self.plane.request(self.level, "adminRemove", self.principal, justification)
-        except Refusal as refusal:
-            self._is_disowned = judge(refusal).verdict is Verdict.GONE
+        except ApiError as error:
+            self._is_disowned = classify(error).error_class is ErrorClass.GONE
             raise
 
     async def held_by_pim(self) -> str | None:
@@ -294,9 +296,9 @@ class RoleSchedule(Grant[S]):
             return f"the principal has activated it, and stays active until {format_time(max(ends))}"
         return None
 
-    async def explain(self, refusal: Refusal) -> str:
+    async def explain(self, error: ApiError) -> str:
         # Reading the policy takes a permission of its own. Without that, only the limit goes unnamed.
-        return cure_for(refusal.message, self.level, await if_readable(self.plane.policy()))
+        return cure_for(error.message, self.level, await if_readable(self.plane.policy()))
 
 
 def _lasts(schedule: Schedule, length: timedelta) -> bool:
@@ -308,6 +310,6 @@ def _unless_gone() -> Iterator[None]:
     """Lets the caller go on to another way if there is nothing to act on."""
     try:
         yield
-    except Refusal as refusal:
-        if judge(refusal).verdict not in (Verdict.GONE, Verdict.MISSING):
+    except ApiError as error:
+        if classify(error).error_class not in (ErrorClass.GONE, ErrorClass.MISSING):
             raise

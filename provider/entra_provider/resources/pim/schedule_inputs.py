@@ -9,9 +9,9 @@ from pydantic import Field
 
 from entra_provider.azure.spelling import format_duration, format_time, parse_duration
 from entra_provider.azure.transport import Json
-from entra_provider.converge.model import FIXED, Model
+from entra_provider.endpoints.pim.plane import time_or_none
 from entra_provider.resources.fields import Duration, Instant, ObjectId, at_most_one
-from entra_provider.resources.pim.plane import time_or_none
+from entra_provider.values.model import FIXED, Model
 
 SHORTEST = timedelta(minutes=5)
 

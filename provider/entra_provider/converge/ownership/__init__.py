@@ -1,0 +1,1 @@
+"""The ownership strategies. Each says how a kind is acquired, replaced and released."""

@@ -1,0 +1,1 @@
+"""What the rest of the program declares, so that no removal takes it away."""

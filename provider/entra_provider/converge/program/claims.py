@@ -1,0 +1,101 @@
+"""What this process has learned of the program from the engine's calls, so that no delete takes it away.
+
+Pulumi renames by creating the new resource and then deleting the old. Both name one grant, so the
+delete would revoke what the program still wants and report success. What the engine does not show to
+this process comes from the manifest: see `declared.py`.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from entra_provider.azure.errors import Problem
+from entra_provider.converge.state.record import Origin
+from entra_provider.values.model import Values
+
+if TYPE_CHECKING:
+    from entra_provider.converge.resource import Resource
+
+QUIET_S = 2.0
+
+
+def object_key(object_id: str) -> str:
+    return f"object:{object_id.lower()}"
+
+
+@dataclass
+class Claim:
+    origin: Origin
+    held: bool
+    """The claimant has the thing itself. Until then it has only declared that it wants one."""
+
+
+class Claims:
+    def __init__(self) -> None:
+        self._by_key: dict[str, Claim] = {}
+        self._declared: set[str] = set()
+        self._last_news_at = float("-inf")
+        self._at_work = 0
+        self.outgoing: set[str] = set()
+        """The keys of what this run is replacing."""
+        self.predecessors: dict[str, Resource[Any]] = {}
+        """By URN, what a diff has decided to replace. `--replace` makes no diff."""
+        self.to_create: dict[str, Resource[Any]] = {}
+        """By URN, what was checked and is neither in state nor begun."""
+        self.resources: dict[str, Resource[Any]] = {}
+        """By URN, each resource as it was last checked or written."""
+        self.outputs: dict[str, Values] = {}
+        """By URN, the outputs that this run will not change, with `id`."""
+        self.finished: set[str] = set()
+        """The URNs whose state now holds all that they declare."""
+
+    def note_declared(self, origin: Origin) -> None:
+        self._declared.add(origin.urn)
+        self._last_news_at = asyncio.get_running_loop().time()
+
+    def is_declared(self, origin: Origin) -> bool:
+        return origin.urn in self._declared
+
+    def claim(self, key: str, origin: Origin, label: str, *, held: bool) -> None:
+        if rival := self.rival(key, origin):
+            raise Problem(
+                f"{rival.name} and {origin.name} both declare {label}. "
+                f"Only one resource can own it: remove it from the other.\n  {rival.urn}\n  {origin.urn}"
+            )
+        claim = self._by_key.setdefault(key, Claim(origin, held))
+        claim.held |= held
+
+    def on(self, key: str) -> Claim | None:
+        return self._by_key.get(key)
+
+    def rival(self, key: str, origin: Origin) -> Origin | None:
+        claim = self.on(key)
+        return claim.origin if claim and claim.origin.urn != origin.urn else None
+
+    @contextlib.contextmanager
+    def at_work(self) -> Iterator[None]:
+        """Around a create or an update. What depends on it is declared only once it has ended."""
+        self._at_work += 1
+        try:
+            yield
+        finally:
+            self._at_work -= 1
+            self._last_news_at = asyncio.get_running_loop().time()
+
+    async def wait_until_idle(self, within_s: float, unless: Callable[[], bool]) -> None:
+        """Called while at work: waits until nobody else is, and no more is being declared.
+
+        Nothing tells us when the last `apply` has run, and this is the nearest sign.
+        """
+        now = asyncio.get_running_loop().time
+        give_up_at = now() + within_s
+        self._at_work -= 1
+        try:
+            while now() < give_up_at and (self._at_work > 0 or now() < self._last_news_at + QUIET_S):
+                if unless():
+                    return
+                await asyncio.sleep(QUIET_S / 20)
+        finally:
+            self._at_work += 1

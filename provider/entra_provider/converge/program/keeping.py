@@ -1,0 +1,74 @@
+"""Decides what a removal must spare, because the program still declares it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from entra_provider.azure.errors import Problem
+from entra_provider.converge.consistency.waiting import Wait
+from entra_provider.converge.program.declared import Claimant, Strength, claimants_of
+from entra_provider.converge.resource import Context, Resource
+
+
+async def kept_by_update(wait: Wait, labels: Mapping[str, str]) -> dict[str, Claimant]:
+    """Of the things that left a list, by key, those that another resource declares.
+
+    A claim that stays uncertain spares nothing: if it came to nothing, a green run would have left the access.
+    """
+    claimants = await claimants_of(wait, labels)
+    return _announced(
+        wait, labels, {key: each for key, each in claimants.items() if each.strength > Strength.PERHAPS}
+    )
+
+
+async def kept_by_delete(wait: Wait, labels: Mapping[str, str]) -> dict[str, Claimant]:
+    """Raises if a thing is declared and in no other state, since after this delete it would be in none."""
+    context = wait.resource.context
+    kept = {}
+    for key, claimant in (await claimants_of(wait, labels)).items():
+        if claimant.strength is Strength.IN_STATE:
+            kept[key] = claimant
+        elif not successors_waiting(context):
+            raise _not_removed(context, labels[key], claimant)
+        elif claimant.strength is Strength.DECLARED and not _must_make_way(context, key, claimant):
+            kept[key] = claimant
+    return _announced(wait, labels, kept)
+
+
+def successors_waiting(context: Context) -> list[Resource[Any]]:
+    """What the engine has yet to create. If there is any, this delete comes before a replacement."""
+    manifest = context.run.stack.manifest()
+    answered = {each.urn for each in manifest.declarations.values() if each.answered}
+    return [resource for urn, resource in context.run.claims.to_create.items() if urn not in answered]
+
+
+def _must_make_way(context: Context, key: str, claimant: Claimant) -> bool:
+    """A role assignment with a new name grants what the old one does, and Azure allows only one."""
+    return claimant.urn == context.origin.urn and key in context.run.claims.outgoing
+
+
+def _announced(wait: Wait, labels: Mapping[str, str], kept: dict[str, Claimant]) -> dict[str, Claimant]:
+    for key, claimant in kept.items():
+        is_in_no_state = wait.is_deleting and claimant.strength is not Strength.IN_STATE
+        caveat = " It is in no state until an `up` has created that resource." * is_in_no_state
+        wait.resource.context.report.notice(f"Kept {labels[key]}, which {claimant.title} declares.{caveat}")
+    return kept
+
+
+def _not_removed(context: Context, label: str, claimant: Claimant) -> Problem:
+    verb = "declares" if claimant.strength is Strength.DECLARED else "may declare"
+    return Problem(
+        f"{context.origin.name} was not removed. {claimant.title} {verb} {label}, and this run did not get as far "
+        "as putting it into that resource's state. The next `up` that includes both removes this one."
+    )
+
+
+def refuse_after_a_failure(context: Context) -> None:
+    """`--continue-on-error` goes on to the deletes, also of what the failure kept from being declared again."""
+    manifest, origin = context.run.stack.manifest(), context.origin
+    if origin.urn in manifest.failures:
+        why = "its replacement failed"
+    elif manifest.failures and (origin.in_apply or not manifest.is_present):
+        why = f"{min(manifest.failures.values())} failed, and the program may still need it"
+    else:
+        return
+    raise Problem(f"{origin.name} was not removed, because {why}. The next run without an error removes it.")

@@ -1,0 +1,70 @@
+"""What the whole program declares, as the program's own process reports it.
+
+The engine does not show one provider process everything: it skips `check` for what `--target` or `--exclude`
+leave out, starts a second process for `version=`, and holds a resource back until its dependencies are done.
+The program always runs whole, so the SDK writes each declaration down, and this reads the entries.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from entra_provider.values.model import Values
+
+PENDING = "$pending"
+"""The key of a map that stands for a value still to come. It holds `[number, output]` of its source, or null."""
+
+
+@dataclass
+class Declaration:
+    kind: str
+    name: str
+    urn: str = ""
+    """Empty until its parent is registered."""
+    inputs: Values = field(default_factory=dict)
+    """Only those that say which thing in Azure it is."""
+    awaits: list[str] = field(default_factory=list)
+    """The inputs that come from other resources, and `depends_on` if that names another provider's."""
+    answered: bool = False
+    """The engine has finished with it, by creating, updating, leaving or skipping it."""
+    state: Values | None = None
+    """The same fields as state has them, with `memory` and `written`. None if it failed, or is not in state."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind} '{self.name}'"
+
+
+@dataclass
+class Manifest:
+    declarations: dict[int, Declaration] = field(default_factory=dict)
+    is_present: bool = False
+    """False for `destroy` and `refresh`, which run no program."""
+    is_preview: bool = False
+    is_complete: bool = False
+    """The program's main code has returned. Only a callback of `apply` can declare more."""
+    makes_roles: bool = False
+    """Another provider's role definition is among its resources."""
+    is_deploying: bool = False
+    """Some provider process was asked to check a resource, so this is not `destroy --run-program`."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """By URN, the titles of resources whose create or update failed."""
+
+    def read(self, entries: Iterable[dict[str, Any]]) -> None:
+        for entry in entries:
+            if "number" in entry:
+                self._note_resource(dict(entry))
+            elif "failed" in entry:
+                self.failures |= entry["failed"]
+            else:
+                vars(self).update(entry)
+
+    def _note_resource(self, entry: dict[str, Any]) -> None:
+        number = entry.pop("number")
+        if number in self.declarations:
+            vars(self.declarations[number]).update(entry)
+        else:
+            self.declarations[number] = Declaration(**entry)
+
+    def with_urn(self, urn: str) -> Declaration | None:
+        return next((each for each in self.declarations.values() if each.urn == urn), None)

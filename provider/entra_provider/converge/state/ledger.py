@@ -1,0 +1,72 @@
+"""What one operation has written so far. If it fails, its state and its error are made from this."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from entra_provider.azure.error_table import MAY_BE_LAG, ErrorClass
+from entra_provider.values.compare import Difference, first_few
+from entra_provider.values.model import Values
+
+
+class Effect(IntEnum):
+    NONE = 0
+    UNLIKELY = 1
+    """Refused as if by a replica that is behind, which has been seen to land: terraform-provider-azuread#1896."""
+    UNKNOWN = 2
+    """The reply was lost, or we stopped waiting for it."""
+    ACCEPTED = 3
+
+
+def effect_of(sent: list[bool], error_class: ErrorClass | None) -> Effect:
+    """`sent` says of each request of one attempt whether Azure accepted it. `verdict` is that of its refusal."""
+    # PIM answers 201 to a request that it turns down, so a refusal outranks the last status.
+    if any(sent[:-1]) or (sent[-1] and error_class is None):
+        return Effect.ACCEPTED
+    if error_class in (None, ErrorClass.UNKNOWN):
+        return Effect.UNKNOWN
+    # PIM has been seen to remove a schedule, and answer that there is none.
+    return Effect.UNLIKELY if error_class in (*MAY_BE_LAG, ErrorClass.GONE) else Effect.NONE
+
+
+@dataclass
+class Write:
+    """All the attempts at one change."""
+
+    key: str
+    what: str
+    """Such as "granted member X of group Y"."""
+    effect: Effect = Effect.NONE
+    at: float = 0
+    """Azure's time of the last attempt that may have had an effect."""
+    changes: list[Difference] = field(default_factory=list)
+
+
+@dataclass
+class Ledger:
+    _writes: dict[tuple[str, str], Write] = field(default_factory=dict)
+    outputs: Values = field(default_factory=dict)
+    """What replies have told so far. Azure shows a client secret only once."""
+    has_settled: bool = False
+    """The resource's own values were read back, whatever became of its links."""
+    confirmed: set[str] = field(default_factory=set)
+    """The keys of links that were seen to be added, or that the resource has let go of."""
+
+    def write(self, key: str, what: str) -> Write:
+        return self._writes.setdefault((key, what), Write(key, what))
+
+    @property
+    def writes(self) -> list[Write]:
+        """Those that had an effect, or may have."""
+        return [write for write in self._writes.values() if write.effect]
+
+    def rule_out(self, key: str, up_to: Effect) -> None:
+        for write in self._writes.values():
+            if write.key == key and write.effect <= up_to:
+                write.effect = Effect.NONE
+
+    def summary(self) -> str:
+        """Further lines for an error."""
+        done = [write.what for write in self.writes if write.effect is Effect.ACCEPTED]
+        unsure = [write.what for write in self.writes if write.effect is not Effect.ACCEPTED]
+        lines = (("changed:   ", done), ("perhaps:   ", unsure))
+        return "".join(f"\n  {title}{first_few(items, '; ')}" for title, items in lines if items)

@@ -1,0 +1,73 @@
+"""Turns Pulumi's property bags into parts, and parts back into state."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+from itertools import takewhile
+from typing import Any
+
+from entra_provider.converge.resource import Resource
+from entra_provider.converge.secrecy import texts
+from entra_provider.converge.state.record import KEY, Origin, Record
+from entra_provider.values.compare import Difference, put
+from entra_provider.values.model import SECRET, Model, Values
+
+Kind = type[Resource[Any]]
+
+ID_SEPARATOR = "|"
+
+
+def inputs_in(props: Values) -> Values:
+    return {name: value for name, value in props.items() if not name.startswith("__") and value is not None}
+
+
+def declared_in(kind: Kind, state: Values) -> Model:
+    """What the program declared, with the values that Azure was last seen to hold."""
+    filled = Record.of(state).filled
+    return kind.Inputs.stored({name: value for name, value in state.items() if name not in filled})
+
+
+def outputs_in(kind: Kind, state: Values) -> Values:
+    computed = (name for name in kind.Outputs.model_fields if name not in kind.Inputs.model_fields)
+    return {name: state[name] for name in (*computed, *Record.of(state).filled) if name in state}
+
+
+def inputs_as_seen(kind: Kind, state: Values) -> Values:
+    """The inputs of a program that would declare just what Azure holds."""
+    inputs: Values = json.loads(json.dumps(declared_in(kind, state).declared()))
+    return inputs | {KEY: {name: value for name, value in asdict(Origin.of(state)).items() if value}}
+
+
+def secrets_in(kind: Kind, props: Values) -> list[str]:
+    names = {*Origin.of(props).secrets, *kind.Inputs.having(SECRET), *kind.Outputs.having(SECRET)}
+    names |= {output for output, source in kind.derived_outputs.items() if source in names}
+    return [text for name in names for text in texts(props.get(name))]
+
+
+def state_of(
+    resource: Resource[Any],
+    outputs: Values,
+    drift: Iterable[Difference] = (),
+    *,
+    declared: Values | None = None,
+) -> Values:
+    """Declared inputs keep their names, since only then does Pulumi keep them secret."""
+    record, origin = resource.context.record, resource.context.origin
+    declared = resource.inputs.declared() if declared is None else declared
+    computed = {name: value for name, value in outputs.items() if value is not None and name not in declared}
+    record.filled = sorted(name for name in computed if name in resource.Inputs.model_fields)
+    record.drift = []
+    for change in drift:
+        if resource.shows_in_inputs(change.path):
+            put(declared, change.path, change.observed)
+        else:
+            record.drift.append(change.name)
+    state: Values = json.loads(json.dumps(declared | computed | {KEY: record.stored_with(origin)}))
+    return state
+
+
+def id_of(resource: Resource[Any], outputs: Values) -> str:
+    """In the preview of an update only the id is known, so it carries the outputs that cannot change."""
+    # A create that failed may not have learned them.
+    stable = takewhile(bool, (outputs.get(name) for name in resource.stable_outputs))
+    return ID_SEPARATOR.join([resource.id, *map(str, stable)])

@@ -1,0 +1,161 @@
+"""What we keep in Pulumi's state beside a resource's own values. This is a released format."""
+
+import hashlib
+import json
+from collections.abc import Hashable
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from entra_provider.azure.errors import Problem
+from entra_provider.azure.spelling import Spelled
+from entra_provider.values.compare import Path
+from entra_provider.values.model import Values
+
+KEY = "__entra"
+"""The one input, and the one output, that is ours. Pulumi hides names that start with `__`."""
+
+VERSION = 1
+
+MISSING = "(missing)"
+"""In `drift`: Azure no longer has it, and it stays in state because state knows what a repair must keep."""
+BUSY = "(busy)"
+"""In `drift`: a refresh met an operation that was under way, so the next `up` waits for it and compares."""
+
+
+def digest(*resources: object, length: int) -> str:
+    return hashlib.sha256(json.dumps(resources).encode()).hexdigest()[:length]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What the SDK tells us about a resource, because the engine does not."""
+
+    kind: str
+    urn: str
+    organization: str = ""
+    salt: str = ""
+    timeouts: dict[str, float] = field(default_factory=dict)
+    """Seconds, by `create`, `update` and `delete`."""
+    secrets: list[str] = field(default_factory=list)
+    """The inputs that the program made secret."""
+    config: list[str] = field(default_factory=list)
+    """The names of the sign-in keys that the stack's config sets."""
+    in_apply: bool = field(default=False, compare=False)
+    """A callback of `apply` declared it, so it goes undeclared whenever what that waits for fails."""
+
+    @classmethod
+    def of(cls, props: Values) -> "Origin":
+        return cls(**_own_fields(cls, props[KEY]))
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind} '{self.urn.split('::', 3)[-1]}'" if self.urn else self.kind
+
+    @property
+    def stack_mark(self) -> str:
+        """How every marker of this stack begins."""
+        stack, project = self.urn.split("::")[:2]
+        return "pulumi-" + digest(self.organization, project, stack, self.salt, length=10)
+
+    def marker(self, display_name: str, generation: int) -> str:
+        """Marks an object as made for this resource, so that the run after a crash finds it."""
+        resource = digest(self.organization, self.urn, display_name, self.salt, length=16)
+        return f"{self.stack_mark}-{resource}-{generation}"
+
+
+@dataclass
+class Record:
+    tenant: str = ""
+    written: float = 0
+    """Azure's time of our last write. For one settle window after it, a read may be older."""
+    owned: bool = False
+    """We made the object, so destroy deletes it."""
+    adopted: list[str] = field(default_factory=list)
+    """Digests of the keys of grants that were there before us."""
+    held: dict[str, float] = field(default_factory=dict)
+    """Digests of values that the object held lately, and until when."""
+    drift: list[str] = field(default_factory=list)
+    """What a refresh found wrong that no input can show."""
+    filled: list[str] = field(default_factory=list)
+    """Inputs that the program left unset, and whose outputs come from Azure."""
+    memory: Values = field(default_factory=dict)
+    """The resource's own notes: ids, its marker. Never a copy of an input, which may be secret."""
+    unfinished: str = ""
+    """`create` or `update`, if that failed after a write. A refresh clears the engine's own note of it."""
+    has_placeholder_id: bool = False
+    """The reply with the id never came. An update cannot change an id, so the resource must be replaced."""
+    unsure_values: dict[str, str] = field(default_factory=dict)
+    """Values that an unfinished operation may have written: by name, a digest like those in `held`."""
+    unsure_grants: list[str] = field(default_factory=list)
+    """Digests of the keys of grants that it may have made or removed."""
+    fixed_drift: list[str] = field(default_factory=list)
+    """Inputs that somebody changed by hand, and that Azure cannot change back."""
+    handed_over: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By input, ids that left a list for a resource that had yet to be created, with that resource's title."""
+
+    @classmethod
+    def of(cls, state: Values) -> "Record":
+        version = state[KEY].get("version", VERSION)
+        if version > VERSION:
+            raise Problem(
+                f"This stack's state has format {version:.0f}, and this pulumi-entra reads up to {VERSION}. "
+                "Upgrade pulumi-entra."
+            )
+        return cls(**json.loads(json.dumps(_own_fields(cls, state[KEY]))))
+
+    def stored_with(self, origin: Origin) -> Values:
+        # The engine rewrites all of the state after each step, so empty fields are left out.
+        return {"version": VERSION} | {k: v for k, v in (asdict(origin) | asdict(self)).items() if v}
+
+    def is_adopted(self, key: str) -> bool:
+        return digest(key, length=16) in self.adopted
+
+    def set_adopted(self, key: str, adopted: bool) -> None:
+        self.adopted = _with_mark(self.adopted, key, adopted)
+
+    def is_unsure(self, key: str) -> bool:
+        return bool(self.unsure_grants) and digest(key, length=16) in self.unsure_grants
+
+    def set_unsure(self, key: str, unsure: bool) -> None:
+        self.unsure_grants = _with_mark(self.unsure_grants, key, unsure)
+
+    def note_finished(self) -> None:
+        self.unfinished, self.unsure_values, self.unsure_grants, self.fixed_drift = "", {}, [], []
+
+    def hold(self, path: Path, value: Any, like: Any, until: float) -> None:
+        """Notes that a replica may go on showing this value. `like` says how it is compared."""
+        self.held[fingerprint(path, value, like)] = until
+
+    def held_until(self, path: Path, value: Any) -> float:
+        return self.held.get(fingerprint(path, value, value), 0)
+
+    def forget_before(self, moment: float) -> None:
+        self.held = {mark: until for mark, until in self.held.items() if until >= moment}
+
+
+def _with_mark(marks: list[str], key: str, is_marked: bool) -> list[str]:
+    mark = digest(key, length=16)
+    return sorted({*marks, mark} if is_marked else {*marks} - {mark})
+
+
+def _own_fields(cls: Any, stored: Values) -> Values:
+    return {own.name: stored[own.name] for own in fields(cls) if own.name in stored}
+
+
+def fingerprint(path: Path, value: Any, like: Any) -> str:
+    # So short that it tells next to nothing about a secret. A collision costs only a wait.
+    return digest(path, repr(_meaning(value, like)), length=4)
+
+
+def _meaning(value: Any, like: Any) -> Hashable:
+    if isinstance(value, list):
+        # Blocks in a list may be declared in part, so only their number is compared.
+        return (
+            tuple(sorted("block" if isinstance(item, dict) else str(item).lower() for item in value)) or None
+        )
+    if isinstance(like, Spelled) and isinstance(value, str) and value:
+        try:
+            return like.meaning(value)
+        except ValueError:
+            return value
+    return float(value) if isinstance(value, int | float) else value or None

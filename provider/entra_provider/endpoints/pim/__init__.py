@@ -1,0 +1,1 @@
+"""The three planes of PIM: groups, Entra roles and Azure roles."""

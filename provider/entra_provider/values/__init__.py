@@ -1,0 +1,1 @@
+"""Models of inputs and outputs, and how declared values are compared with Azure's."""
