@@ -1,4 +1,4 @@
-"""Writes down what the program declares, so that no provider process revokes it. See `converge/manifest.py`."""
+"""Writes down what the program declares, so that no provider process revokes it. See `program/manifest.py`."""
 
 import asyncio
 import contextlib
@@ -11,7 +11,8 @@ from weakref import WeakKeyDictionary
 import pulumi
 from pulumi.runtime import get_root_resource
 
-from entra_provider.dynamic.manifest_file import PENDING, ManifestFile
+from entra_provider.converge.program.manifest import PENDING
+from entra_provider.dynamic.manifest_file import ManifestFile
 from pulumi_entra import _private
 
 _SOURCE = "entra source"

@@ -141,7 +141,7 @@ EXAMPLES = [
 ]
 
 
-@pytest.mark.parametrize(("verdict", "refusal"), EXAMPLES, ids=lambda value: str(value)[:60])
+@pytest.mark.parametrize(("error_class", "refusal"), EXAMPLES, ids=lambda value: str(value)[:60])
 def test_a_refusal_gets_its_verdict(error_class, refusal):
     row = classify(refusal)
     assert row.error_class is error_class

@@ -19,7 +19,7 @@ from tests.support.stack import Stack
 from tests.transport.scenes import all_but_it, connect, error, script, take_azure_roles
 
 ALL = [*RESOURCES, *LOOKUPS]
-PIM = [name for name in ALL if kind_named(name).needs_licence]
+PIM = [name for name in ALL if kind_named(name).permissions.licence]
 CONTRIBUTOR = "b24988ac-6180-42a0-ab88-20f7382dd24c"
 
 

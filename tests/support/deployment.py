@@ -12,9 +12,8 @@ from entra_provider.converge.lifecycle import Lifecycle
 from entra_provider.converge.operations.unfinished import Unfinished
 from entra_provider.converge.program.manifest import PENDING
 from entra_provider.converge.program.stack import Snapshot, StackView, Stored
-from entra_provider.converge.resource import Marked
 from entra_provider.resources import kind_named
-from entra_provider.values.model import UNKNOWN
+from entra_provider.values.model import STABLE, UNIQUE, UNKNOWN
 from tests.support.program import Declared, Ref, refs_in, resolved
 
 IDS = ("id", "object_id", "user_id")
@@ -50,15 +49,17 @@ class _View(StackView):
         stack, urn_of = self.deployment.stack, self.deployment.urn_of
         self._snapshot = self._snapshot or Snapshot(
             [
-                Stored(
-                    urn_of(e.name, e.declared), e.id.split("|")[0], _memory(e), e.outputs, is_doomed=e.doomed
-                )
+                Stored(urn_of(e.name, e.declared), e.id.split("|")[0], e.outputs, is_replaced=e.doomed)
                 for e in stack.entries
                 if not e.deleted
             ],
             list(stack.creating),
         )
         return self._snapshot
+
+
+def _stable_outputs(declared):
+    return kind_named(declared.kind).Outputs.having(STABLE)
 
 
 def _memory(entry):
@@ -167,7 +168,7 @@ class Deployment:
                 return value if value is None or isinstance(value, str | bool) else {PENDING: None}
             if self.answered.get(value.name) and not self.dry:
                 return self.stack.value_of(value)
-            is_stable = value.output in (*IDS, *kind_named(self.program[value.name].kind).stable_outputs)
+            is_stable = value.output in (*IDS, *_stable_outputs(self.program[value.name]))
             return {
                 PENDING: [numbers[value.name], "id" if value.output in IDS else value.output]
                 if is_stable
@@ -241,7 +242,7 @@ class Deployment:
         if self.has_stopped:
             return
         if changes and self.dry:
-            self.unknown[name] = {*IDS, *kind_named(declared.kind).stable_outputs[: entry.id.count("|")]}
+            self.unknown[name] = {*IDS, *_stable_outputs(declared)[: entry.id.count("|")]}
         elif changes:
             try:
                 entry.outputs = resolved(await self.lifecycle.update(entry.outputs, props), None)
@@ -343,7 +344,7 @@ def _all_needs(entry):
 def _deletes_first(declared):
     """The option that the SDK sets."""
     kind, inputs = kind_named(declared.kind), declared.inputs
-    unique = kind.unique_fields if issubclass(kind, Marked) else ()
+    unique = kind.Inputs.having(UNIQUE)
     return (
         bool(unique)
         and all(inputs.get(name) is UNKNOWN or inputs.get(name) for name in unique)

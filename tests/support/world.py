@@ -7,7 +7,8 @@ import looptime
 
 from entra_provider.azure.clouds import Cloud
 from entra_provider.azure.session import Azure
-from entra_provider.converge.run import Certainty, Run
+from entra_provider.converge.consistency.pacing import Certainty
+from entra_provider.converge.run import Run
 from entra_provider.resources import kind_named
 from entra_sim import Simulator
 from tools.inspector import Inspector

@@ -33,7 +33,7 @@ def test_the_403_inside_unknown_error_is_unwrapped(new_world):
     assert "403 PermissionScopeNotGranted: Authorization failed" in result.error
 
 
-@pytest.mark.parametrize("name", [name for name in RESOURCES if kind_named(name).needs_licence])
+@pytest.mark.parametrize("name", [name for name in RESOURCES if kind_named(name).permissions.licence])
 def test_a_missing_licence_is_named_promptly(new_world, name):
     world = new_world("instant")
     stack = all_but_it(world, name)

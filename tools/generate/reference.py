@@ -4,10 +4,10 @@ import inspect
 import json
 from collections.abc import Iterable
 
-from entra_provider.converge.state.properties import Kind
+from entra_provider.converge.resource import Definition, Kind
 from entra_provider.resources import LOOKUPS, RESOURCES, kind_named
 from entra_provider.values.model import AT_CREATE, FIXED, SECRET, Model
-from tools.generate.schema import Field, Shape, blocks_in, computed_outputs, fields_of
+from tools.generate.schema import Field, Shape, blocks_in, computed_outputs, fields_of, resource_named
 
 INTRODUCTION = """\
 # Reference
@@ -41,7 +41,7 @@ def page() -> str:
     sections = [
         f"{INTRODUCTION}\n{_contents()}",
         "## Resources",
-        *(_resource(name, kind_named(name)) for name in RESOURCES),
+        *(_resource(name, resource_named(name)) for name in RESOURCES),
         "## Look-ups",
         *(_lookup(name, kind_named(name)) for name in LOOKUPS),
         "## Blocks\n\nA block is a dict with these keys.",
@@ -62,17 +62,17 @@ def _contents() -> str:
     return _table(("Area", "Contents"), rows)
 
 
-def _heading(name: str, kind: Kind) -> str:
+def _heading(name: str, kind: type[Definition]) -> str:
     prose = [" ".join(paragraph.split()) for paragraph in inspect.cleandoc(kind.__doc__ or "").split("\n\n")]
     permissions = ", ".join(f"`{permission}`" for permission in kind.permissions) or "none of its own"
-    licence = " The tenant needs an Entra ID P2 or ID Governance licence." if kind.needs_licence else ""
+    licence = " The tenant needs an Entra ID P2 or ID Governance licence." if kind.permissions.licence else ""
     return "\n\n".join([f"### {name}", *prose, f"- **Least permissions:** {permissions}.{licence}"])
 
 
 def _resource(name: str, kind: Kind) -> str:
     filled = [f"`{output}`" for output in kind.Outputs.model_fields if output in kind.Inputs.model_fields]
     parts = [
-        _heading(name, kind) + f"\n- **On destroy:** {kind.on_destroy}",
+        _heading(name, kind) + f"\n- **On destroy:** {kind.ownership.on_destroy}",
         _arguments(kind.Inputs, "Argument"),
         _outputs(computed_outputs(kind)),
         f"When they are not set, these outputs come from Azure: {', '.join(filled)}." if filled else "",
@@ -80,7 +80,7 @@ def _resource(name: str, kind: Kind) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _lookup(name: str, kind: Kind) -> str:
+def _lookup(name: str, kind: type[Definition]) -> str:
     parts = [_heading(name, kind), _arguments(kind.Inputs, "Argument"), _outputs(fields_of(kind.Outputs))]
     return "\n\n".join(filter(None, parts))
 

@@ -10,8 +10,9 @@ from itertools import pairwise
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from entra_provider.converge.state.properties import Kind
-from entra_provider.values.model import Model, Trait
+from entra_provider.converge.resource import Kind, Resource
+from entra_provider.resources import kind_named
+from entra_provider.values.model import AT_CREATE, FIXED, SECRET, Model, Trait
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Field:
     nullable: bool
     default: Any
     traits: frozenset[Trait]
+    """Those that users are told of."""
     doc: str
 
 
@@ -50,12 +52,18 @@ def fields_of(model: type[Model]) -> list[Field]:
             required=field.is_required(),
             nullable=NoneType in get_args(field.annotation),
             default=None if field.is_required() else field.default,
-            traits=frozenset(note for note in field.metadata if isinstance(note, Trait)),
+            traits=frozenset(trait for trait in (FIXED, AT_CREATE, SECRET) if trait in field.metadata),
             doc=next((docs[name] for docs in map(_docs, _lineage(model)) if name in docs), ""),
         )
         for name, field in model.model_fields.items()
     ]
     return sorted(fields, key=lambda field: (not field.required, order.index(field.name)))
+
+
+def resource_named(name: str) -> Kind:
+    kind = kind_named(name)
+    assert issubclass(kind, Resource)
+    return kind
 
 
 def computed_outputs(kind: Kind) -> list[Field]:

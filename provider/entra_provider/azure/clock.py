@@ -6,7 +6,8 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
-_SERVERS_AGREE_WITHIN_S = 5.0
+CLOCKS_AGREE_WITHIN_S = 5.0
+"""How far the clocks of Azure's servers may differ from each other."""
 
 
 @lru_cache(maxsize=4)
@@ -35,7 +36,7 @@ class ServerClock:
         if (stamped := http_time(date_header)) is None:
             return
         least = stamped - asyncio.get_running_loop().time()
-        most = stamped + self.RESOLUTION - asked_at + _SERVERS_AGREE_WITHIN_S
+        most = stamped + self.RESOLUTION - asked_at + CLOCKS_AGREE_WITHIN_S
         # Every header is in the past when it arrives, so the latest-looking one is the best. But one from
         # a proxy with a fast clock must not set ours for good.
         if self._offset is None or not least <= self._offset <= most:

@@ -22,6 +22,9 @@ _IS_SCOPE = re.compile(
 )
 _ROLE = re.compile(rf"(?:(?:.*/)?roleDefinitions/)?({_GUID})/?", re.IGNORECASE)
 
+LONGEST_FILTER_VALUE = 120
+"""Graph compares no longer a text in a `$filter`."""
+
 IDENTITY_TYPE = "Microsoft.ManagedIdentity/userAssignedIdentities"
 
 

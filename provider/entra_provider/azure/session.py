@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import time
+from random import Random
+from typing import Protocol
 
 import httpx
 
@@ -12,6 +14,19 @@ from entra_provider.azure.errors import Problem
 from entra_provider.azure.settings import Settings
 from entra_provider.azure.tokens import Fetch, Tokens
 from entra_provider.azure.transport import MAX_REQUESTS_AT_ONCE, Api
+
+
+class Connection(Protocol):
+    """What an endpoint needs to make requests. A resource is one, and so is a plain `Azure`."""
+
+    @property
+    def graph(self) -> Api: ...
+    @property
+    def arm(self) -> Api: ...
+    @property
+    def now(self) -> float: ...
+    @property
+    def random(self) -> Random: ...
 
 
 class Azure:
@@ -29,8 +44,13 @@ class Azure:
         self.subscription_id = subscription_id
         self.method = method
         self.clock = ServerClock()
+        self.random = Random()
         self.graph = Api(cloud.graph, graph_client, Tokens(fetch, cloud.graph), self.clock)
         self.arm = Api(cloud.arm, arm_client, Tokens(fetch, cloud.arm), self.clock)
+
+    @property
+    def now(self) -> float:
+        return self.clock.now()
 
     async def close(self) -> None:
         await self.graph.close()

@@ -23,7 +23,7 @@ class Spelled(str):
 
     @staticmethod
     def meaning(text: str) -> Hashable:
-        raise NotImplementedError
+        return text.encode(errors="replace")
 
     def _key(self, text: str) -> Hashable:
         try:

@@ -6,24 +6,20 @@ import traceback
 from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.ids import is_guid
-from entra_provider.converge.consistency.waiting import Wait
+from entra_provider.converge.consistency.starting import begin, refuse_another_tenant
+from entra_provider.converge.context import Context
 from entra_provider.converge.inspection.leftovers import Leftover, left_by
-from entra_provider.converge.operations import applying, deleting, planning, refresh
+from entra_provider.converge.operations import applying, planning, refresh
 from entra_provider.converge.operations.lookups import look_up
 from entra_provider.converge.operations.planning import Plan
 from entra_provider.converge.operations.unfinished import as_unfinished
 from entra_provider.converge.ownership import links
+from entra_provider.converge.program.claims import claim_all
 from entra_provider.converge.program.keeping import refuse_after_a_failure
-from entra_provider.converge.resource import Context, Lookup, Resource
-from entra_provider.converge.run import Run
-from entra_provider.converge.secrecy import Mask, MaskedReport, Report
-from entra_provider.converge.signing_in import begin, refuse_another_tenant
-from entra_provider.converge.state.properties import (
-    Kind,
+from entra_provider.converge.properties import (
     declared_in,
     id_of,
     inputs_in,
@@ -31,8 +27,11 @@ from entra_provider.converge.state.properties import (
     secrets_in,
     state_of,
 )
+from entra_provider.converge.resource import Definition, Kind, Lookup, Resource
+from entra_provider.converge.run import Run
+from entra_provider.converge.secrecy import Mask, MaskedReport, Report
 from entra_provider.converge.state.record import Origin, Record
-from entra_provider.values.model import FIXED, Values
+from entra_provider.values.model import CARRIED, FIXED, Values
 
 
 class Lifecycle:
@@ -91,12 +90,12 @@ class Lifecycle:
     async def update(self, state: Values, props: Values) -> Values:
         """Raises `Unfinished` if it fails after a write."""
         with self._serving(props, state) as (kind, context):
-            old = await _as_held(kind, context, state)
+            old = await _with_handed_over(kind, context, state)
             new = kind(context, kind.Inputs.parse(inputs_in(props)), old.inputs)
             outputs = _no_longer_declared(old, new, Origin.of(state)) | context.outputs
             async with self._writing(old, new, Origin.of(state).secrets):
-                planning.claim(new, held=True)
-                applying.note_what_comes_too_late(old, new)
+                claim_all(new, acquired=True)
+                applying.note_create_only_changes(old, new)
                 if applying.needs_requests(old, new):
                     outputs |= await applying.update(old, new, await begin(new, "update"))
                 else:
@@ -107,18 +106,19 @@ class Lifecycle:
     async def delete(self, state: Values) -> None:
         with self._serving(state, state) as (kind, context):
             refuse_after_a_failure(context)
-            resource = await _as_held(kind, context, state)
+            resource = await _with_handed_over(kind, context, state)
             try:
                 async with self._cancellable(context):
-                    await deleting.delete(resource, await begin(resource, "delete"))
+                    await applying.delete(resource, await begin(resource, "delete"))
             except Problem as problem:
                 raise Problem(f"{problem}{_after_half_a_delete(context)}") from None
 
     async def look_up(self, props: Values) -> Values:
-        with self._serving(props) as (kind, context):
-            resource = kind(context, kind.Inputs.parse(inputs_in(props)))
-            assert isinstance(resource, Lookup)
-            return await look_up(Wait(resource, await begin(resource, "look-up")), resource)
+        kind = self._run.definitions(Origin.of(props).kind)
+        assert issubclass(kind, Lookup)
+        with self._context(kind, props, Record()) as context:
+            lookup = kind(context, kind.Inputs.parse(inputs_in(props)))
+            return await look_up(lookup, await begin(lookup, "look-up"))
 
     async def inspect(self, operation: str, props: Values, state: Values | None) -> Leftover:
         """What an operation that never returned has left in the tenant. It only reads."""
@@ -131,7 +131,8 @@ class Lifecycle:
     def _will_be_skipped(self, kind: Kind, props: Values) -> bool:
         """Under `--continue-on-error`, what depends on a failed resource comes without that resource's outputs.
 
-        To refuse it would end the run before its deletes. If the engine does not skip it, its write refuses it.
+        Reporting that as a mistake would end the run before its deletes. If the engine does not skip the resource
+        after all, its create or update reports it.
         """
         try:
             if self._run.stack.manifest().failures:
@@ -142,17 +143,25 @@ class Lifecycle:
 
     @contextlib.contextmanager
     def _serving(self, props: Values, state: Values | None = None) -> Iterator[tuple[Kind, Context]]:
-        """Gives the resource's context, and masks its secrets in all that is said about it."""
+        kind = self._run.kind(Origin.of(props).kind)
+        record = Record.of(state, kind.memory_type) if state else Record(memory=kind.memory_type())
+        with self._context(kind, props, record, state) as context:
+            context.outputs = outputs_in(kind, state) if state else {}
+            yield kind, context
+
+    @contextlib.contextmanager
+    def _context(
+        self, kind: type[Definition], props: Values, record: Record, state: Values | None = None
+    ) -> Iterator[Context]:
+        """Masks the secrets in all that is said meanwhile, errors included."""
         origin = Origin.of(props)
-        kind = self._run.kinds(origin.kind)
-        record, outputs = (Record.of(state), outputs_in(kind, state)) if state else (Record(), {})
         mask = Mask(
             [*self._run.secrets, *secrets_in(kind, props), *(secrets_in(kind, state) if state else [])]
         )
         report = MaskedReport(self._report_on(origin.urn), mask)
         try:
-            with _expecting_nothing_else(origin):
-                yield kind, Context(self._run, origin, record, report, kind.permissions, outputs=outputs)
+            with _reporting_bugs(origin):
+                yield Context(self._run, origin, record, report, kind.permissions)
         except Problem as problem:
             problem.args = (mask(str(problem)),)
             raise problem from (problem.__cause__ if isinstance(problem, Bug) else None)
@@ -169,11 +178,11 @@ class Lifecycle:
 
     @contextlib.asynccontextmanager
     async def _writing(
-        self, old: Resource[Any] | None, new: Resource[Any], old_secrets: list[str] | None = None
+        self, old: Resource | None, new: Resource, old_secrets: list[str] | None = None
     ) -> AsyncIterator[None]:
         context, claims = new.context, self._run.claims
         try:
-            with claims.at_work(), _expecting_nothing_else(context.origin):
+            with claims.at_work(), _reporting_bugs(context.origin):
                 async with self._cancellable(context):
                     yield
         except Problem as problem:
@@ -191,7 +200,7 @@ class Bug(Problem):
 
 
 @contextlib.contextmanager
-def _expecting_nothing_else(origin: Origin) -> Iterator[None]:
+def _reporting_bugs(origin: Origin) -> Iterator[None]:
     try:
         yield
     except Problem:
@@ -204,21 +213,19 @@ def _expecting_nothing_else(origin: Origin) -> Iterator[None]:
         ) from error
 
 
-async def _as_held(kind: Kind, context: Context, state: Values) -> Resource[Any]:
-    """The resource with all that it answers for."""
-    resource = kind(context, declared_in(kind, state))
-    await links.forget_what_was_taken(resource)
-    return kind(context, links.with_handed_over(resource))
+async def _with_handed_over(kind: Kind, context: Context, state: Values) -> Resource:
+    """The resource as state has it, with the links that it still answers for."""
+    return kind(context, await links.with_handed_over(kind(context, declared_in(kind, state))))
 
 
-def _no_longer_declared(old: Resource[Any], new: Resource[Any], old_origin: Origin) -> Values:
+def _no_longer_declared(old: Resource, new: Resource, old_origin: Origin) -> Values:
     """Azure keeps a value that the program stops declaring, so an output of that name does too."""
     dropped = old.inputs.declared().keys() - new.inputs.declared().keys() - set(old_origin.secrets)
     fixed = set(old.Inputs.having(FIXED)) - {"existing_id"}
     # Declaring a fixed value again must not look like a change of it.
     carried = {name: old.inputs.declared()[name] for name in dropped & fixed}
     return carried | {
-        name: getattr(old.inputs, name) or None for name in dropped if name in old.carried_outputs
+        name: getattr(old.inputs, name) or None for name in dropped if name in old.Inputs.having(CARRIED)
     }
 
 

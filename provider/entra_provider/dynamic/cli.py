@@ -7,7 +7,7 @@ from typing import Any
 
 from entra_provider.azure.errors import Problem
 from entra_provider.converge.program.stack import Snapshot, Stored
-from entra_provider.converge.state.record import KEY, Origin
+from entra_provider.converge.state.record import Origin
 
 _SECRET_MARK = "4dabf18193072939515e22adb298388d"
 
@@ -65,9 +65,8 @@ def snapshot_of(deployment: dict[str, Any]) -> Snapshot:
         Stored(
             each["urn"],
             each["id"].partition("|")[0],
-            each.get("outputs", {}).get(KEY, {}).get("memory", {}),
             {name: value for name, value in each.get("outputs", {}).items() if not _has_secret(value)},
-            is_doomed=each.get("delete", False),
+            is_replaced=each.get("delete", False),
         )
         for each in deployment.get("resources") or []
         # One whose replacement is pending has been deleted already.

@@ -12,8 +12,8 @@ from pulumi.output import Unknown
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.settings import Settings
 from entra_provider.converge.lifecycle import Lifecycle
-from entra_provider.converge.operations.unfinished import STATE_HOLDS_IT, Unfinished
-from entra_provider.converge.state.properties import inputs_as_seen
+from entra_provider.converge.operations.unfinished import STATE_HAS_IT, Unfinished
+from entra_provider.converge.properties import inputs_as_seen
 from entra_provider.converge.state.record import KEY, Origin
 from entra_provider.dynamic import private
 from entra_provider.dynamic.config import sign_in_keys
@@ -129,7 +129,7 @@ def _stored(unfinished: Unfinished, props: Values) -> str:
     if private.store_despite_failure(unfinished.resource_id, state, str(unfinished)):
         return str(unfinished)
     return str(unfinished).replace(
-        STATE_HOLDS_IT,
+        STATE_HAS_IT,
         "lacks these changes, since this version of Pulumi's Python host stores nothing after a failure. "
         "Get this same program through `up` before you take the edit back, or undo them by hand.",
     )

@@ -1,6 +1,6 @@
 """The file through which a program tells its provider processes what it declares: a line of JSON for each entry.
 
-It is named after the engine's address, which both sides know and which differs from run to run. It holds ids
+It is named after the engine's address, which both sides know and which differs from run to run. It has ids
 and names, and no secret. Users' programs import this module, so it uses only the standard library.
 """
 
@@ -15,8 +15,6 @@ import time
 from pathlib import Path
 from typing import Any
 
-PENDING = "$pending"
-"""As in `converge/manifest.py`."""
 KEPT_FOR_S = 2 * 86_400
 """The engine kills its providers when it is done, so a later program clears up."""
 

@@ -5,18 +5,17 @@ import json
 from pulumi.runtime.rpc import wrap_rpc_secret
 
 from entra_provider.azure.ids import is_guid
+from entra_provider.converge.properties import outputs_in, secret_names, secrets_in
 from entra_provider.converge.secrecy import Mask
-from entra_provider.converge.state.properties import outputs_in, secrets_in
 from entra_provider.converge.state.record import Origin
 from entra_provider.resources import kind_named
-from entra_provider.values.model import SECRET, Values
+from entra_provider.values.model import Values
 
 
 def wholly_sealed(state: Values) -> Values:
     """For unfinished state, which may keep a secret that the new inputs no longer have."""
     origin = Origin.of(state)
-    kind = kind_named(origin.kind)
-    secret = {*origin.secrets, *kind.Inputs.having(SECRET), *kind.Outputs.having(SECRET)}
+    secret = secret_names(kind_named(origin.kind), origin)
     return sealed(state) | {name: wrap_rpc_secret(state[name]) for name in secret & state.keys()}
 
 

@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 
 from entra_provider.azure.session import connect
 from entra_provider.azure.settings import Settings
+from entra_provider.converge.consistency.pacing import Certainty
 from entra_provider.converge.lifecycle import Lifecycle
 from entra_provider.converge.program.stack import StackView
-from entra_provider.converge.run import Certainty, Run
+from entra_provider.converge.run import Run
 from entra_provider.converge.secrecy import Report
 from entra_provider.resources import kind_named
 

@@ -1,9 +1,9 @@
-"""Translates between a model's fields and Graph's properties.
+"""Translates between a model's fields and Graph's properties. Decoding needs only the model, and no program.
 
-A field is sent under its own name in camelCase, unless its annotation holds `Wire(...)` or `LOCAL`.
+A field is the property of its own name in camelCase, unless its annotation has `Wire`, `Derived` or `LOCAL`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, get_args
@@ -15,37 +15,76 @@ from entra_provider.values.compare import Path, at, put
 from entra_provider.values.model import Model, Values
 
 
+def _as_it_is(value: Any) -> Any:
+    return value
+
+
 @dataclass(frozen=True)
 class Wire:
-    path: str
+    """On a field that is one property, under another name or in another form."""
+
+    path: str = ""
     """Dotted, for a property within another."""
+    read: Callable[[Any], Any] = _as_it_is
+    write: Callable[[Any], Any] = _as_it_is
 
 
-LOCAL = Wire("")
-"""The resource handles this field itself."""
+@dataclass(frozen=True)
+class Derived:
+    """On a field that is worked out from several properties, or from part of one."""
+
+    properties: tuple[str, ...]
+    read: Callable[[Json], Any]
+    write: Callable[[Any], Json] = lambda _value: {}
+    """Gives the properties to send. Leave it out if they depend on the live object, and override `encode`."""
+
+
+LOCAL = object()
+"""On a field that is not among the object's properties, such as `existing_id`."""
+
+
+@dataclass(frozen=True)
+class Mapped:
+    """One field of a model, and its place on the wire."""
+
+    name: str
+    path: Path
+    wire: Wire
+    block: type[Model] | None
 
 
 def to_wire(model: type[Model], values: Values) -> Json:
     body: Json = {}
-    for name, path, block in _fields(model):
-        if name in values:
-            put(body, path, _convert(values[name], block, to_wire))
+    for field in mapped_fields(model):
+        if field.name in values:
+            put(body, field.path, field.wire.write(_convert(values[field.name], field.block, to_wire)))
+    for name, derived in model.annotated(Derived).items():
+        body |= derived.write(values[name]) if name in values else {}
     return body
 
 
 def from_wire(model: type[Model], body: Json) -> Values:
-    return {name: _convert(at(body, path), block, from_wire) for name, path, block in _fields(model)}
+    values = {
+        field.name: _convert(field.wire.read(at(body, field.path)), field.block, from_wire)
+        for field in mapped_fields(model)
+    }
+    return values | {name: derived.read(body) for name, derived in model.annotated(Derived).items()}
 
 
 def on_wire(model: Model) -> Values:
     """The declared values that Graph can show."""
     declared = model.declared()
-    return {name: declared[name] for name, _, _ in _fields(type(model)) if name in declared}
+    names = (*(field.name for field in mapped_fields(type(model))), *model.annotated(Derived))
+    return {name: declared[name] for name in names if name in declared}
 
 
 def properties(*models: type[Model]) -> list[str]:
     """For `$select`, without which Graph leaves most properties out."""
-    return sorted({path[0] for model in models for _, path, _ in _fields(model)})
+    mapped = {field.path[0] for model in models for field in mapped_fields(model)}
+    derived = {
+        name for model in models for note in model.annotated(Derived).values() for name in note.properties
+    }
+    return sorted(mapped | derived)
 
 
 def _convert(value: Any, block: type[Model] | None, convert: Any) -> Any:
@@ -57,12 +96,13 @@ def _convert(value: Any, block: type[Model] | None, convert: Any) -> Any:
 
 
 @cache
-def _fields(model: type[Model]) -> list[tuple[str, Path, type[Model] | None]]:
-    found = []
+def mapped_fields(model: type[Model]) -> list[Mapped]:
+    wires, derived, found = model.annotated(Wire), model.annotated(Derived), []
     for name, field in model.model_fields.items():
-        wire = next((note for note in field.metadata if isinstance(note, Wire)), Wire(to_camel(name)))
-        if wire != LOCAL:
-            found.append((name, tuple(wire.path.split(".")), next(_blocks_in(field.annotation), None)))
+        if LOCAL not in field.metadata and name not in derived:
+            wire = wires.get(name, Wire())
+            path = tuple((wire.path or to_camel(name)).split("."))
+            found.append(Mapped(name, path, wire, next(_blocks_in(field.annotation), None)))
     return found
 
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.state.properties import Kind
+from entra_provider.converge.resource import Definition
 
 RESOURCES = {
     "Group": "directory.group",
@@ -45,10 +45,10 @@ LOOKUPS = {
 }
 
 
-def kind_named(name: str) -> Kind:
+def kind_named(name: str) -> type[Definition]:
     module = RESOURCES.get(name) or LOOKUPS.get(name)
     if module is None:
         raise Problem(f"This pulumi-entra has no resource '{name}'. Upgrade pulumi-entra.")
     class_name = name.title().replace("_", "") if name in LOOKUPS else name
-    kind: Kind = getattr(import_module(f"{__name__}.{module}"), class_name)
+    kind: type[Definition] = getattr(import_module(f"{__name__}.{module}"), class_name)
     return kind

@@ -1,16 +1,24 @@
 """What the federated credentials of applications and of managed identities have in common."""
 
+from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Protocol, TypeVar
+from typing import Annotated, Protocol
+
+from pydantic import Field
 
 from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Grant, Observation, UndeclaredLink
+from entra_provider.converge.interfaces import ChecksCreate
+from entra_provider.converge.ownership.adopted import Adopted, Grant
+from entra_provider.converge.ownership.entity import UndeclaredLink
+from entra_provider.converge.resource import Observation
+from entra_provider.resources.fields import Url
 from entra_provider.values.compare import differences
-from entra_provider.values.model import Model
+from entra_provider.values.model import IN_KEY
+
+Issuer = Annotated[Url, IN_KEY]
+Subject = Annotated[str, Field(min_length=1, max_length=600), IN_KEY]
 
 DEFAULT_AUDIENCE = "api://AzureADTokenExchange"
-
-M = TypeVar("M", bound=Model)
 
 
 class Trust(Protocol):
@@ -29,27 +37,28 @@ def undeclared_trust(parent_id: str, name: str, properties: Json) -> UndeclaredL
     return UndeclaredLink(f"federated credential '{name}'", key)
 
 
-class FederatedCredential(Grant[M]):
-    """Both its name and its issuer with its subject are unique within what holds it."""
+class FederatedCredential(Grant, ChecksCreate):
+    """Both its name and its issuer with its subject are unique within its application or identity."""
 
-    on_destroy = "Removed, with a warning if an identical credential existed before the stack adopted it."
-    naming_fields = ("issuer", "subject")
-
-    @property
-    def parent_id(self) -> str:
-        raise NotImplementedError
+    ownership = Adopted(
+        on_destroy="Removed, with a warning if an identical credential existed before the stack adopted it."
+    )
 
     @property
-    def name(self) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def parent_id(self) -> str: ...
 
     @property
-    def trust(self) -> Trust:
-        raise NotImplementedError
+    @abstractmethod
+    def name(self) -> str: ...
 
+    @property
+    @abstractmethod
+    def trust(self) -> Trust: ...
+
+    @abstractmethod
     async def credentials(self) -> dict[str, Observation]:
-        """All that the holder has, by name in lower case. There are at most twenty."""
-        raise NotImplementedError
+        """All that the parent has, by name in lower case. There are at most twenty."""
 
     @property
     def key(self) -> str:
@@ -60,7 +69,7 @@ class FederatedCredential(Grant[M]):
         return f"the federated credential '{self.name}' of {self.parent_id}"
 
     @property
-    def parent(self) -> str:
+    def write_lock_key(self) -> str:
         return self.parent_id.lower()
 
     def claims(self) -> Iterator[str]:
@@ -77,7 +86,7 @@ class FederatedCredential(Grant[M]):
         )
         return f"{self.label} exists, and trusts somebody else" if is_theirs else None
 
-    async def objection(self) -> str | None:
+    async def why_not_adoptable(self) -> str | None:
         trust = {"issuer": self.trust.issuer, "subject": self.trust.subject}
         for name, observed in (await self.credentials()).items():
             wrong = differences(trust, observed.values)

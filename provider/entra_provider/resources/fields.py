@@ -9,12 +9,11 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, StringConstraints
 
 from entra_provider.azure import ids, spelling
-from entra_provider.values.model import Model, NotKnownYet
+from entra_provider.azure.ids import LONGEST_FILTER_VALUE
+from entra_provider.endpoints.codec import LOCAL
+from entra_provider.values.model import FIXED, Model, NotKnownYet
 
 T = TypeVar("T")
-
-LONGEST_FILTER_VALUE = 120
-"""Graph compares no longer a text in a `$filter`."""
 
 
 def _duration(text: str) -> spelling.Duration:
@@ -77,6 +76,7 @@ def at_most(length: int) -> Any:
 
 
 ObjectId = Annotated[str, AfterValidator(ids.object_id)]
+ExistingId = Annotated[ObjectId | None, FIXED, LOCAL]
 ObjectIds = Annotated[list[ObjectId], AfterValidator(_once_each)]
 Name = Annotated[str, at_most(256), AfterValidator(_name)]
 SearchedName = Annotated[str, at_most(LONGEST_FILTER_VALUE), AfterValidator(_name)]

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from entra_provider.azure import ids
+from entra_provider.azure.error_table import NO_SUCH_ROLE
 from entra_provider.azure.errors import ApiError, Problem
+from entra_provider.azure.permissions import Needs
 from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Lookup
+from entra_provider.converge.resource import Backend, Lookup
+from entra_provider.endpoints.arm import AZURE_ROLES
 from entra_provider.endpoints.codec import Wire, from_wire
-from entra_provider.resources import roles
+from entra_provider.endpoints.directory import ENTRA_ROLES
 from entra_provider.resources.directory.lookups import only
 from entra_provider.resources.fields import ObjectId, Role, Scope, SearchedName, exactly_one
 from entra_provider.values.model import Model, Values
@@ -37,12 +40,13 @@ class GetDirectoryRoleResult(Model):
     """False for a custom role."""
 
 
-class GetDirectoryRole(Lookup[GetDirectoryRoleInputs]):
+class GetDirectoryRole(Lookup):
     """Finds an Entra role, built in or custom."""
 
-    Inputs = GetDirectoryRoleInputs
+    inputs: GetDirectoryRoleInputs
     Outputs = GetDirectoryRoleResult
-    permissions = ("RoleManagement.Read.Directory",)
+    permissions = Needs("RoleManagement.Read.Directory")
+    endpoint = ENTRA_ROLES
 
     @property
     def label(self) -> str:
@@ -50,9 +54,12 @@ class GetDirectoryRole(Lookup[GetDirectoryRoleInputs]):
 
     async def find(self) -> Values | None:
         if self.inputs.display_name:
-            raw = only(self.label, await roles.directory_roles_named(self.graph, self.inputs.display_name))
+            raw = only(
+                self.label,
+                await self.endpoint.list(self.graph, filter=ids.equals(displayName=self.inputs.display_name)),
+            )
         else:
-            raw = await self.graph.get(f"{roles.DIRECTORY_ROLES}/{self.inputs.template_id}")
+            raw = await self.endpoint.get(self.graph, str(self.inputs.template_id))
         return raw and from_wire(self.Outputs, raw)
 
 
@@ -83,13 +90,13 @@ class GetRoleDefinitionResult(Model):
     """Where it can be assigned."""
 
 
-class GetRoleDefinition(Lookup[GetRoleDefinitionInputs]):
+class GetRoleDefinition(Lookup):
     """Finds an Azure role, built in or custom."""
 
-    Inputs = GetRoleDefinitionInputs
+    inputs: GetRoleDefinitionInputs
     Outputs = GetRoleDefinitionResult
-    permissions = ("Microsoft.Authorization/roleDefinitions/read",)
-    on_arm = True
+    permissions = Needs("Microsoft.Authorization/roleDefinitions/read")
+    backend = Backend(on_arm=True)
 
     @property
     def _role(self) -> ids.Role:
@@ -118,12 +125,10 @@ class GetRoleDefinition(Lookup[GetRoleDefinitionInputs]):
 
     async def _matches(self, scope: str) -> list[Json]:
         if (guid := self._role.guid) is None:
-            return await roles.azure_roles_named(self.arm, scope, self._role)
+            return await AZURE_ROLES.list(self.arm, scope, filter=ids.equals(roleName=self._role))
         try:
-            return [
-                await self.arm.get(f"{scope}{roles.AZURE_ROLES}/{guid}", version=roles.AUTHORIZATION_VERSION)
-            ]
+            return [await AZURE_ROLES.get(self.arm, AZURE_ROLES.id_of(scope, guid))]
         except ApiError as error:
-            if error.code != "RoleDefinitionDoesNotExist":
+            if error.code != NO_SUCH_ROLE:
                 raise
             return []

@@ -1,18 +1,16 @@
-"""Turns a role's name into its GUID."""
+"""Annotations for inputs that name a role. They turn a name into its GUID, with one request for each run."""
 
-from collections.abc import Awaitable, Callable
+from abc import abstractmethod
 from difflib import get_close_matches
-from typing import Any
 
 from entra_provider.azure import ids
 from entra_provider.azure.error_table import NO_SUCH_ROLE
 from entra_provider.azure.errors import ApiError, Problem
-from entra_provider.azure.transport import Api, Json
+from entra_provider.azure.transport import Json
+from entra_provider.converge.inputs import NamesRole
 from entra_provider.converge.resource import Resource
-
-DIRECTORY_ROLES = "/v1.0/roleManagement/directory/roleDefinitions"
-AZURE_ROLES = "/providers/Microsoft.Authorization/roleDefinitions"
-AUTHORIZATION_VERSION = "2022-04-01"
+from entra_provider.endpoints.arm import AZURE_ROLES
+from entra_provider.endpoints.directory import ENTRA_ROLES
 
 
 def actions(resource_type: str, *verbs: str) -> tuple[str, ...]:
@@ -23,73 +21,56 @@ def authorization(collection: str, *verbs: str) -> tuple[str, ...]:
     return actions(f"Microsoft.Authorization/{collection}", *verbs)
 
 
-async def directory_roles_named(graph: Api, name: str) -> list[Json]:
-    return await graph.list(DIRECTORY_ROLES, filter=ids.equals(displayName=name))
+class _RoleCatalog(NamesRole):
+    @abstractmethod
+    async def _named(self, resource: Resource, name: str) -> list[Json]: ...
+
+    @abstractmethod
+    async def _all_names(self, resource: Resource) -> list[str]: ...
+
+    def _scope(self, resource: Resource) -> str:
+        return str(getattr(resource.inputs, self.scope_input)) if self.scope_input else "directory"
+
+    async def guid_of(self, resource: Resource, name: str) -> str:
+        run, key = resource.context.run, f"role:{self._scope(resource)}:{name}".lower()
+        async with run.locks[key]:
+            if key not in run.cache:
+                await run.connect()
+                if not (found := await self._named(resource, name)):
+                    raise ApiError(
+                        404, NO_SUCH_ROLE, f"no role is named '{name}'.{await self._hint(resource, name)}"
+                    )
+                run.cache[key] = _only(name, [ids.Role.meaning(role["id"]) for role in found])
+        return str(run.cache[key])
+
+    async def _hint(self, resource: Resource, given: str) -> str:
+        cache, key = resource.context.run.cache, f"role names:{self._scope(resource)}".lower()
+        if key not in cache:
+            cache[key] = {name.lower(): name for name in await self._all_names(resource)}
+        close = get_close_matches(given.lower(), cache[key], n=1)
+        return f" Did you mean '{cache[key][close[0]]}'?" if close else ""
 
 
-async def azure_roles_named(arm: Api, scope: str, name: str) -> list[Json]:
-    return await arm.list(
-        scope + AZURE_ROLES, filter=ids.equals(roleName=name), version=AUTHORIZATION_VERSION
-    )
+class _EntraRoles(_RoleCatalog):
+    async def _named(self, resource: Resource, name: str) -> list[Json]:
+        return await ENTRA_ROLES.list(resource.graph, filter=ids.equals(displayName=name))
+
+    async def _all_names(self, resource: Resource) -> list[str]:
+        return [role["displayName"] for role in await ENTRA_ROLES.list(resource.graph, select="displayName")]
 
 
-def role_of(resource: Resource[Any], given: str) -> str:
-    """The role's GUID. Until a name is resolved, the name stands in for it.
+class _AzureRoles(_RoleCatalog):
+    scope_input = "scope"
 
-    `str` is what ends a preview's question about a role that is not known yet.
-    """
-    return str(resource.memory.get("role") or ids.Role.meaning(str(given)))
+    async def _named(self, resource: Resource, name: str) -> list[Json]:
+        return await AZURE_ROLES.list(resource.arm, self._scope(resource), filter=ids.equals(roleName=name))
 
-
-async def resolve_directory_role(resource: Resource[Any], given: str) -> None:
-    async def all_names() -> list[str]:
-        return [
-            role["displayName"] for role in await resource.graph.list(DIRECTORY_ROLES, select="displayName")
-        ]
-
-    await _resolve(
-        resource, given, "directory", lambda: directory_roles_named(resource.graph, given), all_names
-    )
-
-
-async def resolve_azure_role(resource: Resource[Any], given: str, scope: str) -> None:
-    async def all_names() -> list[str]:
-        listed = await resource.arm.list(scope + AZURE_ROLES, version=AUTHORIZATION_VERSION)
+    async def _all_names(self, resource: Resource) -> list[str]:
+        listed = await AZURE_ROLES.list(resource.arm, self._scope(resource))
         return [role["properties"]["roleName"] for role in listed]
 
-    await _resolve(
-        resource, given, scope.lower(), lambda: azure_roles_named(resource.arm, scope, given), all_names
-    )
 
-
-async def _resolve(
-    resource: Resource[Any],
-    given: str,
-    where: str,
-    named: Callable[[], Awaitable[list[Json]]],
-    all_names: Callable[[], Awaitable[list[str]]],
-) -> None:
-    run, key = resource.context.run, f"role:{where}:{given.lower()}"
-    if guid := ids.Role(given).guid:
-        resource.memory["role"] = guid
-        return
-    async with run.locks[key]:
-        if key not in run.cache:
-            await run.connect()
-            if not (found := await named()):
-                if (names := f"role names:{where}") not in run.cache:
-                    run.cache[names] = await all_names()
-                raise ApiError(
-                    404, NO_SUCH_ROLE, f"no role is named '{given}'.{_nearest(given, run.cache[names])}"
-                )
-            run.cache[key] = _only(given, [ids.Role.meaning(role["id"]) for role in found])
-    resource.memory["role"] = run.cache[key]
-
-
-def _nearest(given: str, names: list[str]) -> str:
-    spellings = {name.lower(): name for name in names}
-    close = get_close_matches(given.lower(), spellings, n=1)
-    return f" Did you mean '{spellings[close[0]]}'?" if close else ""
+ENTRA_ROLE, AZURE_ROLE = _EntraRoles(), _AzureRoles()
 
 
 def _only(name: str, guids: list[str]) -> str:

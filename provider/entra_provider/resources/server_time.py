@@ -1,13 +1,12 @@
 """Dates that we send are reckoned from Azure's time, because this machine's clock may be wrong."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any
 
 from entra_provider.azure.errors import ApiError
 from entra_provider.converge.resource import Resource
 
 
-async def learn_the_time(resource: Resource[Any], read: Callable[[], Awaitable[object]]) -> None:
+async def learn_the_time(resource: Resource, read: Callable[[], Awaitable[object]]) -> None:
     """Makes the read if Azure has not answered yet in this run. A refusal tells the time as well."""
     clock = resource.context.run.azure.clock
     try:

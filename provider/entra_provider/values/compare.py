@@ -1,11 +1,11 @@
-"""Compares what is wanted with what was seen. Only declared values count, and lists are sets."""
+"""Compares desired values with observed ones. Only declared values count, and a list is a set unless `Ordered`."""
 
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from entra_provider.values.model import Values
+from entra_provider.values.model import Ordered, Values
 
 Path = tuple[str, ...]
 
@@ -76,6 +76,9 @@ def differences(desired: Values, observed: Values) -> list[Difference]:
 def satisfies(desired: Any, observed: Any) -> bool:
     if isinstance(desired, dict):
         return isinstance(observed, dict) and not differences(desired, observed)
+    if isinstance(desired, Ordered):
+        items = [] if observed is None else observed
+        return isinstance(items, list) and len(items) == len(desired) and all(map(satisfies, desired, items))
     if isinstance(desired, list):
         return isinstance(observed, list | None) and _same_set(desired, observed or [])
     if observed is None:
@@ -101,6 +104,8 @@ def same(one: Any, other: Any) -> bool:
 
 def _shape(value: Any) -> set[Path]:
     """The places that it declares. A block in a list is told from its neighbours by its id, if it has one."""
+    if isinstance(value, Ordered):
+        return {(str(index), *path) for index, item in enumerate(value) for path in _shape(item)}
     if isinstance(value, list):
         blocks = (item for item in value if isinstance(item, dict))
         return {(str(block.get("id", "")), *path) for block in blocks for path in _shape(block)}

@@ -1,8 +1,10 @@
 """The base of every resource's inputs. One model drives validation, diff, the SDK class and the reference."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, NoReturn, Self
+from functools import cache
+from typing import Any, NoReturn, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator, model_validator
 from pydantic import ValidatorFunctionWrapHandler as Handler
@@ -11,20 +13,50 @@ from pydantic_core import ErrorDetails
 from entra_provider.azure.errors import Problem
 
 Values = dict[str, Any]
+N = TypeVar("N")
 
 MAX_NESTING = 16
 MOST_MISTAKES_SHOWN = 10
 
 
 class Trait(Enum):
-    """Goes into a field's `Annotated[...]`."""
+    """Goes into a field's `Annotated[...]`, and tells the lifecycle how to treat the field."""
 
-    FIXED = auto()  # changing it replaces the resource
-    AT_CREATE = auto()  # Azure takes it when the resource is created, and never again
-    SECRET = auto()  # never in plain state
+    FIXED = auto()
+    """Changing it replaces the resource."""
+    AT_CREATE = auto()
+    """Azure takes it when the resource is created, and never again."""
+    SECRET = auto()
+    """It is never in plain state."""
+    IN_KEY = auto()
+    """It can change in place, and is part of a natural key, like a user's sign-in name."""
+    UNIQUE = auto()
+    """Azure refuses a second object with the values of all these fields, so a replacement deletes first."""
+    ADDITIVE = auto()
+    """Others add to it too, as they do to tags. Only entries that the program once declared are removed."""
+    CARRIED = auto()
+    """Its last value stays in state after the program drops it, so that a repair does not widen the access."""
+    STABLE = auto()
+    """An output that no update changes. The resource's id carries it, so that a preview knows it."""
 
 
 FIXED, AT_CREATE, SECRET = Trait.FIXED, Trait.AT_CREATE, Trait.SECRET
+IN_KEY, UNIQUE, ADDITIVE = Trait.IN_KEY, Trait.UNIQUE, Trait.ADDITIVE
+CARRIED, STABLE = Trait.CARRIED, Trait.STABLE
+
+
+@dataclass(frozen=True)
+class MadeFrom:
+    """On an output that repeats part of an input. It is secret whenever that input is."""
+
+    source: str
+
+
+class Ordered(list[Any]):
+    """A list whose order matters, such as approval stages. Any other list is compared as a set.
+
+    Declare one with `Annotated[list[...], AfterValidator(Ordered)]`.
+    """
 
 
 class NotKnownYet(Exception):
@@ -32,7 +64,7 @@ class NotKnownYet(Exception):
 
 
 class _Unknown:
-    """Stands for such a value in a preview. Any use of it but `is` ends the check that tried."""
+    """Stands for such a value in a preview. Any use of it but `is` raises `NotKnownYet`."""
 
     def _refuse(self, *_: object) -> NoReturn:
         raise NotKnownYet
@@ -60,7 +92,7 @@ class Model(BaseModel):
     @classmethod
     def parse(cls, values: Values) -> Self:
         """Validates what a program declares, as far as it is known."""
-        _refuse_text_that_is_no_value(values, "", 0)
+        _refuse_outputs_as_text(values, "", 0)
         try:
             return cls.model_validate(values)
         except ValidationError as error:
@@ -77,8 +109,17 @@ class Model(BaseModel):
     def having(cls, trait: Trait) -> list[str]:
         return [name for name, field in cls.model_fields.items() if trait in field.metadata]
 
+    @classmethod
+    def annotated(cls, note_type: Callable[..., N]) -> Mapping[str, N]:
+        """By field, its annotation of this class. `note_type` is a `Callable` so that it may be abstract."""
+        return _annotated(cls, note_type)
+
     def conflicts(self) -> Iterator[str]:
         """What is wrong with the fields taken together."""
+        return iter(())
+
+    def cautions(self) -> Iterator[str]:
+        """What may go wrong although the fields are valid. The preview warns of it."""
         return iter(())
 
     def declared(self) -> Values:
@@ -112,6 +153,12 @@ class Model(BaseModel):
         return self
 
 
+@cache
+def _annotated(model: type[Model], note_type: Any) -> Mapping[str, Any]:
+    fields = model.model_fields.items()
+    return {name: note for name, field in fields for note in field.metadata if isinstance(note, note_type)}
+
+
 def _known_part(items: list[Any]) -> Any:
     known = [item for item in items if item is not UNKNOWN]
     return known if known or not items else UNKNOWN
@@ -122,18 +169,18 @@ def _plain(value: Any) -> Any:
         return value.declared()
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list) else value
+    return type(value)(map(_plain, value)) if isinstance(value, list) else value
 
 
-def _refuse_text_that_is_no_value(value: object, path: str, depth: int) -> None:
+def _refuse_outputs_as_text(value: object, path: str, depth: int) -> None:
     if depth > MAX_NESTING:
         raise Problem(f"{path}: is nested more than {MAX_NESTING} levels deep")
     if isinstance(value, dict):
         for key, item in value.items():
-            _refuse_text_that_is_no_value(item, f"{path}.{key}".lstrip("."), depth + 1)
+            _refuse_outputs_as_text(item, f"{path}.{key}".lstrip("."), depth + 1)
     elif isinstance(value, list):
         for at, item in enumerate(value):
-            _refuse_text_that_is_no_value(item, f"{path}[{at}]", depth + 1)
+            _refuse_outputs_as_text(item, f"{path}[{at}]", depth + 1)
     elif isinstance(value, str) and ("__str__ on an Output" in value or "pulumi.output.Output" in value):
         why = (
             "holds an Output that was turned into text, by str() or an f-string. Pass the Output itself, "

@@ -1,21 +1,25 @@
-"""Reads what the signed-in principal holds, and compares it with what each resource needs."""
+"""Reads what the signed-in principal has, and compares it with what each resource needs."""
 
-import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from entra_provider.azure.error_table import if_readable
-from entra_provider.azure.errors import ApiError, Problem
+from entra_provider.azure.errors import Problem
 from entra_provider.azure.permissions import FOR_OWNERS, allowing, covers
 from entra_provider.azure.session import Azure
 from entra_provider.azure.tokens import Caller
-from entra_provider.azure.transport import Api, Json
+from entra_provider.azure.transport import Json
+from entra_provider.converge.consistency.pacing import Pacing
+from entra_provider.converge.consistency.polling import Deadline, Failure, Poller, monotonic
+from entra_provider.converge.secrecy import Silent
+from entra_provider.endpoints.arm import OWN_PERMISSIONS
 from entra_provider.resources import kind_named
 
 LICENCE = "Microsoft Entra ID P2 or Governance"
 
 _PLANS_WITH_PIM = ("aad_premium_p2", "entra_identity_governance")
-_PAUSES_S = (0.5, 1, 2, 4)
-_LONGEST_PAUSE_S = 10
+_PATIENCE_S = 10
+"""Short, because "could not tell" is an answer, and somebody is waiting for it."""
 
 
 @dataclass(frozen=True)
@@ -54,24 +58,24 @@ async def examine(azure: Azure, names: list[str], scope: str = "") -> Findings:
         azure,
         await azure.graph.caller(),
         scope,
-        await _roles(azure, scope) if any(kind.on_arm for kind in kinds) else None,
-        await _licensed(azure) if any(kind.needs_licence for kind in kinds) else None,
+        await _roles(azure, scope) if any(kind.backend.on_arm for kind in kinds) else None,
+        await _licensed(azure) if any(kind.permissions.licence for kind in kinds) else None,
     )
     for name, kind in zip(names, kinds, strict=True):
         standing = Standing(name)
         for need in kind.permissions:
-            (_judge_action if "/" in need else _judge_permission)(findings, need, standing)
-        if kind.on_arm and not kind.permissions:
+            (_check_action if "/" in need else _check_permission)(findings, need, standing)
+        if kind.backend.on_arm and not kind.permissions.least:
             standing.doubts.append("the right to read the resource that it names")
-        if kind.needs_licence and findings.licensed is False:
+        if kind.permissions.licence and findings.licensed is False:
             standing.lacks.append(f"a licence for {LICENCE}")
-        elif kind.needs_licence and isinstance(findings.licensed, Unread):
+        elif kind.permissions.licence and isinstance(findings.licensed, Unread):
             standing.doubts.append("the licence")
         findings.standings.append(standing)
     return findings
 
 
-def _judge_permission(findings: Findings, permission: str, standing: Standing) -> None:
+def _check_permission(findings: Findings, permission: str, standing: Standing) -> None:
     caller = findings.caller
     if not caller.tenant_id:
         standing.doubts.append("the Graph permissions, since the token cannot be read")
@@ -85,7 +89,7 @@ def _judge_permission(findings: Findings, permission: str, standing: Standing) -
         standing.lacks_consent = True
 
 
-def _judge_action(findings: Findings, action: str, standing: Standing) -> None:
+def _check_action(findings: Findings, action: str, standing: Standing) -> None:
     if not isinstance(findings.roles, list):
         standing.doubts.append("the Azure roles")
     elif not (roles := allowing(findings.roles, action)):
@@ -97,14 +101,16 @@ def _judge_action(findings: Findings, action: str, standing: Standing) -> None:
 async def _roles(azure: Azure, scope: str) -> list[Json] | Unread:
     if not scope:
         return Unread("there is no subscription. Set ARM_SUBSCRIPTION_ID, or give --scope")
-    path = f"{scope}/providers/Microsoft.Authorization/permissions"
     return await _read(
-        azure.arm, path, "Either the scope is wrong, or no role is held there", version="2022-04-01"
+        lambda: OWN_PERMISSIONS.list(azure.arm, scope),
+        "Either the scope is wrong, or the signed-in principal has no role there",
     )
 
 
 async def _licensed(azure: Azure) -> bool | Unread:
-    products = await _read(azure.graph, "/v1.0/subscribedSkus", "Reading it takes LicenseAssignment.Read.All")
+    products = await _read(
+        lambda: azure.graph.list("/v1.0/subscribedSkus"), "Reading it takes LicenseAssignment.Read.All"
+    )
     if isinstance(products, Unread):
         return products
     return any(
@@ -116,18 +122,13 @@ async def _licensed(azure: Azure) -> bool | Unread:
     )
 
 
-async def _read(api: Api, path: str, if_refused: str, **query: str) -> list[Json] | Unread:
-    """Tries a few times only: "could not tell" is an answer, and somebody is waiting for it."""
-    pauses = iter(_PAUSES_S)
-    while True:
-        try:
-            rows = await if_readable(api.list(path, **query))
-        except Problem as problem:
-            return Unread(str(problem).partition("\n")[0].rstrip("."))
-        except ApiError as error:
-            pause = next(pauses, None)
-            if pause is None or error.retry_after > _LONGEST_PAUSE_S:
-                return Unread(str(error).rstrip("."))
-            await asyncio.sleep(pause + error.retry_after)
-        else:
-            return Unread(f"Azure would not show it. {if_refused}") if rows is None else rows
+async def _read(listing: Callable[[], Awaitable[list[Json]]], if_refused: str) -> list[Json] | Unread:
+    poller = Poller(
+        Pacing(), Deadline("read", monotonic(), _PATIENCE_S), Silent(), title="doctor", goal="a list"
+    )
+    try:
+        rows = await poller.require(lambda: if_readable(listing()))
+    except Problem as problem:
+        why = problem.last_seen if isinstance(problem, Failure) else str(problem)
+        return Unread(why.partition("\n")[0].rstrip("."))
+    return Unread(f"Azure would not show it. {if_refused}") if rows is None else rows

@@ -8,10 +8,12 @@ from typing import Any
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.session import Azure
 from entra_provider.azure.settings import Settings
+from entra_provider.converge.consistency.pacing import Certainty
+from entra_provider.converge.consistency.polling import summary_of
 from entra_provider.converge.inspection.leftovers import Leftover
 from entra_provider.converge.lifecycle import Lifecycle
 from entra_provider.converge.program.stack import Snapshot, StackView
-from entra_provider.converge.run import Certainty, Run
+from entra_provider.converge.run import Run
 from entra_provider.converge.secrecy import Silent
 from entra_provider.converge.state.record import Origin
 from entra_provider.dynamic import cli
@@ -78,7 +80,7 @@ async def inspect(azure: Azure, settings: Settings, deployment: dict[str, Any]) 
                 title, operation, await lifecycle.inspect(operation, resource["inputs"], state)
             )
         except Problem as problem:
-            return Interrupted(title, operation, getattr(problem, "gist", str(problem)))
+            return Interrupted(title, operation, summary_of(problem))
 
     found = await asyncio.gather(*(one(each["type"], each["resource"]) for each in _pending(deployment)))
     return sorted(found, key=lambda each: each.title)

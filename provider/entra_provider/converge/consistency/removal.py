@@ -1,35 +1,43 @@
-"""Removes a grant or an object, and does not take one "not found" for proof."""
+"""Removes a grant or an entity. One "not found" is no proof, since a replica may never have had it."""
 
-from typing import Any
+from collections.abc import Awaitable, Callable, Sequence
 
 from entra_provider.azure.error_table import ErrorClass
 from entra_provider.converge.consistency import subjects
-from entra_provider.converge.consistency.waiting import Streak, Wait, monotonic
-from entra_provider.converge.resource import Grant, Object
+from entra_provider.converge.consistency.polling import Streak, monotonic
+from entra_provider.converge.consistency.waiting import Wait
+from entra_provider.converge.interfaces import lapsed
+
+Request = Callable[[], Awaitable[None]]
 
 
-async def remove(wait: Wait, resource: Grant[Any] | Object[Any]) -> bool:
-    """Returns whether Azure accepted a removal. If not, there was nothing that it could remove."""
-    was_accepted = await _until_absent(wait, resource)
-    wait.run.removed.add(resource.id if isinstance(resource, Object) else resource.key)
+async def remove(wait: Wait, request: Request, name: str, *, goes_with: Sequence[str] = ()) -> bool:
+    """Returns whether Azure accepted a removal. If not, there was nothing that it could remove.
+
+    `name` is its id or its key. `goes_with` has the ids of objects whose delete removes it too.
+    """
+    accepted_at = await _send(wait, request)
+    is_explained = accepted_at is not None or await _is_absence_explained(wait, [name, *goes_with])
+    was_accepted = await _until_absent(wait, request, accepted_at, is_explained=is_explained)
+    wait.run.removed.add(name)
     return was_accepted
 
 
-async def _until_absent(wait: Wait, resource: Grant[Any] | Object[Any]) -> bool:
+async def _until_absent(
+    wait: Wait, request: Request, accepted_at: float | None, *, is_explained: bool
+) -> bool:
     streak: Streak[bool] = Streak(wait)
-    accepted_at = await _ask(wait, resource)
-    is_explained = accepted_at is not None or await _is_absence_explained(wait, resource)
     present = False
     while not _may_stop_early(
         wait, accepted_at, is_gone=not present and (is_explained or _unproven_for(wait) <= 0)
     ):
-        present = await wait.read(resource.observe) is not None
+        present = await wait.read(wait.resource.observe) is not None
         length = streak.add(present)
         if present:
             wait.note_lag()
             await wait.pause("Azure still shows it")
             if accepted_at is None or monotonic() - accepted_at > wait.window:
-                accepted_at = await _ask(wait, resource)
+                accepted_at = await _send(wait, request)
                 is_explained |= accepted_at is not None
         elif not is_explained and (left := _unproven_for(wait)) > 0:
             streak.reset()
@@ -43,11 +51,10 @@ async def _until_absent(wait: Wait, resource: Grant[Any] | Object[Any]) -> bool:
     return accepted_at is not None
 
 
-async def _ask(wait: Wait, resource: Grant[Any] | Object[Any]) -> float | None:
+async def _send(wait: Wait, request: Request) -> float | None:
     """When Azure accepted the removal, or None if it says that there is nothing to remove."""
-    error = await wait.retry_write(
-        resource.remove, [ErrorClass.GONE, ErrorClass.MISSING], f"removed {resource.label}"
-    )
+    expected = [ErrorClass.GONE, ErrorClass.MISSING]
+    error = await wait.retry_write(request, expected, f"removed {wait.resource.label}")
     return None if error else monotonic()
 
 
@@ -56,25 +63,24 @@ def _unproven_for(wait: Wait) -> float:
 
 
 def _may_stop_early(wait: Wait, accepted_at: float | None, *, is_gone: bool) -> bool:
-    """The engine stores nothing from a delete that fails. State would list what is gone, and the next `up` trust it."""
+    """After Ctrl-C, a removal that Azure accepted counts as done.
+
+    If the delete failed instead, state would go on listing what is gone, and the next `up` would trust that.
+    """
     if not (wait.run.is_cancelled and wait.is_deleting and (accepted_at is not None or is_gone)):
         return False
-    wait.resource.context.report.warning(
-        f"Cancelled before a read confirmed the removal of {wait.resource.label}."
-    )
+    resource = wait.resource
+    resource.context.report.warning(f"Cancelled before a read confirmed the removal of {resource.label}.")
     return True
 
 
-async def _is_absence_explained(wait: Wait, resource: Grant[Any] | Object[Any]) -> bool:
-    """A replica that never saw our write also says "not found". That matters unless we know why it is gone.
+async def _is_absence_explained(wait: Wait, names: list[str]) -> bool:
+    """Whether we know why Azure says "not found". If not, it may come from a replica that lacks our create.
 
     A removal whose reply was a 500, or was lost, is no such reason: it may have done nothing.
     """
-    record = resource.context.record
-    names = (resource.id,) if isinstance(resource, Object) else (resource.key, *resource.subjects)
-    if any(name in wait.run.removed for name in names):
-        return True
-    if resource.lapsed() or not resource.lags:
+    resource = wait.resource
+    if not wait.run.removed.isdisjoint(names) or lapsed(resource) or not resource.backend.lags:
         return True
     # An earlier run timed out on a mistyped id, and could not rule out that it was only new.
-    return record.is_unsure(resource.key) and bool(await subjects.absent(wait))
+    return resource.context.record.is_unsure(resource.key) and bool(await subjects.absent(wait))

@@ -1,28 +1,30 @@
-"""Reads until the wanted values are shown, and writes when they are not.
+"""Reads until the desired values are shown, and writes when they are not.
 
 A read may be as old as the settle window, and an accepted update may come to nothing. So:
 
-- A read of a value that the object did not hold lately proves that our write landed. A few more reads
+- A read of a value that the object did not have lately proves that our write landed. A few more reads
   follow, only so that whoever comes next is likely to see it too.
-- A value that it did hold lately proves nothing until the window has passed, or Azure dates it after.
+- A value that it did have lately proves nothing until the window has passed, or Azure dates it after.
 - A read that shows neither what we last wrote nor what we want may be older than both. A write that is
   built on it would bring old values back, so none is until the window has passed.
-- Where we do not know what the object held, only many agreeing reads count. They are evidence, not proof.
+- Where we do not know what the object had, only many agreeing reads count. They are evidence, not proof.
 """
 
 import math
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
 
 from entra_provider.azure.clock import ServerClock
 from entra_provider.azure.error_table import WRONG_ID, ErrorClass, classify
 from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.transport import Reply
-from entra_provider.converge.consistency.waiting import Streak, Wait, monotonic
-from entra_provider.converge.resource import Grant, Observation, Resource, Setting, Step
+from entra_provider.converge.consistency.polling import Streak, monotonic
+from entra_provider.converge.consistency.waiting import Wait
+from entra_provider.converge.interfaces import Scheduled, is_input, lapsed
+from entra_provider.converge.resource import Observation, Resource, Step
 from entra_provider.converge.state.record import fingerprint
 from entra_provider.values.compare import Difference, at, differences, leaves, put, satisfies, show
-from entra_provider.values.model import SECRET, Values
+from entra_provider.values.model import FIXED, SECRET, Values
 
 WRITES_BEFORE_GIVING_UP = 3
 """Where reads do not lag, this many accepted writes without effect mean that Azure ignores the change."""
@@ -36,6 +38,20 @@ def note_write(wait: Wait) -> None:
     wait.resource.context.record.written = round(wait.resource.now + ServerClock.RESOLUTION, 1)
 
 
+@dataclass(frozen=True)
+class Options:
+    """What an ownership strategy changes about settling."""
+
+    create_again: Callable[[], Awaitable[None]] | None = None
+    """Sent when a create that Azure accepted does not show within the settle window."""
+    created_at: float | None = None
+    """Azure's time of a create that an earlier run got accepted."""
+    may_appear_later: bool = False
+    """Others make it, as Azure makes a new group's policy, so "not found" is waited out."""
+    read_only: bool = False
+    on_first_read: Callable[[Observation], None] | None = None
+
+
 class Settling:
     def __init__(
         self,
@@ -47,27 +63,24 @@ class Settling:
     ) -> None:
         self.wait = wait
         self.resource = wait.resource
+        self.backend = wait.resource.backend
+        self.options = wait.resource.ownership.settling_options(wait.resource)
         self.record = wait.resource.context.record
         self.just_made = just_made
-        """Azure accepted our create, so the object has no past for a replica to show."""
+        """Azure accepted our create, so no replica can show an older version of the object."""
         self.before = before
-        """What state says that the object holds, if it is in state."""
+        """What state says that the object has, if it is in state."""
         self.before_shows_from = self.record.written + wait.window
-        self.owed = {change.path: change for change in owed} if self.resource.lags else {}
-        """Changed in the program, so written whatever a read says: the read may be of the past."""
+        self.owed = {change.path: change for change in owed} if self.backend.lags else {}
+        """Changed in the program, so written whatever a read says, since the read may be stale."""
         self.streak: Streak[Values] = Streak(wait)
         self.updates = 0
         self.accepted_at = monotonic() if just_made else None
-        if (
-            self.record.unfinished == "create"
-            and isinstance(self.resource, Grant)
-            and not self.resource.repeatable
-        ):
-            # An earlier run's create was accepted, and may be too new to show.
-            self.accepted_at = monotonic() - (self.resource.now - self.record.written)
+        if self.options.created_at is not None:
+            self.accepted_at = monotonic() - (self.resource.now - self.options.created_at)
         self.first_observed: Observation | None = None
         self.ambiguous_until = 0.0
-        """Until when the object last held values that we are now writing again."""
+        """Until when the object last had values that we are now writing again."""
         self.replaced: list[Difference] = []
         self.first_sent = math.inf
         self._has_seen_desired = False
@@ -79,33 +92,32 @@ class Settling:
             observed = await self.wait.read(self.resource.observe)
             self.streak.add(observed.values if observed else None)
             if observed is None:
-                if lapsed := self.resource.lapsed():
-                    return lapsed
+                if ended := lapsed(self.resource):
+                    return ended
                 await self._on_missing()
                 continue
             if self.first_observed is None:
                 self.first_observed = observed
-                if isinstance(self.resource, Setting):
-                    self.resource.note_first(observed)
-            if await self._on_seen(observed):
+                if self.options.on_first_read:
+                    self.options.on_first_read(observed)
+            if await self._on_observed(observed):
                 return self._conclude(observed)
 
     def what_changed(self, observed: Observation) -> str:
         """A sentence for the notice of an adoption or a takeover, if we wrote to it."""
-        secret = type(self.resource.inputs).having(SECRET)
+        secret = self.resource.Inputs.having(SECRET)
         changes = {
             change.path: change
             for change in self.replaced
             if change.path[0] not in secret and not satisfies(change.desired, change.observed)
         }
-        moves = (
-            self.resource.moves(self.first_observed or observed, observed, list(changes.values()))
-            if self.replaced
-            else []
-        )
+        if self.replaced and isinstance(self.resource, Scheduled):
+            moves = self.resource.changes_between(self.first_observed or observed, observed)
+        else:
+            moves = [change.as_move() for change in changes.values() if is_input(self.resource, change.path)]
         return f" Changed {'; '.join(moves)}." if moves else ""
 
-    async def _on_seen(self, observed: Observation) -> bool:
+    async def _on_observed(self, observed: Observation) -> bool:
         wrong = differences(self.resource.desired(), observed.values)
         self._has_seen_desired |= not wrong
         if observed.busy:
@@ -124,8 +136,8 @@ class Settling:
         return False
 
     def _is_proof(self, observed: Observation) -> bool:
-        """Whether a read of the wanted values rules out an older version that had them too."""
-        cannot_be_lost = self.updates > 0 and not self.resource.drops_writes
+        """Whether a read of the desired values rules out an older version that had them too."""
+        cannot_be_lost = self.updates > 0 and not self.backend.drops_writes
         return (
             self.just_made
             or self.before is not None
@@ -137,37 +149,36 @@ class Settling:
         return self.wait.confirming_reads if self._is_proof(observed) else self.wait.conclusive_reads
 
     def _ambiguous_for(self, observed: Observation) -> float:
-        if not self.resource.drops_writes or observed.modified > self.ambiguous_until:
+        if not self.backend.drops_writes or observed.modified > self.ambiguous_until:
             return 0
         return self.ambiguous_until + self.wait.window - self.resource.now
 
     async def _on_missing(self) -> None:
         if self.accepted_at is not None:
             self.wait.note_lag()
-        if isinstance(self.resource, Grant) and self._since_accepted >= self.wait.window:
-            await self._grant_again(self.resource)
+        if self.options.create_again and self._since_accepted >= self.wait.window:
+            await self._create_again(self.options.create_again)
         elif self._is_gone():
             cure = "Check the id. If it was deleted outside Pulumi, run `pulumi up --refresh`."
             raise Vanished(str(self.wait.failure("it does not exist", cure)))
         else:
             if self.accepted_at is None:
-                await self.wait.refuse_what_cannot_appear("Azure does not show it")
+                await self.wait.refuse_missing_subject("Azure does not show it")
             await self.wait.pause("Azure does not show it", WRONG_ID)
 
     def _is_gone(self) -> bool:
-        if isinstance(self.resource, Setting) and self.resource.lags:
-            return False  # what it belongs to may be new, and made by somebody else
+        if self.options.may_appear_later:
+            return False
         settled = self.resource.now >= self.record.written + self.wait.window
         return not self.just_made and settled and self.streak.length >= self.wait.conclusive_reads
 
-    async def _grant_again(self, resource: Grant[Any]) -> None:
+    async def _create_again(self, create: Callable[[], Awaitable[None]]) -> None:
         if self.streak.length < self.wait.confirming_reads:
             await self.wait.poll_pause()
             return
         self.streak.reset()
-        error = await self.wait.retry_write(
-            resource.create, [ErrorClass.EXISTS, ErrorClass.POLICY], f"granted {resource.label}"
-        )
+        expected = [ErrorClass.EXISTS, ErrorClass.POLICY]
+        error = await self.wait.retry_write(create, expected, f"granted {self.resource.label}")
         if error:
             await self.wait.back_off_or_raise(error)
             return
@@ -182,7 +193,7 @@ class Settling:
         summary = "; ".join(map(self.resource.describe, wrong))
         if values := [f"{d.name} = {show(d.desired)}" for d in wrong if self.resource.describe(d) == str(d)]:
             self.wait.goal = f"{', '.join(values)} for {self.resource.label}"
-        if isinstance(self.resource, Setting) and self.resource.read_only:
+        if self.options.read_only:
             await self.wait.pause(summary)
         elif self._awaits_replicas():
             self.wait.note_lag()
@@ -201,7 +212,7 @@ class Settling:
                 "; ".join(map(str, fixed)),
                 "Azure cannot change that on what exists. Declare the value that it has, or remove it first.",
             )
-        elif not self.resource.lags and self.updates >= WRITES_BEFORE_GIVING_UP:
+        elif not self.backend.lags and self.updates >= WRITES_BEFORE_GIVING_UP:
             raise self.wait.failure(
                 summary,
                 f"Azure accepted the change {self.updates} times and did not apply it. "
@@ -215,13 +226,13 @@ class Settling:
 
     def _awaits_replicas(self) -> bool:
         """Whether our last write may simply not be showing yet."""
-        if self.has_landed or not self.resource.drops_writes:
+        if self.has_landed or not self.backend.drops_writes:
             return self._since_accepted < self.wait.window
         # Sending it again is harmless, and the only cure if it was dropped.
         return self.updates > 0 and self._since_accepted < min(2**self.updates, self.wait.window)
 
     def _may_predate_state(self, observed: Observation) -> bool:
-        if self.before is None or not self.resource.lags or self.resource.now >= self.before_shows_from:
+        if self.before is None or not self.backend.lags or self.resource.now >= self.before_shows_from:
             return False
         shown, desired = dict(leaves(observed.values)), dict(leaves(self.resource.desired()))
         return any(
@@ -242,9 +253,9 @@ class Settling:
                 lambda: self.resource.update(observed, changes), self._about(due), due
             )
             if not self.updates:
-                self.wait.note_progress()
+                self.wait.reset_backoff()
             if isinstance(outcome, Reply):
-                await self.wait.finish(outcome)
+                await self.wait.follow_operation(outcome)
         except ApiError as error:
             if classify(error).error_class is ErrorClass.UNKNOWN:
                 self._note_update(due)
@@ -254,13 +265,13 @@ class Settling:
         self._note_update(due)
         self.has_landed = False
         if outcome is Step.PREPARED:
-            self.before_shows_from = 0  # from here on it rightly shows neither
+            self.before_shows_from = 0  # from here on, reads rightly show neither the old nor the new values
             await self.wait.pause("preparing the change")
         else:
             self.updates, self.accepted_at, self.owed = self.updates + 1, monotonic(), {}
 
     def _about(self, due: list[Difference]) -> str:
-        names = sorted({change.path[0] for change in due if self.resource.shows_in_inputs(change.path)})
+        names = sorted({change.path[0] for change in due if is_input(self.resource, change.path)})
         return (
             f"set {', '.join(names)} of {self.resource.label}" if names else f"updated {self.resource.label}"
         )
@@ -273,8 +284,8 @@ class Settling:
             if attempted and attempted != fingerprint(change.path, change.desired, change.desired):
                 self.record.held[attempted] = self.record.written
         self.replaced += due
-        held = (self.record.held_until(change.path, change.desired) for change in due)
-        self.ambiguous_until = max(self.ambiguous_until, *held)
+        recent = (self.record.had_until(change.path, change.desired) for change in due)
+        self.ambiguous_until = max(self.ambiguous_until, *recent)
 
     def _conclude(self, observed: Observation) -> Observation:
         self.record.forget_before(self.resource.now - self.wait.window)
@@ -283,18 +294,26 @@ class Settling:
         return observed
 
 
-def note_replaced(resource: Resource[Any], changes: Iterable[Difference]) -> None:
+def note_replaced(resource: Resource, changes: Iterable[Difference]) -> None:
     """A replica may go on showing the values that our last write replaced."""
-    record, secret = resource.context.record, type(resource.inputs).having(SECRET)
-    for change in changes if resource.lags and resource.drops_writes else ():
+    record, secret = resource.context.record, resource.Inputs.having(SECRET)
+    for change in changes if resource.backend.lags and resource.backend.drops_writes else ():
         if not satisfies(change.desired, change.observed) and change.path[0] not in secret:
-            record.hold(change.path, change.observed, change.desired, record.written)
+            record.note_recent(change.path, change.observed, change.desired, record.written)
+
+
+def owed_by_update(old: Resource, new: Resource) -> list[Difference]:
+    """What an update writes whatever a read says. For an input that was not declared, its output is the old value."""
+    record, fixed = new.context.record, new.Inputs.having(FIXED)
+    filled = {name: value for name, value in new.context.outputs.items() if name in record.filled}
+    owed = owed_since(filled | old.desired(), new.desired(), [*record.drift, *record.unsure_values])
+    return [change for change in owed if change.path[0] not in fixed]
 
 
 def owed_since(before: Values, desired: Values, drift: Iterable[str]) -> list[Difference]:
     """What the program now wants and did not before, and what may be wrong in Azure.
 
-    An empty list where nothing was declared is a change, since Azure may hold anything there.
+    An empty list where nothing was declared is a change, since Azure may have anything there.
     """
     declared_before = dict(leaves(before))
     return [

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-async def aside(wait: "Wait", question: Callable[[], Awaitable[T]]) -> T | None:
+async def ask_on_the_side(wait: "Wait", question: Callable[[], Awaitable[T]]) -> T | None:
     """For what only improves a message. A caller with Azure roles alone may get no token for Graph."""
     with contextlib.suppress(Problem):
-        return await wait.aside().confirm(lambda: if_readable(question()))
+        return await wait.for_side_question().confirm(lambda: if_readable(question()))
     return None
 
 
@@ -30,7 +30,7 @@ async def _first(
     for subject in wait.resource.subjects if among is None else among:
         is_explained = subject in wait.run.made or subject in wait.run.removed
         if not is_explained and (
-            answer := await aside(wait, partial(question, wait.resource.graph, subject))
+            answer := await ask_on_the_side(wait, partial(question, wait.resource.graph, subject))
         ):
             return answer
     return None
@@ -59,8 +59,15 @@ async def warn_if_disabled(wait: "Wait", principal: str | None) -> None:
         may_read = may_have(await resource.graph.caller(), "User.Read.All")
         return await directory.name_if_disabled(resource.graph, principal) if may_read else None
 
-    if name := await aside(wait, name_if_disabled):
+    if name := await ask_on_the_side(wait, name_if_disabled):
         resource.context.report.warning(
             f"Granted {resource.label}, although {name} is disabled. "
             "If that account should have no access, remove this from the program."
         )
+
+
+def may_come_back(deleted_name: str) -> str:
+    return (
+        f"{deleted_name} is in the recycle bin. A restore can bring this access back, outside any stack. "
+        "Delete the object permanently, or check its access after a restore."
+    )

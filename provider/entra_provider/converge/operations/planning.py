@@ -2,16 +2,20 @@
 
 import contextlib
 from dataclasses import dataclass, field
-from typing import Any
 
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.consistency.waiting import Deadline, Wait, monotonic
+from entra_provider.converge.consistency.polling import Deadline, monotonic
+from entra_provider.converge.consistency.starting import default_timeout
+from entra_provider.converge.consistency.waiting import Wait
+from entra_provider.converge.inputs import Listed, key_of_listed, role_inputs
 from entra_provider.converge.inspection import preflight
-from entra_provider.converge.program.claims import object_key
+from entra_provider.converge.interfaces import ChecksUpdate, Expires
+from entra_provider.converge.ownership.strategy import Replacement
+from entra_provider.converge.program.claims import claim_all, note_stable_outputs
 from entra_provider.converge.program.declared import Strength, might_declare
-from entra_provider.converge.resource import Marked, Object, Resource
+from entra_provider.converge.resource import Resource
 from entra_provider.converge.state.record import MISSING, Origin
-from entra_provider.values.compare import same, show
+from entra_provider.values.compare import same
 from entra_provider.values.model import FIXED, NotKnownYet, Values, has_unknown
 
 
@@ -22,64 +26,37 @@ class Plan:
     delete_first: bool = False
 
 
-def keys_of(resource: Resource[Any]) -> list[str]:
-    """As many of its keys as are known."""
-    keys = []
-    with contextlib.suppress(NotKnownYet):
-        for key in resource.claims():
-            keys.append(key)
-    with contextlib.suppress(NotKnownYet):
-        if isinstance(resource, Object) and resource.has_id:
-            keys.append(object_key(resource.id))
-        elif isinstance(resource, Marked) and resource.existing_id:
-            keys.append(object_key(resource.existing_id))
-    return keys
-
-
-def claim(resource: Resource[Any], *, held: bool) -> None:
-    """Claims all that the part declares, as far as it is known."""
-    claims, origin = resource.context.run.claims, resource.context.origin
-    claims.resources[origin.urn] = resource
-    label = "the same thing"
-    with contextlib.suppress(NotKnownYet):
-        label = resource.label
-    for key in keys_of(resource):
-        claims.claim(key, origin, f"the object {key[7:]}" if key.startswith("object:") else label, held=held)
-    if "id" in resource.memory:
-        with contextlib.suppress(NotKnownYet):
-            for key, link in resource.links().items():
-                claims.claim(key, origin, link.label, held=held)
-
-
-def note_outputs(resource: Resource[Any], outputs: Values) -> None:
-    """The program learns these only when the resource is done, but what depends on them is already decided."""
-    if isinstance(resource, Object):
-        stable = {name: outputs.get(name) for name in resource.stable_outputs}
-        resource.context.run.claims.outputs[resource.context.origin.urn] = stable | {"id": resource.id}
-
-
-async def check(resource: Resource[Any], inputs: Values, before: Values) -> None:
-    """`before` holds the inputs of the last `up`. It is empty for a new resource and for a replacement."""
+async def check(resource: Resource, inputs: Values, before: Values) -> None:
+    """`before` has the inputs of the last `up`. It is empty for a new resource and for a replacement."""
     claims, origin = resource.context.run.claims, resource.context.origin
     claims.note_declared(origin)
     if any(
-        has_unknown(inputs.get(name)) or inputs.get(name) != before.get(name) for name in resource.role_fields
+        has_unknown(inputs.get(name)) or inputs.get(name) != before.get(name)
+        for name in role_inputs(resource)
     ):
         await preflight.refuse_unknown_role(resource)
     with contextlib.suppress(NotKnownYet):
-        if (
-            not before
-            or resource.ends_at != type(resource)(resource.context, resource.Inputs.stored(before)).ends_at
-        ):
-            await preflight.refuse_past_end(resource)
-    claim(resource, held=False)
+        if (end := _new_end(resource, before)) is not None:
+            await preflight.refuse_past_end(resource, end)
+    claim_all(resource, acquired=False)
     claims.to_create[origin.urn] = resource
     with contextlib.suppress(NotKnownYet):
-        for caution in resource.cautions():
+        for caution in resource.inputs.cautions():
             resource.context.report.warning(caution)
 
 
-async def plan(old: Resource[Any], new: Resource[Any], state: Values, inputs: Values) -> Plan:
+def _new_end(resource: Resource, before: Values) -> float | None:
+    """Its end date, unless that is the one that it had. A program may go on declaring what has expired."""
+    if not isinstance(resource, Expires):
+        return None
+    is_unchanged = (
+        before
+        and resource.ends_at == type(resource)(resource.context, resource.Inputs.stored(before)).ends_at
+    )
+    return None if is_unchanged else resource.ends_at
+
+
+async def plan(old: Resource, new: Resource, state: Values, inputs: Values) -> Plan:
     record, claims, origin = new.context.record, new.context.run.claims, new.context.origin
     before, desired = old.inputs.declared(), new.inputs.declared()
     unknown = [name for name, value in inputs.items() if has_unknown(value)]
@@ -88,61 +65,51 @@ async def plan(old: Resource[Any], new: Resource[Any], state: Values, inputs: Va
         for name in new.Inputs.model_fields
         if name in unknown or not same(before.get(name), desired.get(name))
     ]
-    replaces = await _replacing(old, new, state, changed, unknown) or await _taken_back(new, changed)
-    is_due = record.drift or record.unfinished or record.fixed_drift or Origin.of(state) != origin
-    result = Plan(bool(changed or is_due), replaces)
+    replaces = await _replacing(old, new, state, changed, unknown)
+    replaces = replaces or await new.ownership.also_replaced_by(new, changed)
+    has_changes = bool(changed or record.drift or Origin.of(state) != origin)
     if not claims.is_declared(origin):
-        # A refresh is asking, or the engine, about what must go before something else is replaced.
-        result.replaces += [name for name in new.released_first if name in unknown]
-        result.changes = bool(changed or record.drift or Origin.of(state) != origin)
-    elif replaces:
-        await _plan_replacement(result, old, new, state, unknown)
-    elif record.has_placeholder_id or (MISSING in record.drift and await preflight.is_still_deleted(old)):
-        result.replaces = ["id"]
+        # No check came first. So this is a refresh, or the engine asks what must go before a delete-first replacement.
+        lists = new.Inputs.annotated(Listed).items()
+        return Plan(
+            has_changes,
+            replaces + [name for name, note in lists if note.is_released_first and name in unknown],
+        )
+    has_changes = bool(has_changes or record.unfinished or record.fixed_drift)
+    if replaces:
+        delete_first = await new.ownership.plan_replacement(old, new, Replacement(replaces, unknown, state))
+        return Plan(has_changes, replaces, delete_first)
+    if record.has_placeholder_id or await _is_deleted_entity(old):
         claims.predecessors[origin.urn] = old
-    else:
-        await _plan_update(result, new, state)
-    return result
+        return Plan(has_changes, ["id"])
+    return await _plan_update(new, state, has_changes=has_changes)
 
 
 async def _replacing(
-    old: Resource[Any], new: Resource[Any], state: Values, changed: list[str], unknown: list[str]
+    old: Resource, new: Resource, state: Values, changed: list[str], unknown: list[str]
 ) -> list[str]:
-    fixed = new.Inputs.having(FIXED)
+    fixed, roles = new.Inputs.having(FIXED), role_inputs(new)
     replaces = [
         name
         for name in changed
         if (name in fixed if name in unknown else new.needs_replacing(name, state.get(name)))
     ]
-    if (
-        set(replaces) & set(new.role_fields)
-        and not unknown
-        and await preflight.role_of(new) == old.memory.get("role")
-    ):
-        return [name for name in replaces if name not in new.role_fields]
+    # `Reader` and its GUID are one role.
+    if roles.intersection(replaces) and not unknown and await preflight.role_of(new) == old.memory.role:
+        return [name for name in replaces if name not in roles]
     return replaces
 
 
-async def _taken_back(new: Resource[Any], changed: list[str]) -> list[str]:
-    """`assignable_to_role=True` is added, the replacement fails half-way, and the argument is removed again.
-
-    An argument that is removed is usually left alone. Here that would keep the half-made group and delete the first.
-    """
-    context = new.context
-    dropped = [
-        name for name in changed if name in new.Inputs.having(FIXED) and getattr(new.inputs, name) is None
-    ]
-    if not (dropped and context.record.unfinished == "create" and isinstance(new, Marked)) or new.existing_id:
-        return []
-    snapshot = await context.run.stack.snapshot(context.origin.urn)
-    stored = snapshot.resources if snapshot else []
-    return dropped if any(each.is_doomed and each.urn == context.origin.urn for each in stored) else []
+async def _is_deleted_entity(old: Resource) -> bool:
+    """A grant that a refresh found missing is made again by an update. An entity gets a new id, so it is replaced."""
+    is_missing = MISSING in old.context.record.drift and old.memory.id is not None
+    return is_missing and await preflight.is_still_deleted(old)
 
 
-async def _plan_update(result: Plan, new: Resource[Any], state: Values) -> None:
+async def _plan_update(new: Resource, state: Values, *, has_changes: bool) -> Plan:
     claims, origin = new.context.run.claims, new.context.origin
     with contextlib.suppress(NotKnownYet):
-        for why in new.impossible_changes(state):
+        for why in new.impossible_changes(state) if isinstance(new, ChecksUpdate) else ():
             raise Problem(f"{origin.name}: {why}.")
     if (operation := new.context.record.unfinished) and new.context.run.stack.manifest().is_preview:
         # After a revert the engine shows an update without a difference.
@@ -150,74 +117,29 @@ async def _plan_update(result: Plan, new: Resource[Any], state: Values) -> None:
             f"An earlier {operation} stopped half-way. This update finishes or undoes it."
         )
     claims.to_create.pop(origin.urn, None)
-    claim(new, held=True)
-    note_outputs(new, state)
-    result.changes = result.changes or await _has_lost_a_successor(new)
-    if not result.changes:
-        claims.finished.add(origin.urn)
+    claim_all(new, acquired=True)
+    note_stable_outputs(new, state)
+    if has_changes or await _has_handed_over_to_nobody(new):
+        return Plan(changes=True)
+    claims.finished.add(origin.urn)
+    return Plan(changes=False)
 
 
-async def _has_lost_a_successor(resource: Resource[Any]) -> bool:
-    """Whether an id left a list for a resource that the program no longer has."""
+async def _has_handed_over_to_nobody(resource: Resource) -> bool:
+    """Whether an id left a list for a resource that the program no longer has. The update must then revoke it."""
     handed_over = {
-        (resource.key_of_listed(name, item), title)
+        (key_of_listed(resource, name, item), title)
         for name, ids in resource.context.record.handed_over.items()
         for item, title in ids.items()
     }
     if not handed_over:
         return False
-    wait = Wait(resource, Deadline("diff", monotonic(), resource.timeout_s))
+    wait = Wait(resource, Deadline("diff", monotonic(), default_timeout(resource)))
     claims = await might_declare(wait, [key for key, _ in handed_over])
     unsure = {pair for pair in handed_over if claims.get(pair, Strength.PERHAPS) is Strength.PERHAPS}
     snapshot = await wait.run.stack.snapshot(resource.context.origin.urn) if unsure else None
     if snapshot is None:
         return not unsure <= claims.keys()
-    # One that is in state took the link, whatever it declares now. One that was never created did not.
+    # A resource that is in state took the link, whatever it declares now. One that was never created did not.
     declared = {each.title for each in wait.run.stack.manifest().declarations.values()}
     return not {title for _, title in unsure} <= declared & {each.title for each in snapshot.resources}
-
-
-async def _plan_replacement(
-    result: Plan, old: Resource[Any], new: Resource[Any], state: Values, unknown: list[str]
-) -> None:
-    claims = new.context.run.claims
-    if isinstance(new, Marked):
-        _refuse_to_replace(
-            new, state, [name for name in result.replaces if name not in unknown], result.replaces
-        )
-    claims.outgoing.update(keys_of(old))
-    claims.predecessors[new.context.origin.urn] = old
-    result.delete_first = not unknown and _cannot_coexist(old, new, result.replaces)
-    if not unknown and (result.delete_first or isinstance(new, Marked)):
-        await preflight.before_replacement(new, old, deletes_first=result.delete_first)
-
-
-def _refuse_to_replace(resource: Marked[Any], state: Values, known: list[str], replaces: list[str]) -> None:
-    record, desired = resource.context.record, resource.inputs.declared()
-    is_the_same_takeover = "existing_id" not in replaces and resource.existing_id is not None
-    for name in known:
-        live, declared = show(state.get(name)), show(desired.get(name))
-        mismatch = f"{resource.context.origin.name}: {name} is {live} in Azure, not {declared}"
-        if is_the_same_takeover:
-            raise Problem(
-                f"{mismatch}, and Azure cannot change that on the object that existing_id names. Nothing was changed. "
-                "Declare the value that it has. For a new object, declare a new resource without existing_id."
-            )
-        if name in record.fixed_drift and "existing_id" not in replaces:
-            raise Problem(
-                f"{mismatch}. That was changed outside Pulumi, and Azure cannot change it back. Declare the value "
-                f"that it has, or remove the argument. To delete {resource.label} for a new one, use --replace."
-            )
-
-
-def _cannot_coexist(old: Resource[Any], new: Resource[Any], replaces: list[str]) -> bool:
-    if isinstance(new, Marked):
-        shared = all(getattr(old.inputs, name) and getattr(new.inputs, name) for name in new.unique_fields)
-        return new.deletes_first or (bool(new.unique_fields) and shared and old.context.record.owned)
-    is_beside = old.parent is not None and old.parent == new.parent
-    if is_beside and old.context.record.unsure_values.keys() & set(new.naming_fields):
-        return True  # an unfinished update may have given the old federated credential the new one's subject
-    successor = preflight.unresolved(new)
-    if new.role_fields and not set(replaces) & set(new.role_fields):
-        successor.memory["role"] = old.memory.get("role")
-    return bool(set(keys_of(old)) & set(keys_of(successor)))

@@ -1,27 +1,31 @@
-"""Finds out whether Azure still agrees with state, without mistaking a stale read for drift."""
-
-from typing import Any
+"""Refresh for one resource: its own values, and the links that it lists."""
 
 from entra_provider.converge.consistency import subjects
-from entra_provider.converge.consistency.waiting import Deadline, Streak, Wait, turn
+from entra_provider.converge.consistency.polling import Deadline
+from entra_provider.converge.consistency.rechecking import drift_of, recheck
+from entra_provider.converge.consistency.waiting import Wait, locked
+from entra_provider.converge.inputs import Links, items_of, key_of_listed, links_of
+from entra_provider.converge.interfaces import ChecksRefresh, Repairable
 from entra_provider.converge.ownership import links
-from entra_provider.converge.ownership.adopted import may_come_back
-from entra_provider.converge.resource import Grant, Observation, Resource
-from entra_provider.converge.state.properties import state_of
+from entra_provider.converge.ownership.adopted import Grant
+from entra_provider.converge.properties import state_of
+from entra_provider.converge.resource import Resource
 from entra_provider.converge.state.record import BUSY, MISSING
-from entra_provider.values.compare import Difference, differences
+from entra_provider.values.compare import Difference
 from entra_provider.values.model import Values
 
 
-async def refresh(resource: Resource[Any], deadline: Deadline) -> Values | None:
+async def refresh(resource: Resource, deadline: Deadline) -> Values | None:
     """The state as Azure now has it, or None if the resource is gone."""
     context = resource.context
-    async with turn(resource, deadline, f"a settled view of {resource.label}") as wait:
+    async with locked(resource, deadline, f"a settled view of {resource.label}") as wait:
         if (observed := await recheck(wait)) is None:
             return await _when_gone(wait)
-        if concern := await subjects.aside(wait, lambda: resource.concern(observed)):
+        if isinstance(resource, ChecksRefresh) and (
+            concern := await subjects.ask_on_the_side(wait, lambda: resource.concern(observed))
+        ):
             context.report.warning(concern)
-    drift = _drift(resource, observed)
+    drift = drift_of(resource, observed)
     if not (drift or context.record.unfinished):
         resource.remember(observed)
     fixed = [change.name for change in drift if resource.needs_replacing(change.path[0], change.observed)]
@@ -36,93 +40,43 @@ async def refresh(resource: Resource[Any], deadline: Deadline) -> Values | None:
     return state_of(resource, context.outputs | observed.outputs, drift)
 
 
-def _drift(resource: Resource[Any], observed: Observation) -> list[Difference]:
-    """What an unfinished run left unsure is no drift: the next `up` writes it anyway."""
-    record = resource.context.record
-    if record.unfinished == "create":
-        return []
-    return [
-        each
-        for each in differences(resource.desired(), observed.values)
-        if each.name not in record.unsure_values
-    ]
-
-
 async def _when_gone(wait: Wait) -> Values | None:
     resource, context = wait.resource, wait.resource.context
     wait.run.found_gone.add(resource.key)
-    text = f"Azure no longer has {resource.label}. The next `up` makes it again, unless it is taken out of the program."
-    if isinstance(resource, Grant) and (name := await subjects.deleted(wait)):
-        text = f"Azure no longer has {resource.label}: {may_come_back(name)}"
-    if kept := await subjects.aside(wait, resource.kept_for_repair):
+    text = (
+        f"Azure no longer has {resource.label}. "
+        "The next `up` makes it again, unless it is taken out of the program."
+    )
+    if resource.ownership.needs_subjects and (name := await subjects.deleted(wait)):
+        text = f"Azure no longer has {resource.label}: {subjects.may_come_back(name)}"
+    if isinstance(resource, Repairable) and (
+        kept := await subjects.ask_on_the_side(wait, resource.kept_for_repair)
+    ):
         context.report.warning(f"{text} It stays in state, so that {kept}.")
         return state_of(resource, context.outputs, [Difference((MISSING,), False, True)])
     context.report.warning(text)
     return None
 
 
-async def _missing_links(resource: Resource[Any], deadline: Deadline) -> list[Difference]:
+async def _missing_links(resource: Resource, deadline: Deadline) -> list[Difference]:
     gone = set()
 
-    async def look(link: Grant[Any]) -> None:
-        async with turn(link, deadline) as wait:
+    async def look(link: Grant) -> None:
+        async with locked(link, deadline) as wait:
             if await recheck(wait) is None:
                 gone.add(link.key)
                 if name := await subjects.deleted(wait):
                     resource.context.report.warning(
-                        f"Azure no longer has {link.label}: {may_come_back(name)}"
+                        f"Azure no longer has {link.label}: {subjects.may_come_back(name)}"
                     )
 
-    sure = (link for key, link in resource.links().items() if not resource.context.record.is_unsure(key))
-    links.raise_all((await links.failures_of(sure, look)).values())
+    sure = (link for key, link in links_of(resource).items() if not resource.context.record.is_unsure(key))
+    links.raise_all(await links.failures_of(sure, look))
     resource.context.run.found_gone |= gone
     drift = []
-    for name in resource.link_fields:
-        listed = getattr(resource.inputs, name) or []
-        there = [item for item in listed if resource.key_of_listed(name, item) not in gone]
+    for name in resource.Inputs.annotated(Links):
+        listed = items_of(resource, name)
+        there = [item for item in listed if key_of_listed(resource, name, item) not in gone]
         if there != listed:
             drift.append(Difference((name,), listed, there))
     return drift
-
-
-async def recheck(wait: Wait) -> Observation | None:
-    """What Azure holds, or None if the part is gone."""
-    resource, record = wait.resource, wait.resource.context.record
-    streak: Streak[Values] = Streak(wait)
-    was_confirmed = was_contradicted = False
-    while True:
-        observed = await wait.read(resource.observe)
-        if observed is None and (lapsed := resource.lapsed()):
-            return lapsed
-        length = streak.add(observed.values if observed else None)
-        wrong = _drift(resource, observed) if observed else []
-        unsettled_for = record.written + wait.window - resource.now if resource.lags else 0
-        if observed and not wrong:
-            was_confirmed = True
-            if length >= (wait.conclusive_reads if was_contradicted else wait.confirming_reads):
-                return observed
-        elif unsettled_for > 0:
-            wait.note_lag()
-            what = "; ".join(map(resource.describe, wrong)) or "Azure does not show it"
-            streak.reset()
-            await wait.pause(
-                f"{what}, but a replica may be behind our last write for {unsettled_for:.0f} s more"
-            )
-            continue
-        elif length >= wait.conclusive_reads:
-            if was_confirmed:
-                _note_recent(wait, wrong)
-            return observed
-        else:
-            was_contradicted = True
-        await (
-            wait.pause("Azure's replicas disagree") if length == 1 and was_contradicted else wait.poll_pause()
-        )
-
-
-def _note_recent(wait: Wait, drift: list[Difference]) -> None:
-    """Some replica still showed our values, so the repair cannot trust a read of them."""
-    for change in drift:
-        wait.resource.context.record.hold(
-            change.path, change.desired, change.desired, round(wait.resource.now, 1)
-        )

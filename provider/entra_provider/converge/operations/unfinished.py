@@ -4,19 +4,19 @@ It lists all that may be in Azure, and marks what is unsure. The next `up` write
 says, for whichever program it has by then, and `destroy` removes them.
 """
 
-from typing import Any
-
 from entra_provider.azure.clock import ServerClock
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.consistency.settling import note_replaced, owed_since
-from entra_provider.converge.resource import Grant, Marked, Object, Resource
+from entra_provider.converge.consistency.settling import note_replaced
+from entra_provider.converge.inputs import Links, items_of, key_of_listed, links_of
+from entra_provider.converge.interfaces import Accumulates
+from entra_provider.converge.properties import id_of, state_of
+from entra_provider.converge.resource import Resource
 from entra_provider.converge.state.ledger import Write
-from entra_provider.converge.state.properties import id_of, state_of
 from entra_provider.converge.state.record import fingerprint
 from entra_provider.values.model import SECRET, Values
 
 PLACEHOLDER_ID = "(unfinished)"
-STATE_HOLDS_IT = "holds these changes. The next `up` finishes or undoes them, as the program then says."
+STATE_HAS_IT = "holds these changes. The next `up` finishes or undoes them, as the program then says."
 
 
 class Unfinished(Problem):
@@ -28,7 +28,7 @@ class Unfinished(Problem):
         self.state = state
 
 
-def as_unfinished(problem: Problem, old: Resource[Any] | None, new: Resource[Any]) -> Problem:
+def as_unfinished(problem: Problem, old: Resource | None, new: Resource) -> Problem:
     """The problem as it is, if nothing was written."""
     record, ledger = new.context.record, new.context.ledger
     if not ledger.writes:
@@ -38,60 +38,59 @@ def as_unfinished(problem: Problem, old: Resource[Any] | None, new: Resource[Any
     )
     record.unfinished = record.unfinished or ("update" if old else "create")
     record.has_placeholder_id = not new.has_id
-    declared = _values(old, new) | (_links(old, new) if new.has_id else dict.fromkeys(new.link_fields))
+    declared = _values(old, new) | (
+        _links(old, new) if new.has_id else dict.fromkeys(new.Inputs.annotated(Links))
+    )
     outputs = new.context.outputs | ledger.outputs
     state = state_of(
         new, outputs, declared={name: value for name, value in declared.items() if value is not None}
     )
     return Unfinished(
-        f"{problem}{ledger.summary()}\n  state:     {STATE_HOLDS_IT}",
+        f"{problem}{ledger.summary()}\n  state:     {STATE_HAS_IT}",
         PLACEHOLDER_ID if record.has_placeholder_id else id_of(new, outputs),
         state,
     )
 
 
-def _values(old: Resource[Any] | None, new: Resource[Any]) -> Values:
+def _values(old: Resource | None, new: Resource) -> Values:
     record, ledger = new.context.record, new.context.ledger
     if ledger.has_settled:
         record.unsure_values, record.drift = {}, []
         record.set_unsure(new.key, False)
         return dict(new.inputs.declared())
-    links = {*new.links(), *(old.links() if old else ())} if isinstance(new, Object) and new.has_id else ()
+    links = _link_keys(old, new) if new.has_id else set()
     writes = [write for write in ledger.writes if write.key not in links]
-    _note_unsure_values(old, new, writes)
-    if isinstance(new, Grant) and old is None and (new.repeatable or not new.has_id):
-        record.set_unsure(new.key, True)
+    _note_unsure_values(new, writes)
+    if old is None:
+        new.ownership.note_unfinished_create(new)
     stored = (old or new).inputs.declared()
-    return new.partly_applied(stored) if writes else stored
+    return new.partly_applied(stored) if writes and isinstance(new, Accumulates) else stored
 
 
-def _note_unsure_values(old: Resource[Any] | None, new: Resource[Any], writes: list[Write]) -> None:
+def _note_unsure_values(new: Resource, writes: list[Write]) -> None:
     record, secret = new.context.record, new.Inputs.having(SECRET)
     changes = [change for write in writes for change in write.changes]
     note_replaced(new, changes)
     record.unsure_values |= dict.fromkeys(set(record.drift) - record.unsure_values.keys(), "")
-    if old is None and isinstance(new, Marked) and not record.owned:
-        # No read can tell whether a user who was taken over has the declared password.
-        record.unsure_values |= {
-            change.name: "" for change in owed_since(new.assumed_of_existing(), new.desired(), ())
-        }
     for path, value in ((change.path, change.desired) for change in changes):
         record.unsure_values[".".join(path)] = "" if path[0] in secret else fingerprint(path, value, value)
 
 
-def _links(old: Resource[Any] | None, new: Resource[Any]) -> Values:
-    """A link that was there before is left out, so that taking the edit back does not revoke it."""
+def _link_keys(old: Resource | None, new: Resource) -> set[str]:
+    return {*links_of(new), *(links_of(old) if old else ())}
+
+
+def _links(old: Resource | None, new: Resource) -> Values:
+    """The lists to store. A link that somebody else had made is left out, so that a revert does not revoke it."""
     context = new.context
     record, confirmed = context.record, context.ledger.confirmed
     written = {write.key for write in context.ledger.writes}
-    for key in (written | confirmed) & {*new.links(), *(old.links() if old else ())}:
+    for key in (written | confirmed) & _link_keys(old, new):
         record.set_unsure(key, key not in confirmed)
     lists = {}
-    for name in new.link_fields:
-        before = {
-            new.key_of_listed(name, item): item for item in (getattr(old.inputs, name) if old else None) or []
-        }
-        desired = {new.key_of_listed(name, item): item for item in getattr(new.inputs, name) or []}
+    for name in new.Inputs.annotated(Links):
+        before = {key_of_listed(new, name, item): item for item in (items_of(old, name) if old else [])}
+        desired = {key_of_listed(new, name, item): item for item in items_of(new, name)}
         stayed = (key for key in before if key in desired or not (key in confirmed or key in context.kept))
         came = (key for key in desired if key in written or (key in confirmed and not record.is_adopted(key)))
         items = [(before | desired)[key] for key in dict.fromkeys((*stayed, *came))]

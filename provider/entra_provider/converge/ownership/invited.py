@@ -1,99 +1,144 @@
-"""Who owns a guest: one who is already in the tenant is reused, without another mail, and never deleted."""
+"""Guests: one who is already in the tenant is reused, without another mail, and never deleted."""
 
-from typing import Any
+from abc import abstractmethod
+from dataclasses import dataclass
 
 from entra_provider.azure.error_table import ErrorClass, classify
 from entra_provider.azure.errors import ApiError
 from entra_provider.converge.consistency.settling import Settling, note_write
 from entra_provider.converge.consistency.waiting import Wait
-from entra_provider.converge.ownership.owned import hold, is_live
-from entra_provider.converge.resource import Guest, Match, Observation
-
-_INVITED_AT = "invited_at"
-"""In memory, from the first invitation until a read has shown whether that made the guest."""
-
-
-async def invite(wait: Wait, resource: Guest[Any]) -> Observation:
-    holder = await _find_live(wait, resource) or await _await_earlier_invitation(wait, resource)
-    invited = None
-    while not (holder or invited):
-        resource.memory.setdefault(_INVITED_AT, int(resource.now))
-        try:
-            invited = await wait.send(resource.create, f"invited {resource.label}")
-        except ApiError as error:
-            await wait.back_off_or_raise(error)
-            if classify(error).error_class is not ErrorClass.THROTTLED:
-                # A second invitation is a second mail.
-                holder = await _find(wait, resource, 2 * wait.conclusive_reads)
-    if not (invited or wait.may_have_landed):
-        resource.memory.pop(_INVITED_AT, None)
-    hold(resource, holder.id if holder else str(invited), owned=False)
-    note_write(wait)
-    wait.note_progress()
-    observed = await Settling(wait, just_made=holder is None).run()
-    note_owner(resource, resource.as_holder(observed.raw))
-    if resource.context.record.owned:
-        wait.run.made.add(resource.id)
-    elif resource.context.origin.urn not in wait.run.claims.predecessors:
-        resource.context.report.notice(f"Reused {resource.label}, who was already in the tenant.")
-    return observed
+from entra_provider.converge.inspection import leftovers
+from entra_provider.converge.inspection.leftovers import RUN_AGAIN, Leftover
+from entra_provider.converge.ownership.entity import (
+    Entity,
+    EntityOwnership,
+    is_live,
+    match_of_unanswered_create,
+    take,
+)
+from entra_provider.converge.ownership.marker import Match
+from entra_provider.converge.resource import Observation, Resource
+from entra_provider.converge.state.memory import Memory
 
 
-def is_owner_unknown(resource: Guest[Any]) -> bool:
-    return _INVITED_AT in resource.memory
+@dataclass
+class InviteeMemory(Memory):
+    invited_at: float | None = None
+    """Kept from the first invitation until a read has shown whether that made the guest."""
 
 
-def note_owner(resource: Guest[Any], holder: Match) -> None:
-    """Inviting somebody who is already a guest succeeds too, so only the guest's age tells."""
-    if is_owner_unknown(resource):
-        resource.context.record.owned = holder.created >= resource.memory.pop(_INVITED_AT)
+class Invitee(Entity):
+    memory: InviteeMemory
+
+    @abstractmethod
+    def as_match(self, observed: Observation) -> Match: ...
+
+    @abstractmethod
+    def marking(self) -> Resource:
+        """A resource that writes this stack's marker on the guest."""
 
 
-async def _await_earlier_invitation(wait: Wait, resource: Guest[Any]) -> Match | None:
-    """The last run may have ended before the reply to its invitation."""
-    earlier = wait.run.claims.predecessors.get(resource.context.origin.urn)
-    if not (earlier and earlier.context.record.has_placeholder_id and earlier.key == resource.key):
-        return None
-    while (holder := await _find(wait, resource, wait.confirming_reads)) is None:
-        if (left := earlier.context.record.written + wait.window - resource.now) <= 0:
-            break
-        await wait.pause(f"an earlier invitation was never answered, and may take {left:.0f} s more to show")
-    return holder
+class Invited(EntityOwnership[Invitee]):
+    on_destroy = "Deleted if the stack invited the guest; left if the guest was already in the tenant."
 
+    async def _acquire_once(self, wait: Wait, entity: Invitee) -> Observation:
+        match = await self._find_live(wait, entity) or await self._await_earlier_invitation(wait, entity)
+        invited = None
+        while not (match or invited):
+            entity.memory.invited_at = entity.memory.invited_at or int(entity.now)
+            try:
+                invited = await wait.send(entity.create, f"invited {entity.label}")
+            except ApiError as error:
+                await wait.back_off_or_raise(error)
+                if classify(error).error_class is not ErrorClass.THROTTLED:
+                    # A second invitation is a second mail.
+                    match = await self._find(wait, entity, 2 * wait.conclusive_reads)
+        if not (invited or wait.may_have_landed):
+            entity.memory.invited_at = None
+        take(entity, match.id if match else str(invited), owned=False)
+        note_write(wait)
+        wait.reset_backoff()
+        observed = await Settling(wait, just_made=match is None).run()
+        _note_owner(entity, entity.as_match(observed))
+        if entity.context.record.owned:
+            wait.run.made.add(entity.id)
+        elif entity.context.origin.urn not in wait.run.claims.predecessors:
+            entity.context.report.notice(f"Reused {entity.label}, who was already in the tenant.")
+        return observed
 
-async def _find_live(wait: Wait, resource: Guest[Any]) -> Match | None:
-    reads = wait.confirming_reads
-    while (holder := await _find(wait, resource, reads)) and not await is_live(wait, resource, holder):
-        reads = (
-            2 * wait.conclusive_reads
-        )  # the guest may also be new, and a second invitation is a second mail
-    return holder
+    async def update(self, wait: Wait, old: Invitee, new: Invitee) -> Observation:
+        observed = await super().update(wait, old, new)
+        _note_owner(new, new.as_match(observed))
+        return observed
 
+    async def _await_earlier_invitation(self, wait: Wait, guest: Invitee) -> Match | None:
+        """The last run may have ended before the reply to its invitation."""
+        earlier = wait.run.claims.predecessors.get(guest.context.origin.urn)
+        if not (earlier and earlier.context.record.has_placeholder_id and earlier.key == guest.key):
+            return None
+        return await wait.await_unanswered(
+            lambda: self._find(wait, guest, wait.confirming_reads),
+            earlier.context.record.written,
+            "an earlier invitation",
+        )
 
-async def _find(wait: Wait, resource: Guest[Any], reads: int) -> Match | None:
-    for _ in range(reads):
-        if await wait.read(resource.holder):
-            # It may be a replica's memory of a guest who was just deleted.
-            return await wait.agree(resource.holder, wait.conclusive_reads)
-    return None
+    async def _find_live(self, wait: Wait, guest: Invitee) -> Match | None:
+        reads = wait.confirming_reads
+        while (match := await self._find(wait, guest, reads)) and not await is_live(wait, guest, match):
+            reads = 2 * wait.conclusive_reads  # the guest may also be too new for a write to find
+        return match
 
+    async def _find(self, wait: Wait, guest: Invitee, reads: int) -> Match | None:
+        if not await wait.first_found(lambda: self.marker.first_match(guest), reads):
+            return None
+        # One replica may still show a guest who was just deleted.
+        return await wait.agree(lambda: self.marker.first_match(guest), wait.conclusive_reads)
 
-async def is_ours(wait: Wait, resource: Guest[Any]) -> bool:
-    if resource.context.record.owned:
-        return True
-    for _ in range(wait.conclusive_reads):
-        observed = await wait.read(resource.observe)
-        if observed and resource.as_holder(observed.raw).marker == resource.context.origin.stack_mark:
+    async def _identify(self, wait: Wait, entity: Invitee) -> bool:
+        if entity.has_id and entity.memory.invited_at is None:
             return True
-    return False
+        if match := await match_of_unanswered_create(wait, entity, self.marker):
+            entity.memory.id = match.id
+            _note_owner(entity, match)
+        return match is not None
+
+    async def _is_ours(self, wait: Wait, entity: Invitee) -> bool:
+        async def is_marked() -> bool:
+            observed = await entity.observe()
+            return (
+                observed is not None and entity.as_match(observed).marker == entity.context.origin.stack_mark
+            )
+
+        return entity.context.record.owned or bool(await wait.first_found(is_marked, wait.conclusive_reads))
+
+    async def _hand_over(self, wait: Wait, entity: Invitee) -> None:
+        """After a rename without an alias, the new resource has stored our guest as one who was there already.
+
+        We cannot change its state, so we mark the guest in the tenant, where its delete will look.
+        """
+        if not entity.context.record.owned:
+            return
+        observed = await wait.read(entity.observe)
+        if observed and entity.as_match(observed).marker:
+            return  # handed over before, or the attribute is in use
+        await Settling(Wait(entity.marking(), wait.deadline)).run()
+
+    async def left_by_create(self, wait: Wait, resource: Invitee) -> Leftover:
+        origin = resource.context.origin
+        snapshot = await wait.run.stack.snapshot(origin.urn)
+        match = await wait.agree(lambda: self.marker.first_match(resource), wait.confirming_reads)
+        if match is None or (snapshot and snapshot.with_id(match.id, origin.kind)):
+            return Leftover()
+        resource.memory.id = match.id
+        return Leftover(
+            await leftovers.entity_with_links(wait, resource),
+            f"{RUN_AGAIN}. The guest then counts as reused, and destroy leaves them.",
+            f"If they were not in the tenant before, delete the user {resource.id} by hand.",
+        )
 
 
-async def hand_over(wait: Wait, resource: Guest[Any]) -> None:
-    """The resource that now declares our guest saw a stranger, and its state is already written.
-
-    So the guest is marked in the tenant, where that resource's delete will look.
-    """
-    observed = await wait.agree(resource.observe, 1)
-    if observed and resource.as_holder(observed.raw).marker:
-        return  # handed over before, or the attribute is in use
-    await Settling(Wait(resource.mark(), wait.deadline)).run()
+def _note_owner(guest: Invitee, match: Match) -> None:
+    """Inviting somebody who is already a guest succeeds too, so only the creation time tells whether we made them."""
+    if guest.memory.invited_at is not None:
+        guest.context.record.owned = match.created >= guest.memory.invited_at
+        guest.memory.invited_at = None

@@ -9,14 +9,12 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
 from entra_provider.azure.errors import Problem
+from entra_provider.converge.inputs import existing_id_of, links_of
+from entra_provider.converge.resource import Resource
 from entra_provider.converge.state.record import Origin
-from entra_provider.values.model import Values
-
-if TYPE_CHECKING:
-    from entra_provider.converge.resource import Resource
+from entra_provider.values.model import STABLE, NotKnownYet, Values
 
 QUIET_S = 2.0
 
@@ -28,8 +26,8 @@ def object_key(object_id: str) -> str:
 @dataclass
 class Claim:
     origin: Origin
-    held: bool
-    """The claimant has the thing itself. Until then it has only declared that it wants one."""
+    is_acquired: bool
+    """The resource has the thing. Until then it has only declared it."""
 
 
 class Claims:
@@ -40,16 +38,16 @@ class Claims:
         self._at_work = 0
         self.outgoing: set[str] = set()
         """The keys of what this run is replacing."""
-        self.predecessors: dict[str, Resource[Any]] = {}
+        self.predecessors: dict[str, Resource] = {}
         """By URN, what a diff has decided to replace. `--replace` makes no diff."""
-        self.to_create: dict[str, Resource[Any]] = {}
+        self.to_create: dict[str, Resource] = {}
         """By URN, what was checked and is neither in state nor begun."""
-        self.resources: dict[str, Resource[Any]] = {}
+        self.resources: dict[str, Resource] = {}
         """By URN, each resource as it was last checked or written."""
         self.outputs: dict[str, Values] = {}
         """By URN, the outputs that this run will not change, with `id`."""
         self.finished: set[str] = set()
-        """The URNs whose state now holds all that they declare."""
+        """The URNs whose state now has all that they declare."""
 
     def note_declared(self, origin: Origin) -> None:
         self._declared.add(origin.urn)
@@ -58,14 +56,14 @@ class Claims:
     def is_declared(self, origin: Origin) -> bool:
         return origin.urn in self._declared
 
-    def claim(self, key: str, origin: Origin, label: str, *, held: bool) -> None:
+    def claim(self, key: str, origin: Origin, label: str, *, acquired: bool) -> None:
         if rival := self.rival(key, origin):
             raise Problem(
                 f"{rival.name} and {origin.name} both declare {label}. "
                 f"Only one resource can own it: remove it from the other.\n  {rival.urn}\n  {origin.urn}"
             )
-        claim = self._by_key.setdefault(key, Claim(origin, held))
-        claim.held |= held
+        claim = self._by_key.setdefault(key, Claim(origin, acquired))
+        claim.is_acquired |= acquired
 
     def on(self, key: str) -> Claim | None:
         return self._by_key.get(key)
@@ -85,9 +83,9 @@ class Claims:
             self._last_news_at = asyncio.get_running_loop().time()
 
     async def wait_until_idle(self, within_s: float, unless: Callable[[], bool]) -> None:
-        """Called while at work: waits until nobody else is, and no more is being declared.
+        """Waits until no other create or update is running, and nothing has been declared for a while.
 
-        Nothing tells us when the last `apply` has run, and this is the nearest sign.
+        Pulumi does not say when the last callback of `apply` has run, and this is the nearest sign.
         """
         now = asyncio.get_running_loop().time
         give_up_at = now() + within_s
@@ -99,3 +97,38 @@ class Claims:
                 await asyncio.sleep(QUIET_S / 20)
         finally:
             self._at_work += 1
+
+
+def keys_of(resource: Resource) -> list[str]:
+    """As many of its keys as are known."""
+    keys = []
+    with contextlib.suppress(NotKnownYet):
+        for key in resource.claims():
+            keys.append(key)
+    with contextlib.suppress(NotKnownYet):
+        if object_id := resource.memory.id or existing_id_of(resource):
+            keys.append(object_key(object_id))
+    return keys
+
+
+def claim_all(resource: Resource, *, acquired: bool) -> None:
+    """Claims all that the resource declares, as far as it is known."""
+    claims, origin = resource.context.run.claims, resource.context.origin
+    claims.resources[origin.urn] = resource
+    label = "the same thing"
+    with contextlib.suppress(NotKnownYet):
+        label = resource.label
+    for key in keys_of(resource):
+        is_object = key.startswith("object:")
+        claims.claim(key, origin, f"the object {key[7:]}" if is_object else label, acquired=acquired)
+    if resource.memory.id:
+        with contextlib.suppress(NotKnownYet):
+            for key, link in links_of(resource).items():
+                claims.claim(key, origin, link.label, acquired=acquired)
+
+
+def note_stable_outputs(resource: Resource, outputs: Values) -> None:
+    """The program learns these only when the resource is done, but the keys of its dependents follow from them."""
+    if resource.memory.id:
+        stable = {name: outputs.get(name) for name in resource.Outputs.having(STABLE)}
+        resource.context.run.claims.outputs[resource.context.origin.urn] = stable | {"id": resource.id}

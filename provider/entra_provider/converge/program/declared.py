@@ -10,10 +10,20 @@ from typing import Any
 
 from entra_provider.azure.error_table import if_readable
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.consistency.waiting import Wait, monotonic
+from entra_provider.converge.consistency.polling import monotonic
+from entra_provider.converge.consistency.waiting import Wait
+from entra_provider.converge.inputs import (
+    Listed,
+    NamesRole,
+    existing_id_of,
+    links_of,
+    resolve_role,
+    role_inputs,
+)
 from entra_provider.converge.program.claims import object_key
 from entra_provider.converge.program.manifest import PENDING, Declaration, Manifest
-from entra_provider.converge.resource import Marked, Object, Resource
+from entra_provider.converge.resource import Resource
+from entra_provider.converge.state.memory import Memory
 from entra_provider.converge.state.record import Origin, Record
 from entra_provider.values.model import Values
 
@@ -22,7 +32,7 @@ ANYTHING = "\0"
 NOTHING = "(new)"
 """Stands for the id of an object that does not exist yet, which no existing grant can name."""
 LONGEST_MAIN_S = 60
-"""How long we wait for the program's main code to return. It may itself be waiting for one of our resources."""
+"""How long we wait for the program's main code to return. That code may itself be waiting for one of our resources."""
 
 
 class Strength(IntEnum):
@@ -35,6 +45,7 @@ class Strength(IntEnum):
 
 @dataclass(frozen=True)
 class Claimant:
+    kind: str
     title: str
     urn: str
     strength: Strength
@@ -58,7 +69,7 @@ async def claimants_of(wait: Wait, keys: Collection[str]) -> dict[str, Claimant]
     open_keys = {key for key in keys if key not in found or found[key].strength < Strength.IN_STATE}
     if not open_keys:
         return found
-    search = _Search(wait, await whole_manifest(wait), open_keys)
+    search = _Claimants(wait, await whole_manifest(wait), open_keys)
     if not wait.is_deleting and search.is_undecided():
         await wait.wait_until_idle(unless=lambda: not search.is_undecided())
     for key, claimant in [*await search.claims(), *_seen_by_this_process(wait, open_keys)]:
@@ -69,7 +80,7 @@ async def claimants_of(wait: Wait, keys: Collection[str]) -> dict[str, Claimant]
 
 async def might_declare(wait: Wait, keys: Collection[str]) -> dict[tuple[str, str], Strength]:
     """By pairs of a key and a title. It does not wait for inputs, since the engine runs one diff at a time."""
-    search = _Search(wait, await whole_manifest(wait), set(keys))
+    search = _Claimants(wait, await whole_manifest(wait), set(keys))
     found = {
         (key, each.title): Strength.DECLARED if key in _keys(resource) else Strength.PERHAPS
         for each, resource in search.candidates()
@@ -82,16 +93,12 @@ def _seen_by_this_process(wait: Wait, keys: Iterable[str]) -> Iterator[tuple[str
     claims = wait.run.claims
     for key in keys:
         if claim := claims.on(key):
-            is_held = claim.held and claim.origin.urn in claims.finished
-            yield (
-                key,
-                Claimant(
-                    claim.origin.name, claim.origin.urn, Strength.IN_STATE if is_held else Strength.DECLARED
-                ),
-            )
+            is_in_state = claim.is_acquired and claim.origin.urn in claims.finished
+            strength = Strength.IN_STATE if is_in_state else Strength.DECLARED
+            yield key, Claimant(claim.origin.kind, claim.origin.name, claim.origin.urn, strength)
 
 
-class _Search:
+class _Claimants:
     def __init__(self, wait: Wait, manifest: Manifest, keys: set[str]) -> None:
         self.wait = wait
         self.known = wait.run.claims
@@ -109,14 +116,14 @@ class _Search:
         decided = {key for _, resource in candidates for key in _keys(resource)}
         return any(key not in decided for _, resource in candidates for key in self.fitting(resource))
 
-    def candidates(self) -> Iterator[tuple[Declaration, Resource[Any]]]:
+    def candidates(self) -> Iterator[tuple[Declaration, Resource]]:
         """The declarations that could name a key. A role that is given by name could be any."""
         for declaration in self._relevant():
-            resource = self._as_declared(declaration, {"role": ANYTHING})
+            resource = self._as_declared(declaration, role=ANYTHING)
             if any(self.fitting(resource)):
                 yield declaration, resource
 
-    def fitting(self, resource: Resource[Any]) -> Iterator[str]:
+    def fitting(self, resource: Resource) -> Iterator[str]:
         for key in _keys(resource):
             if ANYTHING in key:
                 yield from filter(
@@ -136,21 +143,21 @@ class _Search:
 
     async def claims(self) -> list[tuple[str, Claimant]]:
         found = [
-            (key, Claimant(each.title, each.urn, Strength.IN_STATE))
+            (key, Claimant(each.kind, each.title, each.urn, Strength.IN_STATE))
             for each in self._relevant()
             if (state := each.state or await self._state_despite_failure(each))
-            for key in self.keys.intersection(_keys(self._part(each, state, dict(state["memory"]))))
+            for key in self.keys.intersection(_keys(self._resource(each, state, state["memory"])))
         ]
         for declaration, _ in list(self.candidates()):
             resource = await self._resolved(declaration)
             certain = _keys(resource)
             for key in self.fitting(resource):
                 strength = Strength.DECLARED if key in certain else Strength.PERHAPS
-                found.append((key, Claimant(declaration.title, declaration.urn, strength)))
+                found.append((key, Claimant(declaration.kind, declaration.title, declaration.urn, strength)))
         return found
 
     async def _state_despite_failure(self, declaration: Declaration) -> Values | None:
-        """A grant whose replacement failed stays in state as it was, and after a revert that is trusted."""
+        """A grant whose replacement failed stays in state as it was, so that resource still has it."""
         failures = self.manifest.failures
         is_over = declaration.answered or declaration.urn in failures
         if not (self.wait.is_deleting and failures and is_over) or declaration.urn == self.own_urn:
@@ -158,46 +165,48 @@ class _Search:
         snapshot = await self.wait.run.stack.snapshot(self.own_urn)
         for stored in snapshot.live if snapshot else ():
             if stored.urn == declaration.urn:
-                inputs = self.wait.run.kinds(declaration.kind).Inputs.model_fields
+                inputs = self.wait.run.kind(declaration.kind).Inputs.model_fields
                 secret = {name: ANYTHING for name, field in inputs.items() if field.is_required()}
                 self._states[stored.urn] = secret | stored.values | {"memory": stored.memory}
         return self._states.get(declaration.urn)
 
-    async def _resolved(self, declaration: Declaration) -> Resource[Any]:
+    async def _resolved(self, declaration: Declaration) -> Resource:
         for number in set(_sources(declaration.inputs)) - self._ids.keys():
             self._ids[number] = await self._id_of(self.manifest.declarations[number])
-        resource = self._as_declared(declaration, {})
-        if any(getattr(resource.inputs, name) == ANYTHING for name in resource.role_fields):
-            resource.memory["role"] = ANYTHING
-        elif resource.role_fields:
+        resource = self._as_declared(declaration)
+        if any(getattr(resource.inputs, name) == ANYTHING for name in role_inputs(resource)):
+            resource.memory.role = ANYTHING
+        elif role_inputs(resource):
             await self._resolve_role(resource)
         return resource
 
-    async def _resolve_role(self, resource: Resource[Any]) -> None:
-        if getattr(resource.inputs, "scope", "") == ANYTHING:
-            # It matters only if its scope turns out to be ours.
-            scope = getattr(self.wait.resource.inputs, "scope", "")
-            resource = type(resource)(resource.context, resource.inputs.model_copy(update={"scope": scope}))
+    async def _resolve_role(self, resource: Resource) -> None:
+        for note in resource.Inputs.annotated(NamesRole).values():
+            if note.scope_input and getattr(resource.inputs, note.scope_input) == ANYTHING:
+                # It matters only if its scope turns out to be ours.
+                ours = {note.scope_input: getattr(self.wait.resource.inputs, note.scope_input, "")}
+                resource = type(resource)(resource.context, resource.inputs.model_copy(update=ours))
         # A role that does not exist keeps its name in the key, and so matches nothing.
-        await self.wait.read(lambda: if_readable(resource.prepare()))
+        await self.wait.read(lambda: if_readable(resolve_role(resource)))
 
     async def _id_of(self, source: Declaration) -> str:
         """Of a resource that failed, was skipped or has yet to run."""
-        resource = self._as_declared(source, {})
-        if not isinstance(resource, Object):
+        resource = self._as_declared(source)
+        if (marker := resource.ownership.marker) is None:
             return ANYTHING
         if resource.has_id:
             return resource.id
         is_being_made = source.urn in self.known.to_create or source.urn in self.manifest.failures
-        if isinstance(resource, Marked) and resource.keyed_by_marker:
+        if marker.allows_duplicates(resource):
             return NOTHING if is_being_made else await self._stored_id(source)
         if source.urn in self.known.to_create and not source.answered:
             return NOTHING  # its predecessor is being deleted first
-        # A guest or a user may exist already, under the name of a resource that is going.
+        # A guest or a user may exist already, in the state of a resource that is about to be deleted.
         with contextlib.suppress(Problem):
             if ANYTHING not in resource.key and NOTHING not in resource.key:
-                holder = await self.wait.aside().agree(resource.holder, self.wait.conclusive_reads)
-                return holder.id if holder else NOTHING
+                side = self.wait.for_side_question()
+                match = await side.agree(lambda: marker.first_match(resource), side.conclusive_reads)
+                return match.id if match else NOTHING
         return NOTHING if NOTHING in resource.key else ANYTHING
 
     async def _stored_id(self, source: Declaration) -> str:
@@ -206,25 +215,21 @@ class _Search:
             return ANYTHING
         return next((each.id for each in snapshot.live if each.title == source.title), NOTHING)
 
-    def _as_declared(self, declaration: Declaration, memory: Values) -> Resource[Any]:
-        resource = self._part(declaration, declaration.inputs, memory)
+    def _as_declared(self, declaration: Declaration, role: str | None = None) -> Resource:
+        resource = self._resource(declaration, declaration.inputs, {"role": role})
         stored = (declaration.state or self._states.get(declaration.urn, {})).get("memory", {})
-        known = (
-            self.known.outputs.get(declaration.urn, {}).get("id"),
-            getattr(resource.inputs, "existing_id", None),
-            stored.get("id"),
-        )
-        if object_id := next(filter(None, known), None):
-            memory["id"] = object_id
+        known = self.known.outputs.get(declaration.urn, {})
+        resource.memory.id = known.get("id") or existing_id_of(resource) or Memory.of(stored).id
         return resource
 
-    def _part(self, declaration: Declaration, values: Values, memory: Values) -> Resource[Any]:
-        kind = self.wait.run.kinds(declaration.kind)
+    def _resource(self, declaration: Declaration, values: Values, memory: Values) -> Resource:
+        kind = self.wait.run.kind(declaration.kind)
         inputs = {name: self._value(value) for name, value in values.items()}
-        inputs |= {name: [ANYTHING] for name in kind.listed_fields if inputs.get(name) == ANYTHING}
-        origin = Origin(declaration.kind, declaration.urn)
-        context = replace(self.wait.resource.context, origin=origin, record=Record(memory=memory))
-        return kind(context, kind.Inputs.stored(inputs))
+        inputs |= {name: [ANYTHING] for name in kind.Inputs.annotated(Listed) if inputs.get(name) == ANYTHING}
+        origin, record = Origin(declaration.kind, declaration.urn), Record(memory=kind.memory_type.of(memory))
+        return kind(
+            replace(self.wait.resource.context, origin=origin, record=record), kind.Inputs.stored(inputs)
+        )
 
     def _value(self, value: Any) -> Any:
         if isinstance(value, list):
@@ -249,8 +254,8 @@ def _sources(value: Any) -> Iterator[int]:
             yield from _sources(item)
 
 
-def _keys(resource: Resource[Any]) -> list[str]:
+def _keys(resource: Resource) -> list[str]:
     keys = list(resource.claims())
-    if isinstance(resource, Object) and resource.has_id:
-        keys += [object_key(resource.id), *resource.links()]
+    if resource.memory.id:
+        keys += [object_key(resource.id), *links_of(resource)]
     return keys

@@ -6,25 +6,23 @@ names are in state. After a revert the old name shows no difference, and only th
 """
 
 from dataclasses import replace
-from typing import Any
 
 from entra_provider.converge.consistency.settling import Settling, owed_since
 from entra_provider.converge.consistency.waiting import Wait
+from entra_provider.converge.inputs import with_additive
 from entra_provider.converge.program.declared import Claimant, Strength
-from entra_provider.converge.resource import Marked, Resource
+from entra_provider.converge.properties import declared_in, secret_names
+from entra_provider.converge.resource import Resource
 from entra_provider.converge.secrecy import texts
-from entra_provider.converge.state.properties import declared_in
 from entra_provider.converge.state.record import KEY, Origin, Record
 from entra_provider.values.compare import leaves
-from entra_provider.values.model import FIXED, SECRET, Model
+from entra_provider.values.model import FIXED
 
 
 async def hand_back(wait: Wait, claimant: Claimant) -> None:
-    """The caller has the turn of the part that is being deleted."""
+    """Call it with the lock of the resource that is being deleted."""
     going = wait.resource
-    if claimant.strength is not Strength.IN_STATE or not claimant.title.startswith(
-        f"{going.context.origin.kind} "
-    ):
+    if claimant.strength is not Strength.IN_STATE or claimant.kind != going.context.origin.kind:
         return
     keeper = await _keeper(wait, claimant)
     if keeper is None or keeper.context.record.written >= going.context.record.written:
@@ -45,7 +43,7 @@ async def hand_back(wait: Wait, claimant: Claimant) -> None:
         going.context.report.notice(f"Set {resource.label} back to what {claimant.title} declares.")
 
 
-async def _keeper(wait: Wait, claimant: Claimant) -> Resource[Any] | None:
+async def _keeper(wait: Wait, claimant: Claimant) -> Resource | None:
     claims, going = wait.run.claims, wait.resource
     if claimant.urn in claims.finished:
         return claims.resources[claimant.urn]
@@ -60,32 +58,33 @@ async def _keeper(wait: Wait, claimant: Claimant) -> Resource[Any] | None:
             f"Could not compare {going.label} with what {claimant.title} declares. Run `pulumi up --refresh`."
         )
         return None
-    context = replace(going.context, origin=Origin.of(state), record=Record.of(state))
+    context = replace(going.context, origin=Origin.of(state), record=Record.of(state, going.memory_type))
     return type(going)(context, declared_in(type(going), state))
 
 
-def _secret_inputs(resource: Resource[Any], origin: Origin) -> set[str]:
-    return {*origin.secrets, *resource.inputs.declared().keys() & set(resource.Inputs.having(SECRET))}
+def _secret_inputs(resource: Resource, origin: Origin) -> set[str]:
+    return {*origin.secrets, *resource.inputs.declared().keys() & secret_names(type(resource), origin)}
 
 
-def _acting_for(keeper: Resource[Any], going: Resource[Any]) -> Resource[Any]:
-    """The keeper's values, with what the deleted resource knows of recent writes. Nothing of it is stored."""
+def _acting_for(keeper: Resource, going: Resource) -> Resource:
+    """The keeper's values, with what the deleted resource knows of recent writes. Nothing of it is stored.
+
+    Its previous inputs are the keeper's own, so that a term ends when it first did. Tags are the exception: those
+    of the deleted resource must be removed.
+    """
     context, recent = going.context, going.context.record
     secrets = _secret_inputs(keeper, keeper.context.origin)
     context.report.mask.learn(texts([keeper.inputs.declared().get(name) for name in secrets]))
     record = replace(
         keeper.context.record,
-        memory=dict(keeper.memory),
+        memory=replace(keeper.memory),
         written=recent.written,
         held=dict(recent.held),
         unsure_values=recent.unsure_values,
     )
     origin = replace(context.origin, secrets=sorted({*context.origin.secrets, *secrets}))
-    return type(going)(replace(context, origin=origin, record=record), keeper.inputs, _before(keeper, going))
-
-
-def _before(keeper: Resource[Any], going: Resource[Any]) -> Model:
-    """The keeper's own, so that a term ends when it first did. Tags are the deleted resource's, to be removed."""
-    inherited = going.inherited_fields if isinstance(going, Marked) else ()
-    before: Model = keeper.inputs.model_copy(update={name: getattr(going.inputs, name) for name in inherited})
-    return before
+    return type(going)(
+        replace(context, origin=origin, record=record),
+        keeper.inputs,
+        with_additive(keeper.inputs, going.inputs.declared()),
+    )

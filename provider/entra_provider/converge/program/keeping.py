@@ -1,18 +1,19 @@
 """Decides what a removal must spare, because the program still declares it."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from entra_provider.azure.errors import Problem
 from entra_provider.converge.consistency.waiting import Wait
+from entra_provider.converge.context import Context
 from entra_provider.converge.program.declared import Claimant, Strength, claimants_of
-from entra_provider.converge.resource import Context, Resource
+from entra_provider.converge.program.handing_back import hand_back
+from entra_provider.converge.resource import Resource
 
 
 async def kept_by_update(wait: Wait, labels: Mapping[str, str]) -> dict[str, Claimant]:
     """Of the things that left a list, by key, those that another resource declares.
 
-    A claim that stays uncertain spares nothing: if it came to nothing, a green run would have left the access.
+    An uncertain claim keeps nothing. If it turned out to name something else, a green run would have left the access.
     """
     claimants = await claimants_of(wait, labels)
     return _announced(
@@ -20,28 +21,30 @@ async def kept_by_update(wait: Wait, labels: Mapping[str, str]) -> dict[str, Cla
     )
 
 
-async def kept_by_delete(wait: Wait, labels: Mapping[str, str]) -> dict[str, Claimant]:
-    """Raises if a thing is declared and in no other state, since after this delete it would be in none."""
+async def kept_by_delete(
+    wait: Wait, labels: Mapping[str, str], claimants: Mapping[str, Claimant] | None = None
+) -> dict[str, Claimant]:
+    """Raises if another resource declares a thing and does not have it in state yet: no state would list it."""
     context = wait.resource.context
     kept = {}
-    for key, claimant in (await claimants_of(wait, labels)).items():
+    for key, claimant in (claimants or await claimants_of(wait, labels)).items():
         if claimant.strength is Strength.IN_STATE:
             kept[key] = claimant
         elif not successors_waiting(context):
             raise _not_removed(context, labels[key], claimant)
-        elif claimant.strength is Strength.DECLARED and not _must_make_way(context, key, claimant):
+        elif claimant.strength is Strength.DECLARED and not _blocks_its_replacement(context, key, claimant):
             kept[key] = claimant
     return _announced(wait, labels, kept)
 
 
-def successors_waiting(context: Context) -> list[Resource[Any]]:
+def successors_waiting(context: Context) -> list[Resource]:
     """What the engine has yet to create. If there is any, this delete comes before a replacement."""
     manifest = context.run.stack.manifest()
     answered = {each.urn for each in manifest.declarations.values() if each.answered}
     return [resource for urn, resource in context.run.claims.to_create.items() if urn not in answered]
 
 
-def _must_make_way(context: Context, key: str, claimant: Claimant) -> bool:
+def _blocks_its_replacement(context: Context, key: str, claimant: Claimant) -> bool:
     """A role assignment with a new name grants what the old one does, and Azure allows only one."""
     return claimant.urn == context.origin.urn and key in context.run.claims.outgoing
 
@@ -62,8 +65,16 @@ def _not_removed(context: Context, label: str, claimant: Claimant) -> Problem:
     )
 
 
+async def keep_if_declared(wait: Wait, key: str, claimants: Mapping[str, Claimant] | None = None) -> bool:
+    """For the resource's own grant or entity. Returns whether it stays."""
+    kept = await kept_by_delete(wait, {key: wait.resource.label}, claimants)
+    if kept:
+        await hand_back(wait, kept[key])
+    return bool(kept)
+
+
 def refuse_after_a_failure(context: Context) -> None:
-    """`--continue-on-error` goes on to the deletes, also of what the failure kept from being declared again."""
+    """`--continue-on-error` goes on to the deletes, also of resources whose `apply` never ran because of it."""
     manifest, origin = context.run.stack.manifest(), context.origin
     if origin.urn in manifest.failures:
         why = "its replacement failed"

@@ -1,18 +1,17 @@
 """What the whole program declares, as the program's own process reports it.
 
 The engine does not show one provider process everything: it skips `check` for what `--target` or `--exclude`
-leave out, starts a second process for `version=`, and holds a resource back until its dependencies are done.
+leave out, starts a second process for `version=`, and delays a resource until its dependencies are done.
 The program always runs whole, so the SDK writes each declaration down, and this reads the entries.
+Users' programs import this module, so it uses only the standard library.
 """
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from entra_provider.values.model import Values
-
 PENDING = "$pending"
-"""The key of a map that stands for a value still to come. It holds `[number, output]` of its source, or null."""
+"""The key of a map that stands for a value still to come. It has `[number, output]` of its source, or null."""
 
 
 @dataclass
@@ -21,13 +20,13 @@ class Declaration:
     name: str
     urn: str = ""
     """Empty until its parent is registered."""
-    inputs: Values = field(default_factory=dict)
+    inputs: dict[str, Any] = field(default_factory=dict)
     """Only those that say which thing in Azure it is."""
     awaits: list[str] = field(default_factory=list)
     """The inputs that come from other resources, and `depends_on` if that names another provider's."""
     answered: bool = False
     """The engine has finished with it, by creating, updating, leaving or skipping it."""
-    state: Values | None = None
+    state: dict[str, Any] | None = None
     """The same fields as state has them, with `memory` and `written`. None if it failed, or is not in state."""
 
     @property
@@ -49,6 +48,7 @@ class Manifest:
     """Some provider process was asked to check a resource, so this is not `destroy --run-program`."""
     failures: dict[str, str] = field(default_factory=dict)
     """By URN, the titles of resources whose create or update failed."""
+    _by_urn: dict[str, Declaration] = field(default_factory=dict)
 
     def read(self, entries: Iterable[dict[str, Any]]) -> None:
         for entry in entries:
@@ -65,6 +65,8 @@ class Manifest:
             vars(self.declarations[number]).update(entry)
         else:
             self.declarations[number] = Declaration(**entry)
+        if "urn" in entry:
+            self._by_urn[entry["urn"]] = self.declarations[number]
 
     def with_urn(self, urn: str) -> Declaration | None:
-        return next((each for each in self.declarations.values() if each.urn == urn), None)
+        return self._by_urn.get(urn)

@@ -1,9 +1,13 @@
 """What the lifecycle can learn about its stack, beyond the one resource that the engine hands it."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from entra_provider.converge.program.manifest import Manifest
+from entra_provider.converge.state.memory import Memory
+from entra_provider.converge.state.record import KEY
+
+M = TypeVar("M", bound=Memory)
 
 
 @dataclass(frozen=True)
@@ -12,11 +16,21 @@ class Stored:
 
     urn: str
     id: str
-    memory: dict[str, Any] = field(default_factory=dict)
     values: dict[str, Any] = field(default_factory=dict)
     """Its declared values and outputs, less the secret ones."""
-    is_doomed: bool = False
+    is_replaced: bool = False
     """It was replaced, and waits to be deleted."""
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """Empty if the engine encrypted it."""
+        record: dict[str, Any] = self.values.get(KEY, {})
+        return record
+
+    @property
+    def memory(self) -> dict[str, Any]:
+        memory: dict[str, Any] = self.record.get("memory", {})
+        return memory
 
     @property
     def kind(self) -> str:
@@ -40,18 +54,22 @@ class Snapshot:
             for each in self.resources
             if each.id.lower() == resource_id.lower() and kind in (None, each.kind)
         ]
-        return min(found, key=lambda each: each.is_doomed, default=None)
+        return min(found, key=lambda each: each.is_replaced, default=None)
 
     @property
     def live(self) -> list[Stored]:
-        return [each for each in self.resources if not each.is_doomed]
+        return [each for each in self.resources if not each.is_replaced]
 
-    def remembers(self, note: str, value: str) -> bool:
-        return any(each.memory.get(note) == value for each in self.resources)
+    def memories(self, memory_type: type[M]) -> list[M]:
+        return [memory_type.of(each.memory) for each in self.resources]
+
+    def had_killed_create(self, urn: str) -> bool:
+        """Ask during a create of this URN, which is itself among those that have not returned."""
+        return self.creating.count(urn) > 1
 
 
 class StackView:
-    """This one sees nothing, which suits a look-up. Under the engine, a subclass sees the program and the state."""
+    """The base class has no program and no state, as in a look-up. Under the engine, a subclass reads both."""
 
     def __init__(self) -> None:
         self._manifest = Manifest()

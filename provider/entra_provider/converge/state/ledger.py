@@ -18,8 +18,8 @@ class Effect(IntEnum):
 
 
 def effect_of(sent: list[bool], error_class: ErrorClass | None) -> Effect:
-    """`sent` says of each request of one attempt whether Azure accepted it. `verdict` is that of its refusal."""
-    # PIM answers 201 to a request that it turns down, so a refusal outranks the last status.
+    """`sent` says of each request of one attempt whether Azure accepted it. `error_class` is that of its error."""
+    # PIM answers 201 to a request that it turns down, so an error outranks the last status.
     if any(sent[:-1]) or (sent[-1] and error_class is None):
         return Effect.ACCEPTED
     if error_class in (None, ErrorClass.UNKNOWN):
@@ -49,7 +49,7 @@ class Ledger:
     has_settled: bool = False
     """The resource's own values were read back, whatever became of its links."""
     confirmed: set[str] = field(default_factory=set)
-    """The keys of links that were seen to be added, or that the resource has let go of."""
+    """The keys of links that were seen to be added, or that were removed or passed to another resource."""
 
     def write(self, key: str, what: str) -> Write:
         return self._writes.setdefault((key, what), Write(key, what))

@@ -8,8 +8,9 @@ from typing import Any
 
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.spelling import Spelled
+from entra_provider.converge.state.memory import Memory
 from entra_provider.values.compare import Path
-from entra_provider.values.model import Values
+from entra_provider.values.model import Ordered, Values
 
 KEY = "__entra"
 """The one input, and the one output, that is ours. Pulumi hides names that start with `__`."""
@@ -41,7 +42,7 @@ class Origin:
     config: list[str] = field(default_factory=list)
     """The names of the sign-in keys that the stack's config sets."""
     in_apply: bool = field(default=False, compare=False)
-    """A callback of `apply` declared it, so it goes undeclared whenever what that waits for fails."""
+    """A callback of `apply` declared it. If the resource that the callback waits for fails, it is not declared."""
 
     @classmethod
     def of(cls, props: Values) -> "Origin":
@@ -56,6 +57,10 @@ class Origin:
         """How every marker of this stack begins."""
         stack, project = self.urn.split("::")[:2]
         return "pulumi-" + digest(self.organization, project, stack, self.salt, length=10)
+
+    def has_made(self, marker: str | None) -> bool:
+        """Whether the marker is one of this stack's."""
+        return (marker or "").startswith(self.stack_mark)
 
     def marker(self, display_name: str, generation: int) -> str:
         """Marks an object as made for this resource, so that the run after a crash finds it."""
@@ -73,13 +78,12 @@ class Record:
     adopted: list[str] = field(default_factory=list)
     """Digests of the keys of grants that were there before us."""
     held: dict[str, float] = field(default_factory=dict)
-    """Digests of values that the object held lately, and until when."""
+    """Digests of values that the object had lately, and until when. A replica may still show them."""
     drift: list[str] = field(default_factory=list)
     """What a refresh found wrong that no input can show."""
     filled: list[str] = field(default_factory=list)
     """Inputs that the program left unset, and whose outputs come from Azure."""
-    memory: Values = field(default_factory=dict)
-    """The resource's own notes: ids, its marker. Never a copy of an input, which may be secret."""
+    memory: Memory = field(default_factory=Memory)
     unfinished: str = ""
     """`create` or `update`, if that failed after a write. A refresh clears the engine's own note of it."""
     has_placeholder_id: bool = False
@@ -94,18 +98,20 @@ class Record:
     """By input, ids that left a list for a resource that had yet to be created, with that resource's title."""
 
     @classmethod
-    def of(cls, state: Values) -> "Record":
+    def of(cls, state: Values, memory_type: type[Memory] = Memory) -> "Record":
         version = state[KEY].get("version", VERSION)
         if version > VERSION:
             raise Problem(
                 f"This stack's state has format {version:.0f}, and this pulumi-entra reads up to {VERSION}. "
                 "Upgrade pulumi-entra."
             )
-        return cls(**json.loads(json.dumps(_own_fields(cls, state[KEY]))))
+        copied = json.loads(json.dumps(_own_fields(cls, state[KEY])))
+        return cls(**copied | {"memory": memory_type.of(copied.get("memory", {}))})
 
     def stored_with(self, origin: Origin) -> Values:
         # The engine rewrites all of the state after each step, so empty fields are left out.
-        return {"version": VERSION} | {k: v for k, v in (asdict(origin) | asdict(self)).items() if v}
+        everything = asdict(origin) | asdict(self) | {"memory": self.memory.stored()}
+        return {"version": VERSION} | {name: value for name, value in everything.items() if value}
 
     def is_adopted(self, key: str) -> bool:
         return digest(key, length=16) in self.adopted
@@ -122,11 +128,11 @@ class Record:
     def note_finished(self) -> None:
         self.unfinished, self.unsure_values, self.unsure_grants, self.fixed_drift = "", {}, [], []
 
-    def hold(self, path: Path, value: Any, like: Any, until: float) -> None:
+    def note_recent(self, path: Path, value: Any, like: Any, until: float) -> None:
         """Notes that a replica may go on showing this value. `like` says how it is compared."""
         self.held[fingerprint(path, value, like)] = until
 
-    def held_until(self, path: Path, value: Any) -> float:
+    def had_until(self, path: Path, value: Any) -> float:
         return self.held.get(fingerprint(path, value, value), 0)
 
     def forget_before(self, moment: float) -> None:
@@ -150,9 +156,8 @@ def fingerprint(path: Path, value: Any, like: Any) -> str:
 def _meaning(value: Any, like: Any) -> Hashable:
     if isinstance(value, list):
         # Blocks in a list may be declared in part, so only their number is compared.
-        return (
-            tuple(sorted("block" if isinstance(item, dict) else str(item).lower() for item in value)) or None
-        )
+        items = ["block" if isinstance(item, dict) else str(item).lower() for item in value]
+        return tuple(items if isinstance(like, Ordered) else sorted(items)) or None
     if isinstance(like, Spelled) and isinstance(value, str) and value:
         try:
             return like.meaning(value)

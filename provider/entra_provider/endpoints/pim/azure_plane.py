@@ -1,13 +1,19 @@
 """The plane of PIM that Resource Manager serves: roles on Azure resources."""
 
 import uuid
-from typing import Any
 
 from entra_provider.azure import ids
 from entra_provider.azure.errors import ApiError
+from entra_provider.azure.session import Connection
 from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Resource
-from entra_provider.endpoints.pim.plane import Level, Plane, Policy, Schedule, seconds_or_zero, time_or_none
+from entra_provider.endpoints.pim.plane import (
+    Level,
+    LiveSchedule,
+    Plane,
+    Policy,
+    seconds_or_zero,
+    time_or_none,
+)
 
 VERSION = "2020-10-01"
 
@@ -17,8 +23,8 @@ def _capitalised(word: str) -> str:
 
 
 class AzurePlane(Plane):
-    def __init__(self, resource: Resource[Any], scope: str, role: str) -> None:
-        super().__init__(resource)
+    def __init__(self, azure: Connection, scope: str, role: str) -> None:
+        super().__init__(azure)
         self.scope = scope
         self.role = role
 
@@ -38,12 +44,12 @@ class AzurePlane(Plane):
         return f"{self.scope}/providers/Microsoft.Authorization/{collection}"
 
     def is_here(self, properties: Json) -> bool:
-        """Lists hold rows of other scopes too, and a row's `id` does not tell its scope."""
+        """Lists have rows of other scopes too, and a row's `id` does not tell its scope."""
         same_role = ids.Role.meaning(properties["roleDefinitionId"]) == self.role
         return same_role and properties["scope"].lower().rstrip("/") == self.scope.lower()
 
     async def policy(self) -> Policy | None:
-        listed = await self.resource.arm.list(
+        listed = await self.azure.arm.list(
             self.path("roleManagementPolicyAssignments"),
             filter=ids.equals(roleDefinitionId=self.role_id),
             version=VERSION,
@@ -60,7 +66,7 @@ class AzurePlane(Plane):
         if not names:
             return None
         path = self.path(f"roleManagementPolicies/{ids.segment(names[0])}")
-        properties = (await self.resource.arm.get(path, version=VERSION))["properties"]
+        properties = (await self.azure.arm.get(path, version=VERSION))["properties"]
         return Policy(
             path=path,
             rules={rule["id"]: rule for rule in properties["rules"]},
@@ -69,19 +75,19 @@ class AzurePlane(Plane):
         )
 
     async def write_rules(self, policy: Policy, rules: list[Json]) -> None:
-        await self.resource.arm.send("PATCH", policy.path, {"properties": {"rules": rules}}, version=VERSION)
+        await self.azure.arm.send("PATCH", policy.path, {"properties": {"rules": rules}}, version=VERSION)
 
     def approver(self, object_id: str, *, is_group: bool) -> Json:
         return {"id": object_id, "userType": "Group" if is_group else "User", "isBackup": False}
 
-    async def listed(self, level: Level, principal: str) -> list[Schedule]:
-        rows = await self.resource.arm.list(
+    async def listed(self, level: Level, principal: str) -> list[LiveSchedule]:
+        rows = await self.azure.arm.list(
             self.path(f"role{level.title()}Schedules"),
             filter=f"({ids.equals(principalId=principal)}) and atScope()",
             version=VERSION,
         )
         return [
-            Schedule(
+            LiveSchedule(
                 start=time_or_none(raw.get("startDateTime")),
                 end=time_or_none(raw.get("endDateTime")),
                 created=seconds_or_zero(raw.get("createdOn")),
@@ -106,13 +112,11 @@ class AzurePlane(Plane):
             expiration = info["expiration"] | {"type": _capitalised(info["expiration"]["type"])}
             details = details | {"scheduleInfo": info | {"expiration": expiration}}
         # A request's name can be used once, so each attempt has its own. A second assignment is refused anyway.
-        name = uuid.UUID(int=self.resource.context.run.random.getrandbits(128), version=4)
+        name = uuid.UUID(int=self.azure.random.getrandbits(128), version=4)
         path = self.path(f"role{level.title()}ScheduleRequests/{name}")
-        reply = await self.resource.arm.send(
-            "PUT", path, {"properties": properties | details}, version=VERSION
-        )
+        reply = await self.azure.arm.send("PUT", path, {"properties": properties | details}, version=VERSION)
         return str(reply.body.get("properties", {}).get("status", ""))
 
     async def cancel(self, level: Level, request_id: str) -> None:
         path = self.path(f"role{level.title()}ScheduleRequests/{ids.segment(request_id)}/cancel")
-        await self.resource.arm.send("POST", path, version=VERSION)
+        await self.azure.arm.send("POST", path, version=VERSION)

@@ -1,15 +1,23 @@
 """The two planes of PIM that Microsoft Graph serves: groups and Entra roles."""
 
+from abc import abstractmethod
 from collections.abc import Awaitable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from entra_provider.azure import ids
 from entra_provider.azure.error_table import ErrorClass, classify
 from entra_provider.azure.errors import ApiError
+from entra_provider.azure.session import Connection
 from entra_provider.azure.spelling import parse_duration
 from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Resource
-from entra_provider.endpoints.pim.plane import Level, Plane, Policy, Schedule, seconds_or_zero, time_or_none
+from entra_provider.endpoints.pim.plane import (
+    Level,
+    LiveSchedule,
+    Plane,
+    Policy,
+    seconds_or_zero,
+    time_or_none,
+)
 
 T = TypeVar("T")
 
@@ -18,32 +26,32 @@ POLICY_ASSIGNMENTS = "/v1.0/policies/roleManagementPolicyAssignments"
 
 
 class GraphPlane(Plane):
+    @abstractmethod
     def collection(self, level: Level) -> str:
         """The path that ends in `Schedules`, less that word."""
-        raise NotImplementedError
 
+    @abstractmethod
     def subject(self, principal: str) -> Json:
         """The properties that name a schedule."""
-        raise NotImplementedError
 
-    def is_here(self, raw: Json) -> bool:
-        raise NotImplementedError
+    @abstractmethod
+    def is_here(self, raw: Json) -> bool: ...
 
-    def narrowed_to(self, principal: str) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def narrowed_to(self, principal: str) -> str: ...
 
     @property
-    def policy_filter(self) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def policy_filter(self) -> str: ...
 
-    async def ask(self, request: Awaitable[T]) -> T:
+    async def _explained(self, request: Awaitable[T]) -> T:
         return await request
 
     async def policy(self) -> Policy | None:
-        expanded = self.resource.graph.list(
+        expanded = self.azure.graph.list(
             POLICY_ASSIGNMENTS, filter=self.policy_filter, expand="policy($expand=rules)"
         )
-        found = await self.ask(expanded)
+        found = await self._explained(expanded)
         if not (found and (raw := found[0].get("policy")) and raw.get("rules")):
             return None
         return Policy(
@@ -54,44 +62,44 @@ class GraphPlane(Plane):
         )
 
     async def write_rules(self, policy: Policy, rules: list[Json]) -> None:
-        await self.resource.graph.send("PATCH", policy.path, {"rules": rules})
+        await self.azure.graph.send("PATCH", policy.path, {"rules": rules})
 
     def approver(self, object_id: str, *, is_group: bool) -> Json:
         if is_group:
             return {"@odata.type": "#microsoft.graph.groupMembers", "groupId": object_id}
         return {"@odata.type": "#microsoft.graph.singleUser", "userId": object_id}
 
-    async def listed(self, level: Level, principal: str) -> list[Schedule]:
-        listing = self.resource.graph.list(
+    async def listed(self, level: Level, principal: str) -> list[LiveSchedule]:
+        listing = self.azure.graph.list(
             f"{self.collection(level)}Schedules", filter=self.narrowed_to(principal)
         )
         return [
             _schedule(raw)
-            for raw in await self.ask(listing)
+            for raw in await self._explained(listing)
             if self.is_here(raw) and raw["principalId"] == principal
             if (raw.get("memberType") or "direct").lower() == "direct"
         ]
 
     async def send_request(self, level: Level, action: str, principal: str, details: Json) -> str:
         body = {"action": action} | self.subject(principal) | details
-        reply = await self.ask(
-            self.resource.graph.send("POST", f"{self.collection(level)}ScheduleRequests", body)
+        reply = await self._explained(
+            self.azure.graph.send("POST", f"{self.collection(level)}ScheduleRequests", body)
         )
         return str(reply.body.get("status", ""))
 
     async def cancel(self, level: Level, request_id: str) -> None:
-        await self.resource.graph.send(
+        await self.azure.graph.send(
             "POST", f"{self.collection(level)}ScheduleRequests/{ids.segment(request_id)}/cancel"
         )
 
 
-def _schedule(raw: Json) -> Schedule:
+def _schedule(raw: Json) -> LiveSchedule:
     info = raw.get("scheduleInfo") or {}
     expiration = info.get("expiration") or {}
     start, end = time_or_none(info.get("startDateTime")), time_or_none(expiration.get("endDateTime"))
     if start and not end and expiration.get("duration"):
         end = start + parse_duration(expiration["duration"])
-    return Schedule(
+    return LiveSchedule(
         start=start,
         end=end,
         created=seconds_or_zero(raw.get("createdDateTime")),
@@ -103,8 +111,8 @@ def _schedule(raw: Json) -> Schedule:
 
 
 class GroupPlane(GraphPlane):
-    def __init__(self, resource: Resource[Any], group_id: str, access: str) -> None:
-        super().__init__(resource)
+    def __init__(self, azure: Connection, group_id: str, access: str) -> None:
+        super().__init__(azure)
         self.group_id = group_id
         self.access = access
 
@@ -117,7 +125,7 @@ class GroupPlane(GraphPlane):
         return f"{self.access}ship of group {self.group_id}"
 
     @property
-    def parent(self) -> str:
+    def write_lock_key(self) -> str:
         # The first write onboards the group and changes its policies' ids under any other writer.
         return f"PIM for {self.group_id}"
 
@@ -137,13 +145,13 @@ class GroupPlane(GraphPlane):
     def policy_filter(self) -> str:
         return ids.equals(scopeId=self.group_id, scopeType="Group", roleDefinitionId=self.access)
 
-    async def ask(self, request: Awaitable[T]) -> T:
+    async def _explained(self, request: Awaitable[T]) -> T:
         try:
             return await request
         except ApiError as error:
             if error.code == "UnauthorizedAccessException":
                 # PIM says this of a deleted group too. If the directory has a 404, that is the answer.
-                await self.resource.graph.get(f"/v1.0/groups/{self.group_id}", select="id")
+                await self.azure.graph.get(f"/v1.0/groups/{self.group_id}", select="id")
             raise
 
     async def policy(self) -> Policy | None:
@@ -153,19 +161,19 @@ class GroupPlane(GraphPlane):
             if classify(error).error_class not in (ErrorClass.MISSING, ErrorClass.NOT_YET):
                 raise
         # By one account, a group that is not onboarded lists a policy which cannot be read.
-        found = await self.ask(self.resource.graph.list(POLICY_ASSIGNMENTS, filter=self.policy_filter))
+        found = await self._explained(self.azure.graph.list(POLICY_ASSIGNMENTS, filter=self.policy_filter))
         return Policy(f"{POLICIES}/{ids.segment(found[0]['policyId'])}", {}, 0, {}) if found else None
 
     async def eligibilities(self) -> list[tuple[str, str]]:
         """Each principal, with `member` or `owner`."""
         everyone = ids.equals(groupId=self.group_id)
-        listed = await self.resource.graph.list(f"{self.collection('eligibility')}Schedules", filter=everyone)
+        listed = await self.azure.graph.list(f"{self.collection('eligibility')}Schedules", filter=everyone)
         return sorted({(raw["principalId"], raw["accessId"].lower()) for raw in listed})
 
 
 class DirectoryPlane(GraphPlane):
-    def __init__(self, resource: Resource[Any], role: str, scope: str = "/") -> None:
-        super().__init__(resource)
+    def __init__(self, azure: Connection, role: str, scope: str = "/") -> None:
+        super().__init__(azure)
         self.role = role
         self.scope = scope
 

@@ -1,14 +1,15 @@
 """What a plane of PIM offers: one policy, and the schedules of the access that it governs."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 from entra_provider.azure.error_table import if_readable
 from entra_provider.azure.errors import ApiError
+from entra_provider.azure.session import Connection
 from entra_provider.azure.spelling import format_time, parse_time
 from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Resource
 
 Level = Literal["eligibility", "assignment"]
 
@@ -23,7 +24,7 @@ ENDED_WITHOUT_EFFECT = {
 
 
 @dataclass(frozen=True)
-class Schedule:
+class LiveSchedule:
     start: datetime | None
     end: datetime | None
     """None for a permanent one."""
@@ -56,21 +57,21 @@ def seconds_or_zero(text: str | None) -> float:
     return parse_time(text).timestamp() if text else 0
 
 
-class Plane:
-    def __init__(self, resource: Resource[Any]) -> None:
-        self.resource = resource
+class Plane(ABC):
+    def __init__(self, azure: Connection) -> None:
+        self.azure = azure
 
     @property
+    @abstractmethod
     def target(self) -> str:
         """What is governed, as part of a key."""
-        raise NotImplementedError
 
     @property
-    def label(self) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def label(self) -> str: ...
 
     @property
-    def parent(self) -> str | None:
+    def write_lock_key(self) -> str | None:
         return None
 
     def key(self, level: Level, principal: str) -> str:
@@ -80,25 +81,25 @@ class Plane:
     def policy_key(self) -> str:
         return f"{self.target}/policy".lower()
 
-    async def policy(self) -> Policy | None:
-        raise NotImplementedError
+    @abstractmethod
+    async def policy(self) -> Policy | None: ...
 
-    async def write_rules(self, policy: Policy, rules: list[Json]) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    async def write_rules(self, policy: Policy, rules: list[Json]) -> None: ...
 
-    def approver(self, object_id: str, *, is_group: bool) -> Json:
-        raise NotImplementedError
+    @abstractmethod
+    def approver(self, object_id: str, *, is_group: bool) -> Json: ...
 
-    async def listed(self, level: Level, principal: str) -> list[Schedule]:
-        """The principal's own schedules here: none that is inherited, or held through a group."""
-        raise NotImplementedError
+    @abstractmethod
+    async def listed(self, level: Level, principal: str) -> list[LiveSchedule]:
+        """The principal's own schedules here: none that is inherited, or comes through a group."""
 
+    @abstractmethod
     async def send_request(self, level: Level, action: str, principal: str, details: Json) -> str:
         """Returns the request's status. `action` and `details` are in Graph's spelling."""
-        raise NotImplementedError
 
-    async def cancel(self, level: Level, request_id: str) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    async def cancel(self, level: Level, request_id: str) -> None: ...
 
     async def request(self, level: Level, action: str, principal: str, details: Json) -> None:
         """PIM answers 201 even to a request that it has turned down."""
@@ -108,13 +109,13 @@ class Plane:
         if status.lower() in ENDED_WITHOUT_EFFECT:
             raise ApiError(400, f"Request{status}", f"PIM took the request and marked it {status}")
 
-    async def schedules(self, level: Level, principal: str) -> list[Schedule]:
+    async def schedules(self, level: Level, principal: str) -> list[LiveSchedule]:
         """Those in force or still to come, the newest first."""
         found = [
             schedule
             for schedule in await self.listed(level, principal)
             if schedule.status.lower() not in {*ENDED_WITHOUT_EFFECT, "failed", "revoked", "expired"}
-            if schedule.end is None or schedule.end.timestamp() > self.resource.now
+            if schedule.end is None or schedule.end.timestamp() > self.azure.now
         ]
         return sorted(found, key=lambda schedule: -schedule.created)
 
@@ -124,7 +125,7 @@ class Plane:
         A tenant without PIM, or a caller who may not read it, gives no answer, and that counts as no.
         """
         schedules = await if_readable(self.schedules("assignment", principal)) or []
-        running = [schedule for schedule in schedules if schedule.has_started(self.resource.now)]
+        running = [schedule for schedule in schedules if schedule.has_started(self.azure.now)]
         ends = [schedule.end for schedule in running if schedule.end]
         if not ends or len(ends) < len(running):
             return None

@@ -119,3 +119,12 @@ def _notification_places() -> Iterator[tuple[Path, Place]]:
 
 
 PLACES = dict(_places())
+
+
+def settings_in(rules: dict[str, Json]) -> Values:
+    """Every setting of a policy, in the shape of its inputs. `rules` is by id."""
+    values: Values = {}
+    for path, place in PLACES.items():
+        if place.rule in rules:
+            put(values, path, place.read(rules[place.rule]))
+    return values

@@ -1,9 +1,12 @@
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
+from entra_provider.azure.permissions import Needs
 from entra_provider.azure.transport import Json, Reply
+from entra_provider.converge.ownership.merged import Merged
 from entra_provider.converge.resource import Observation
-from entra_provider.resources.arm.hosts import API_MANAGEMENT, HostSetting, busy_with
+from entra_provider.endpoints.arm import API_MANAGEMENT
+from entra_provider.resources.arm.hosts import HostSetting, busy_with
 from entra_provider.resources.fields import or_empty, resource_of
 from entra_provider.resources.roles import actions
 from entra_provider.values.compare import at
@@ -36,7 +39,7 @@ class ApiManagementNetworkOutputs(Model):
     """Its addresses on the internet."""
 
 
-class ApiManagementNetwork(HostSetting[ApiManagementNetworkInputs]):
+class ApiManagementNetwork(HostSetting):
     """Moves an existing API Management service into, within or out of a virtual network.
 
     Azure takes 15 to 45 minutes, during which the Developer tier is down. The default timeout is three hours.
@@ -44,14 +47,15 @@ class ApiManagementNetwork(HostSetting[ApiManagementNetworkInputs]):
     Only the primary region is moved; a service with further regions needs a subnet in each, which this does not set.
     """
 
-    Inputs = ApiManagementNetworkInputs
+    inputs: ApiManagementNetworkInputs
     Outputs = ApiManagementNetworkOutputs
-    permissions = (
+    permissions = Needs(
         *actions(API_MANAGEMENT, "read", "write"),
         "Microsoft.Network/virtualNetworks/subnets/join/action",
     )
-    why_left = 'moving a private gateway to the internet must be asked for, with virtual_network_type="None"'
-    on_destroy = f"Left as it is, with a notice: {why_left}."
+    ownership = Merged(
+        why_left='moving a private gateway to the internet must be asked for, with virtual_network_type="None"'
+    )
 
     @property
     def host_id(self) -> str:

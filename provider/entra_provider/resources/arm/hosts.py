@@ -1,54 +1,43 @@
 """Azure resources that others create, and on which we change one thing in place."""
 
-from typing import TypeVar
+from abc import abstractmethod
 
 from entra_provider.azure import ids
 from entra_provider.azure.transport import Json, Reply
-from entra_provider.converge.resource import Setting
-from entra_provider.values.model import Model
-
-M = TypeVar("M", bound=Model)
-
-API_MANAGEMENT = "Microsoft.ApiManagement/service"
-VERSIONS = {
-    "Microsoft.Compute/virtualMachines": "2024-07-01",
-    "Microsoft.Compute/virtualMachineScaleSets": "2024-07-01",
-    "Microsoft.Web/sites": "2023-12-01",
-    "Microsoft.Web/sites/slots": "2023-12-01",
-    API_MANAGEMENT: "2024-05-01",
-}
+from entra_provider.converge.interfaces import Slow
+from entra_provider.converge.resource import Backend, Resource
+from entra_provider.endpoints.arm import API_MANAGEMENT, HOSTS
 
 
-class HostSetting(Setting[M]):
-    on_arm = True
-    lags = False
+class HostSetting(Resource, Slow):
+    backend = Backend(on_arm=True, lags=False)
 
     @property
-    def host_id(self) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def host_id(self) -> str: ...
 
     @property
     def host_type(self) -> str:
-        return next(known for known in VERSIONS if known == ids.resource_type(self.host_id))
+        return next(known for known in HOSTS if known == ids.resource_type(self.host_id))
 
     @property
     def id(self) -> str:
         return self.host_id
 
     @property
-    def turn(self) -> str:
+    def lock_key(self) -> str:
         # A host takes one change at a time, and each is derived from a read of it.
         return self.host_id.lower()
 
     @property
     def timeout_s(self) -> float:
-        return 3 * 3600 if self.host_type == API_MANAGEMENT else super().timeout_s
+        return 3 * 3600 if self.host_type == API_MANAGEMENT else 0
 
     async def read_host(self) -> Json:
-        return await self.arm.get(self.host_id, version=VERSIONS[self.host_type])
+        return await HOSTS[self.host_type].get(self.arm, self.host_id)
 
     async def patch_host(self, body: Json) -> Reply:
-        return await self.arm.send("PATCH", self.host_id, body, version=VERSIONS[self.host_type])
+        return await HOSTS[self.host_type].patch(self.arm, self.host_id, body)
 
 
 def busy_with(host: Json) -> str:

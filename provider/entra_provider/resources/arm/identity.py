@@ -1,21 +1,28 @@
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
 from entra_provider.azure import ids
 from entra_provider.azure.errors import ApiError, Problem
+from entra_provider.azure.permissions import Needs
 from entra_provider.azure.spelling import Caseless, Region
 from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Marked, Match, Observation, UndeclaredLink
+from entra_provider.converge.interfaces import Accumulates, ChecksCreate, Scoped
+from entra_provider.converge.ownership.entity import Entity, UndeclaredLink
+from entra_provider.converge.ownership.marker import Marker, Match
+from entra_provider.converge.ownership.owned import Owned
+from entra_provider.converge.resource import Backend, Observation
+from entra_provider.converge.state.memory import Memory
 from entra_provider.converge.state.record import digest
+from entra_provider.endpoints.arm import IDENTITIES, IDENTITY_TRUSTS, RESOURCE_GROUPS
 from entra_provider.resources.federation import undeclared_trust
 from entra_provider.resources.fields import IdentityId, matching
 from entra_provider.resources.roles import actions
-from entra_provider.values.model import FIXED, Model, Values
+from entra_provider.values.model import ADDITIVE, FIXED, STABLE, UNIQUE, Model, Values
 
-VERSION = "2024-11-30"
 MARKER_TAG = "pulumi-entra"
 
 IdentityName = Annotated[
@@ -27,11 +34,11 @@ GroupName = Annotated[str, matching(r"[-\w.()]{0,89}[-\w()]", "the name of a res
 class UserAssignedIdentityInputs(Model):
     resource_group_name: Annotated[GroupName, FIXED]
     """The resource group, in the subscription that you are signed in to."""
-    name: Annotated[IdentityName | None, FIXED] = None
+    name: Annotated[IdentityName | None, FIXED, UNIQUE] = None
     """By default the resource's own name, with a suffix."""
     location: Annotated[Annotated[str, AfterValidator(Region)] | None, FIXED] = None
     """The region; by default that of the resource group."""
-    tags: dict[str, str] | None = None
+    tags: Annotated[dict[str, str] | None, ADDITIVE] = None
     """Tags to set. Only those that were once declared here are ever removed."""
     isolation_scope: Literal["None", "Regional"] | None = None
     """`Regional` lets only resources in its own region use it."""
@@ -44,9 +51,9 @@ class UserAssignedIdentityInputs(Model):
 
 
 class UserAssignedIdentityOutputs(Model):
-    principal_id: str
+    principal_id: Annotated[str, STABLE]
     """The id to which access is granted."""
-    client_id: str
+    client_id: Annotated[str, STABLE]
     """The id with which a workload signs in."""
     tenant_id: str
     """Its tenant."""
@@ -54,28 +61,41 @@ class UserAssignedIdentityOutputs(Model):
     location: str
 
 
-class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
+@dataclass
+class IdentityMemory(Memory):
+    principal: str | None = None
+    """Tells our identity from a later one of the same name, which has the same resource id."""
+
+
+class MarkerTag(Marker["UserAssignedIdentity"]):
+    def name(self, entity: "UserAssignedIdentity") -> str:
+        return entity.given_name
+
+    def allows_duplicates(self, entity: "UserAssignedIdentity") -> bool:
+        return entity.inputs.name is None  # the generated name ends in a digest of the marker
+
+    async def matches(self, entity: "UserAssignedIdentity") -> list[Match]:
+        raw = await IDENTITIES.get(entity.arm, entity.new_id)
+        return [Match(entity.new_id, (raw.get("tags") or {}).get(MARKER_TAG))]
+
+
+class UserAssignedIdentity(Entity, ChecksCreate, Scoped, Accumulates):
     """A managed identity with a life of its own. The stack's marker is its tag `pulumi-entra`."""
 
-    Inputs = UserAssignedIdentityInputs
+    inputs: UserAssignedIdentityInputs
     Outputs = UserAssignedIdentityOutputs
-    inherited_fields = ("tags",)
-    permissions = (
+    previous: UserAssignedIdentityInputs | None
+    memory: IdentityMemory
+    permissions = Needs(
         *actions(ids.IDENTITY_TYPE, "read", "write", "delete", "federatedIdentityCredentials/read"),
         "Microsoft.Resources/subscriptions/resourceGroups/read",
     )
-    stable_outputs = ("principal_id", "client_id")
-    unique_fields = ("name",)
-    on_arm = True
-    lags = False
+    ownership = Owned(MarkerTag())
+    backend = Backend(on_arm=True, lags=False)
 
     @property
-    def marked_name(self) -> str:
+    def given_name(self) -> str:
         return self.inputs.name or self.context.origin.urn.rpartition("::")[2]
-
-    @property
-    def keyed_by_marker(self) -> bool:
-        return self.inputs.name is None
 
     @property
     def key(self) -> str:
@@ -83,7 +103,7 @@ class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
 
     @property
     def label(self) -> str:
-        return f"the identity '{self.marked_name}' in {self.inputs.resource_group_name}"
+        return f"the identity '{self.given_name}' in {self.inputs.resource_group_name}"
 
     @property
     def _group_id(self) -> str:
@@ -93,11 +113,11 @@ class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
 
     @property
     def permission_scope(self) -> str:
-        return "" if self.existing_id else self._group_id
+        return "" if self.inputs.existing_id else self._group_id
 
     async def obstacle(self) -> str | None:
         try:
-            await self.arm.get(self._group_id, version="2021-04-01")
+            await RESOURCE_GROUPS.get(self.arm, self._group_id)
         except ApiError as error:
             if error.code != "ResourceGroupNotFound":
                 raise
@@ -105,17 +125,13 @@ class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
         return None
 
     @property
-    def _new_id(self) -> str:
-        stem = re.sub(r"[^A-Za-z0-9_-]", "-", self.marked_name).lstrip("-_")[:100] or "id"
-        name = self.inputs.name or f"{stem}-{digest(self.marker, length=8)}"
-        return f"{self._group_id}/providers/{ids.IDENTITY_TYPE}/{name}"
-
-    def needs_replacing(self, name: str, stored: Any) -> bool:
-        # Naming the identity that the resource has already must not delete it.
-        return super().needs_replacing(name, self.id if name == "existing_id" else stored)
+    def new_id(self) -> str:
+        stem = re.sub(r"[^A-Za-z0-9_-]", "-", self.given_name).lstrip("-_")[:100] or "id"
+        name = self.inputs.name or f"{stem}-{digest(self.memory.marker, length=8)}"
+        return IDENTITIES.id_of(self._group_id, name)
 
     def desired(self) -> Values:
-        dropped = dict.fromkeys((self.before and self.before.tags) or {})
+        dropped = dict.fromkeys((self.previous and self.previous.tags) or {})
         declared = {name: value for name, value in self.inputs.declared().items() if name != "existing_id"}
         return declared | {"tags": dropped | (self.inputs.tags or {})}
 
@@ -123,42 +139,37 @@ class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
         tags = (self.inputs.tags or {}) | stored.get("tags", {})
         return stored | ({"tags": tags} if tags else {})
 
-    async def observe(self) -> Observation | None:
-        raw = await self.arm.get(self.id, version=VERSION)
-        properties = raw["properties"]
-        if self.memory.get("principal", properties["principalId"]) != properties["principalId"]:
-            return None  # ours was deleted, and somebody made another with its name
-        named = {"name": raw["name"], "location": raw["location"]}
+    @staticmethod
+    def decode(raw: Json) -> Observation:
+        properties, named = raw["properties"], {"name": raw["name"], "location": raw["location"]}
         values = named | {
-            "resource_group_name": self.id.split("/")[4],
+            "resource_group_name": raw["id"].split("/")[4],
             "tags": raw.get("tags") or {},
             "isolation_scope": properties.get("isolationScope") or "None",
         }
         outputs = {f"{name}_id": properties[f"{name}Id"] for name in ("principal", "client", "tenant")}
         return Observation(values, named | outputs, raw)
 
-    def remember(self, observed: Observation) -> None:
-        self.memory["principal"] = observed.outputs["principal_id"]
+    async def observe(self) -> Observation | None:
+        observed = self.decode(await IDENTITIES.get(self.arm, self.id))
+        return observed if self.memory.principal in (None, observed.outputs["principal_id"]) else None
 
-    async def holder(self) -> Match:
-        raw = await self.arm.get(self._new_id, version=VERSION)
-        return Match(self._new_id, (raw.get("tags") or {}).get(MARKER_TAG))
+    def remember(self, observed: Observation) -> None:
+        self.memory.principal = observed.outputs["principal_id"]
 
     async def undeclared_links(self, object_id: str) -> list[UndeclaredLink]:
-        trusted = await self.arm.list(f"{object_id}/federatedIdentityCredentials", version=VERSION)
+        trusted = await IDENTITY_TRUSTS.list(self.arm, object_id)
         return [
             undeclared_trust(object_id, credential["name"], credential["properties"])
             for credential in trusted
         ]
 
     async def create(self) -> str:
-        location = (
-            self.inputs.location or (await self.arm.get(self._group_id, version="2021-04-01"))["location"]
-        )
+        location = self.inputs.location or (await RESOURCE_GROUPS.get(self.arm, self._group_id))["location"]
         await self._put(
-            self._new_id, {"location": Region.meaning(location), "tags": {MARKER_TAG: self.marker}}
+            self.new_id, {"location": Region.meaning(location), "tags": {MARKER_TAG: self.memory.marker}}
         )
-        return self._new_id
+        return self.new_id
 
     async def update(self, observed: Observation, changes: Values) -> None:
         await self._put(self.id, observed.raw)
@@ -171,11 +182,11 @@ class UserAssignedIdentity(Marked[UserAssignedIdentityInputs]):
         }
         if isolation := self.inputs.isolation_scope or live.get("properties", {}).get("isolationScope"):
             body["properties"] = {"isolationScope": isolation}
-        made = (await self.arm.send("PUT", identity_id, body, version=VERSION)).body.get("properties") or {}
+        made = (await IDENTITIES.put(self.arm, identity_id, body)).body.get("properties") or {}
         self.context.ledger.outputs |= {
             f"{name}_id": made.get(f"{name}Id") for name in ("principal", "client")
         }
 
     async def remove(self) -> None:
         if await self.observe():
-            await self.arm.send("DELETE", self.id, version=VERSION)
+            await IDENTITIES.delete(self.arm, self.id)

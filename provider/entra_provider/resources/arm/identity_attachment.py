@@ -1,22 +1,35 @@
 from collections.abc import Iterator
 from typing import Annotated, Self
 
+from entra_provider.azure.permissions import Needs
 from entra_provider.azure.transport import Json, Reply
-from entra_provider.converge.resource import Observation
-from entra_provider.resources.arm.hosts import VERSIONS, HostSetting, busy_with
+from entra_provider.converge.inputs import Listed
+from entra_provider.converge.interfaces import Accumulates
+from entra_provider.converge.ownership.merged import Attached, Attachment
+from entra_provider.converge.resource import Observation, Resource
+from entra_provider.endpoints.arm import HOSTS
+from entra_provider.resources.arm.hosts import HostSetting, busy_with
 from entra_provider.resources.fields import IdentityId, resource_of
 from entra_provider.values.compare import Difference
-from entra_provider.values.model import FIXED, Model, Values
+from entra_provider.values.model import FIXED, IN_KEY, Model, Values
 
 SYSTEM = "the system identity"
 
 
+class AttachedIdentities(Listed):
+    is_released_first = True
+
+    def key(self, resource: Resource, item: str) -> str:
+        assert isinstance(resource, IdentityAttachment)
+        return resource.key_of(item)
+
+
 class IdentityAttachmentInputs(Model):
-    resource_id: Annotated[str, resource_of(*VERSIONS), FIXED]
+    resource_id: Annotated[str, resource_of(*HOSTS), FIXED]
     """A virtual machine, a scale set, a web or function app or its slot, or an API Management service."""
-    identity_ids: list[IdentityId]
+    identity_ids: Annotated[list[IdentityId], AttachedIdentities()]
     """User-assigned identities to attach. Only those that this list once held are ever detached."""
-    system_assigned: bool | None = None
+    system_assigned: Annotated[bool | None, IN_KEY] = None
     """True or False switches the host's own identity on or off. Off deletes it, and its roles stop working."""
 
 
@@ -25,7 +38,7 @@ class IdentityAttachmentOutputs(Model):
     """The principal of the host's own identity, if it has one."""
 
 
-class IdentityAttachment(HostSetting[IdentityAttachmentInputs]):
+class IdentityAttachment(HostSetting, Attachment, Accumulates):
     """Attaches managed identities to a host that exists. The host's other identities stay.
 
     The signed-in principal also needs `read` and `write` on the host, and for Compute
@@ -33,14 +46,13 @@ class IdentityAttachment(HostSetting[IdentityAttachmentInputs]):
     upgrade policy is `Manual` get an identity only when you upgrade them.
     """
 
-    Inputs = IdentityAttachmentInputs
+    inputs: IdentityAttachmentInputs
+    previous: IdentityAttachmentInputs | None
     Outputs = IdentityAttachmentOutputs
-    permissions = ("Microsoft.ManagedIdentity/userAssignedIdentities/assign/action",)
-    released_first = listed_fields = ("identity_ids",)
-    naming_fields = ("system_assigned",)
-    on_destroy = (
-        "The listed identities are detached, with a warning for one that was attached before, unless that is the "
-        "signed-in principal. The system identity is switched off only if this resource switched it on."
+    permissions = Needs("Microsoft.ManagedIdentity/userAssignedIdentities/assign/action")
+    ownership = Attached(
+        on_destroy="The listed identities are detached, with a warning for one that was attached before, unless "
+        "that is the signed-in principal. The system identity is switched off only if this resource switched it on."
     )
 
     _switches_system_off = False
@@ -49,12 +61,12 @@ class IdentityAttachment(HostSetting[IdentityAttachmentInputs]):
     def host_id(self) -> str:
         return self.inputs.resource_id
 
-    def _key_of(self, identity: str) -> str:
+    def key_of(self, identity: str) -> str:
         return f"{self.host_id}/identity/{identity}".lower()
 
     @property
     def key(self) -> str:
-        return self._key_of(self.context.origin.urn)
+        return self.key_of(self.context.origin.urn)
 
     @property
     def label(self) -> str:
@@ -62,11 +74,8 @@ class IdentityAttachment(HostSetting[IdentityAttachmentInputs]):
 
     def claims(self) -> Iterator[str]:
         if self.inputs.system_assigned is not None:
-            yield self._key_of(SYSTEM)
-        yield from map(self._key_of, self.inputs.identity_ids)
-
-    def key_of_listed(self, field: str, item: str) -> str:
-        return self._key_of(item)
+            yield self.key_of(SYSTEM)
+        yield from map(self.key_of, self.inputs.identity_ids)
 
     def describe(self, change: Difference) -> str:
         if change.name == "still_attached":
@@ -75,26 +84,30 @@ class IdentityAttachment(HostSetting[IdentityAttachmentInputs]):
 
     def partly_applied(self, stored: Values) -> Values:
         # One that was attached before is left out, so that taking the edit back does not detach it.
-        listed = [each for each in (self.before.identity_ids if self.before else []) if self._is_free(each)]
+        listed = [
+            each
+            for each in (self.previous.identity_ids if self.previous else [])
+            if self._is_ours_to_detach(each)
+        ]
         added = [
             each for each in self.inputs.identity_ids if each not in listed and not self._was_there(each)
         ]
         system = stored.get("system_assigned") or self.inputs.system_assigned
         return stored | {"identity_ids": [*listed, *added]} | ({"system_assigned": True} if system else {})
 
-    def _is_free(self, identity: str) -> bool:
-        return self._key_of(identity) not in self.context.kept
+    def _is_ours_to_detach(self, identity: str) -> bool:
+        return self.key_of(identity) not in self.context.kept
 
     def _was_there(self, identity: str) -> bool:
-        return self.context.record.is_adopted(self._key_of(identity))
+        return self.context.record.is_adopted(self.key_of(identity))
 
     @property
     def _dropped(self) -> list[str]:
-        listed = self.before.identity_ids if self.before else []
+        listed = self.previous.identity_ids if self.previous else []
         return [
             identity
             for identity in listed
-            if identity not in self.inputs.identity_ids and self._is_free(identity)
+            if identity not in self.inputs.identity_ids and self._is_ours_to_detach(identity)
         ]
 
     def desired(self) -> Values:
@@ -127,13 +140,13 @@ class IdentityAttachment(HostSetting[IdentityAttachmentInputs]):
 
     def note_first(self, observed: Observation) -> None:
         record, report = self.context.record, self.context.report
-        listed = self.before.identity_ids if self.before else []
+        listed = self.previous.identity_ids if self.previous else []
         for identity in (identity for identity in self.inputs.identity_ids if identity not in listed):
-            record.set_adopted(self._key_of(identity), identity in observed.values["identity_ids"])
+            record.set_adopted(self.key_of(identity), identity in observed.values["identity_ids"])
             if self._was_there(identity):
                 report.notice(f"Adopted the attachment of {identity}, which already existed.")
-        if self.inputs.system_assigned and not (self.before and self.before.system_assigned):
-            record.set_adopted(self._key_of(SYSTEM), observed.values["system_assigned"])
+        if self.inputs.system_assigned and not (self.previous and self.previous.system_assigned):
+            record.set_adopted(self.key_of(SYSTEM), observed.values["system_assigned"])
         for identity in filter(self._was_there, self._dropped):
             if identity in observed.values["still_attached"]:
                 report.warning(f"Detaching {identity}, which was attached before the stack adopted it.")
@@ -166,7 +179,9 @@ class IdentityAttachment(HostSetting[IdentityAttachmentInputs]):
         nothing = self.inputs.model_copy(update={"identity_ids": [], "system_assigned": None})
         undoing = type(self)(self.context, nothing, self.inputs)
         undoing._switches_system_off = (
-            bool(self.inputs.system_assigned) and not self._was_there(SYSTEM) and self._is_free(SYSTEM)
+            bool(self.inputs.system_assigned)
+            and not self._was_there(SYSTEM)
+            and self._is_ours_to_detach(SYSTEM)
         )
         return undoing
 

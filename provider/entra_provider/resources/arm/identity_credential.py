@@ -1,16 +1,20 @@
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Annotated, Any
-
-from pydantic import Field
 
 from entra_provider.azure.error_table import already_there
 from entra_provider.azure.ids import IDENTITY_TYPE
+from entra_provider.azure.permissions import Needs
 from entra_provider.azure.spelling import Caseless
-from entra_provider.converge.resource import Observation
+from entra_provider.azure.transport import Json
+from entra_provider.converge.interfaces import Accumulates, Scoped
+from entra_provider.converge.resource import Backend, Observation
+from entra_provider.converge.state.memory import Memory
 from entra_provider.converge.state.record import digest
-from entra_provider.resources.arm.identity import VERSION, GroupName
-from entra_provider.resources.federation import DEFAULT_AUDIENCE, FederatedCredential, Trust
-from entra_provider.resources.fields import IdentityId, Url, exactly_one, matching
+from entra_provider.endpoints.arm import IDENTITY_TRUSTS
+from entra_provider.resources.arm.identity import GroupName
+from entra_provider.resources.federation import DEFAULT_AUDIENCE, FederatedCredential, Issuer, Subject, Trust
+from entra_provider.resources.fields import IdentityId, exactly_one, matching
 from entra_provider.resources.roles import actions
 from entra_provider.values.model import FIXED, Model, Values
 
@@ -20,9 +24,9 @@ CredentialName = Annotated[
 
 
 class FederatedIdentityCredentialInputs(Model):
-    issuer: Url
+    issuer: Issuer
     """The identity provider, such as `https://token.actions.githubusercontent.com`."""
-    subject: Annotated[str, Field(min_length=1, max_length=600)]
+    subject: Subject
     """Who, at that provider, may sign in as the identity. Letter case counts."""
     user_assigned_identity_id: Annotated[IdentityId | None, FIXED] = None
     """The resource id of the identity."""
@@ -49,14 +53,21 @@ class FederatedIdentityCredentialOutputs(Model):
     name: str
 
 
-class FederatedIdentityCredential(FederatedCredential[FederatedIdentityCredentialInputs]):
+@dataclass
+class CredentialMemory(Memory):
+    name: str | None = None
+    """A default name comes from the first subject, and must stay when the subject changes."""
+
+
+class FederatedIdentityCredential(FederatedCredential, Scoped, Accumulates):
     """Lets a workload elsewhere sign in as a managed identity. Those of one identity are written one at a time."""
 
-    Inputs = FederatedIdentityCredentialInputs
+    inputs: FederatedIdentityCredentialInputs
+    previous: FederatedIdentityCredentialInputs | None
+    memory: CredentialMemory
     Outputs = FederatedIdentityCredentialOutputs
-    permissions = actions(f"{IDENTITY_TYPE}/federatedIdentityCredentials", "read", "write", "delete")
-    on_arm = True
-    lags = False
+    permissions = Needs(*actions(f"{IDENTITY_TYPE}/federatedIdentityCredentials", "read", "write", "delete"))
+    backend = Backend(on_arm=True, lags=False)
 
     @property
     def parent_id(self) -> str:
@@ -67,7 +78,7 @@ class FederatedIdentityCredential(FederatedCredential[FederatedIdentityCredentia
         inputs = self.inputs
         return str(
             inputs.name
-            or self.memory.get("name")
+            or self.memory.name
             or "pulumi-" + digest(f"{inputs.issuer} {inputs.subject}", length=12)
         )
 
@@ -81,12 +92,12 @@ class FederatedIdentityCredential(FederatedCredential[FederatedIdentityCredentia
 
     @property
     def id(self) -> str:
-        return f"{self.parent_id}/federatedIdentityCredentials/{self.name}"
+        return IDENTITY_TRUSTS.id_of(self.parent_id, self.name)
 
     def needs_replacing(self, name: str, stored: Any) -> bool:
         is_the_identity = name in ("user_assigned_identity_id", "parent_id")
         return super().needs_replacing(
-            name, self.before.identity_id if is_the_identity and self.before else stored
+            name, self.previous.identity_id if is_the_identity and self.previous else stored
         )
 
     def desired(self) -> Values:
@@ -96,28 +107,32 @@ class FederatedIdentityCredential(FederatedCredential[FederatedIdentityCredentia
             "audience": self.inputs.audience,
         }
 
+    @staticmethod
+    def decode(row: Json) -> Observation:
+        raw = row["properties"]
+        values = {
+            "issuer": raw["issuer"],
+            "subject": raw.get("subject"),
+            "audience": " ".join(raw["audiences"]),
+        }
+        return Observation(values, {"name": row["name"]})
+
     async def credentials(self) -> dict[str, Observation]:
-        found = {}
-        for row in await self.arm.list(f"{self.parent_id}/federatedIdentityCredentials", version=VERSION):
-            raw = row["properties"]
-            values = {
-                "issuer": raw["issuer"],
-                "subject": raw.get("subject"),
-                "audience": " ".join(raw["audiences"]),
-            }
-            found[row["name"].lower()] = Observation(values, {"name": row["name"]})
-        return found
+        return {
+            row["name"].lower(): self.decode(row)
+            for row in await IDENTITY_TRUSTS.list(self.arm, self.parent_id)
+        }
 
     def partly_applied(self, stored: Values) -> Values:
-        self.memory["name"] = self.name  # by default it comes from the subject, which the next run may change
+        self.memory.name = self.name
         return stored
 
     def remember(self, observed: Observation) -> None:
-        self.memory["name"] = observed.outputs["name"]
+        self.memory.name = observed.outputs["name"]
 
     async def create(self) -> None:
         # A PUT would overwrite somebody else's credential of this name.
-        if await self.observe() or await self.objection():
+        if await self.observe() or await self.why_not_adoptable():
             raise already_there(self.label)
         await self._put()
 
@@ -130,7 +145,7 @@ class FederatedIdentityCredential(FederatedCredential[FederatedIdentityCredentia
             "subject": self.inputs.subject,
             "audiences": [self.inputs.audience],
         }
-        await self.arm.send("PUT", self.id, {"properties": properties}, version=VERSION)
+        await IDENTITY_TRUSTS.put(self.arm, self.id, {"properties": properties})
 
     async def remove(self) -> None:
-        await self.arm.send("DELETE", self.id, version=VERSION)
+        await IDENTITY_TRUSTS.delete(self.arm, self.id)

@@ -4,8 +4,10 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from entra_provider.azure.spelling import Caseless
-from entra_provider.converge.resource import Observation, Setting
-from entra_provider.resources.arm.hosts import API_MANAGEMENT
+from entra_provider.converge.interfaces import Slow
+from entra_provider.converge.ownership.observed import Observed
+from entra_provider.converge.resource import Backend, Observation, Resource
+from entra_provider.endpoints.arm import API_MANAGEMENT
 from entra_provider.resources.fields import Scope, matching
 from entra_provider.values.model import FIXED, Model, Values
 
@@ -24,17 +26,15 @@ class ResourceCheckInputs(Model):
     """
 
 
-class ResourceCheck(Setting[ResourceCheckInputs]):
+class ResourceCheck(Resource, Slow):
     """Waits until an Azure resource shows the given values, and writes nothing.
 
     Depend on it where another provider does the writing. The signed-in principal needs only to read the resource.
     """
 
-    Inputs = ResourceCheckInputs
-    on_destroy = "Nothing happens in Azure."
-    on_arm = True
-    read_only = True
-    drops_writes = False
+    inputs: ResourceCheckInputs
+    ownership = Observed()
+    backend = Backend(on_arm=True, drops_writes=False)
 
     @property
     def key(self) -> str:
@@ -50,7 +50,7 @@ class ResourceCheck(Setting[ResourceCheckInputs]):
 
     @property
     def timeout_s(self) -> float:
-        return 3 * 3600 if f"/{API_MANAGEMENT}/".lower() in self.id.lower() else super().timeout_s
+        return 3 * 3600 if f"/{API_MANAGEMENT}/".lower() in self.id.lower() else 0
 
     def desired(self) -> Values:
         # The version is here so that a change to it is checked too.
@@ -82,7 +82,7 @@ def _by_meaning(value: Any) -> Any:
 
 
 def _found_at(body: Any, path: str) -> Any:
-    """Keys can hold dots themselves, as resource ids do, so the path is matched against the keys."""
+    """Keys can contain dots themselves, as resource ids do, so the path is matched against the keys."""
     for key, value in body.items() if isinstance(body, dict) else ():
         if path == key.lower():
             return value

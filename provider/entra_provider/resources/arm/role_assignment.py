@@ -1,11 +1,18 @@
 import uuid
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from entra_provider.azure import ids
 from entra_provider.azure.error_table import already_there, if_readable, not_there
+from entra_provider.azure.permissions import Needs
 from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Grant, Observation
+from entra_provider.converge.inputs import role_of
+from entra_provider.converge.interfaces import ChecksCreate, Repairable, Scoped
+from entra_provider.converge.ownership.adopted import Adopted, Grant
+from entra_provider.converge.resource import Backend, Observation
+from entra_provider.converge.state.memory import Memory
+from entra_provider.endpoints.arm import AZURE_ROLE_ASSIGNMENTS
 from entra_provider.endpoints.pim.azure_plane import AzurePlane
 from entra_provider.resources.fields import ObjectId, Role, Scope, exactly_one
 from entra_provider.resources.pim.for_azure_roles import (
@@ -14,7 +21,7 @@ from entra_provider.resources.pim.for_azure_roles import (
     kept_condition,
     last_condition,
 )
-from entra_provider.resources.roles import AUTHORIZATION_VERSION, authorization, resolve_azure_role, role_of
+from entra_provider.resources.roles import AZURE_ROLE, authorization
 from entra_provider.values.model import AT_CREATE, FIXED, Model, Values
 
 
@@ -23,9 +30,9 @@ class RoleAssignmentInputs(Condition):
     """A management group, a subscription, a resource group or a resource."""
     principal_id: Annotated[ObjectId, FIXED]
     """The object id of the user, group or service principal that gets the role."""
-    role_definition_id: Annotated[Role | None, FIXED] = None
+    role_definition_id: Annotated[Role | None, FIXED, AZURE_ROLE] = None
     """The role, by name, by GUID or by any spelling of its id."""
-    role_definition_name: Annotated[Role | None, FIXED] = None
+    role_definition_name: Annotated[Role | None, FIXED, AZURE_ROLE] = None
     """Another name for `role_definition_id`."""
     principal_type: Literal["User", "Group", "ServicePrincipal"] | None = None
     """What the principal is. With this, Azure accepts a new principal sooner."""
@@ -47,21 +54,25 @@ class RoleAssignmentOutputs(Model):
     condition: str | None
 
 
-class RoleAssignment(Grant[RoleAssignmentInputs]):
+@dataclass
+class RoleAssignmentMemory(Memory):
+    name: str | None = None
+    """The assignment's GUID. One that we adopted has a name that somebody else chose."""
+
+
+class RoleAssignment(Grant, ChecksCreate, Scoped, Repairable):
     """A standing Azure role at a scope, outside PIM."""
 
-    Inputs = RoleAssignmentInputs
+    inputs: RoleAssignmentInputs
+    memory: RoleAssignmentMemory
     Outputs = RoleAssignmentOutputs
-    permissions = (
+    permissions = Needs(
         *authorization("roleAssignments", "read", "write", "delete"),
         *authorization("roleAssignmentSchedules", "read"),
         *authorization("roleDefinitions", "read"),
     )
-    on_arm = True
-    drops_writes = False
-    is_role = True
-    carried_outputs = ("condition",)
-    role_fields = ("role_definition_id", "role_definition_name")
+    ownership = Adopted(is_role=True)
+    backend = Backend(on_arm=True, drops_writes=False)
 
     @property
     def _role(self) -> str:
@@ -69,7 +80,7 @@ class RoleAssignment(Grant[RoleAssignmentInputs]):
 
     @property
     def _plane(self) -> AzurePlane:
-        return AzurePlane(self, self.inputs.scope, role_of(self, self._role))
+        return AzurePlane(self, self.inputs.scope, role_of(self))
 
     @property
     def principal(self) -> str:
@@ -81,11 +92,11 @@ class RoleAssignment(Grant[RoleAssignmentInputs]):
 
     @property
     def id(self) -> str:
-        return self._path(self.memory["name"])
+        return self._path(str(self.memory.name))
 
     @property
     def has_id(self) -> bool:
-        return "name" in self.memory
+        return self.memory.name is not None
 
     @property
     def permission_scope(self) -> str:
@@ -93,32 +104,21 @@ class RoleAssignment(Grant[RoleAssignmentInputs]):
 
     @property
     def _new_name(self) -> str:
-        return self.inputs.name or self.memory.get("name") or str(uuid.uuid5(uuid.NAMESPACE_URL, self.key))
+        return self.inputs.name or self.memory.name or str(uuid.uuid5(uuid.NAMESPACE_URL, self.key))
 
     @property
     def label(self) -> str:
         return f"the role {self._role} for {self.principal} at {self.inputs.scope}"
 
     def _path(self, name: str) -> str:
-        return self._plane.path(f"roleAssignments/{name}")
-
-    async def prepare(self) -> None:
-        await resolve_azure_role(self, self._role, self.inputs.scope)
+        return AZURE_ROLE_ASSIGNMENTS.id_of(self.inputs.scope, name)
 
     def desired(self) -> Values:
         shown = ("name", "principal_type", "description", "condition")
         return {name: value for name, value in self.inputs.declared().items() if name in shown}
 
-    async def observe(self) -> Observation | None:
-        """By what it grants: somebody else's assignment has a name that we cannot guess."""
-        rows = await self.arm.list(
-            self._plane.path("roleAssignments"),
-            filter=ids.equals(principalId=self.principal),
-            version=AUTHORIZATION_VERSION,
-        )
-        row = next((row for row in rows if self._plane.is_here(row["properties"])), None)
-        if row is None:
-            return None
+    @staticmethod
+    def decode(row: Json) -> Observation:
         raw = row["properties"]
         outputs = {
             "name": row["name"].lower(),
@@ -127,6 +127,12 @@ class RoleAssignment(Grant[RoleAssignmentInputs]):
         }
         return Observation(outputs | {"description": raw.get("description")}, outputs, raw)
 
+    async def observe(self) -> Observation | None:
+        """By what it grants: somebody else's assignment has a name that we cannot guess."""
+        theirs = ids.equals(principalId=self.principal)
+        rows = await AZURE_ROLE_ASSIGNMENTS.list(self.arm, self.inputs.scope, filter=theirs)
+        return next((self.decode(row) for row in rows if self._plane.is_here(row["properties"])), None)
+
     async def kept_for_repair(self) -> str | None:
         return kept_condition(self)
 
@@ -134,11 +140,11 @@ class RoleAssignment(Grant[RoleAssignmentInputs]):
         name = self.inputs.name
         if name is None:
             return None
-        taken = await if_readable(self.arm.get(self._path(name), version=AUTHORIZATION_VERSION))
+        taken = await if_readable(AZURE_ROLE_ASSIGNMENTS.get(self.arm, self._path(name)))
         return f"another role assignment has the name {name}" if taken else None
 
     def remember(self, observed: Observation) -> None:
-        self.memory["name"] = observed.outputs["name"]
+        self.memory.name = observed.outputs["name"]
 
     async def create(self) -> None:
         observed = await self.observe()
@@ -150,7 +156,7 @@ class RoleAssignment(Grant[RoleAssignmentInputs]):
         )
         # After a rename it has our name too, and the PUT would drop a condition that we do not declare.
         await self._put(self._new_name, assumed | (observed.raw if observed else last_condition(self)))
-        self.memory["name"] = self._new_name
+        self.memory.name = self._new_name
 
     async def update(self, observed: Observation, changes: Values) -> None:
         await self._put(observed.outputs["name"], observed.raw)
@@ -166,13 +172,13 @@ class RoleAssignment(Grant[RoleAssignmentInputs]):
         given = {key: value for key, value in properties.items() if value} | condition_properties(
             inputs.condition, live
         )
-        await self.arm.send("PUT", self._path(name), {"properties": given}, version=AUTHORIZATION_VERSION)
+        await AZURE_ROLE_ASSIGNMENTS.put(self.arm, self._path(name), {"properties": given})
 
     async def remove(self) -> None:
         observed = await self.observe()
         path = self._path(observed.outputs["name"] if observed else self._new_name)
-        if (await self.arm.send("DELETE", path, version=AUTHORIZATION_VERSION)).status == 204:
+        if (await AZURE_ROLE_ASSIGNMENTS.delete(self.arm, path)).status == 204:
             raise not_there(self.label)
 
-    async def held_by_pim(self) -> str | None:
+    async def why_not_ours(self) -> str | None:
         return await self._plane.temporary_access(self.principal)

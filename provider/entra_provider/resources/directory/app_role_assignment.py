@@ -1,10 +1,15 @@
+from dataclasses import dataclass
 from typing import Annotated
 
-from entra_provider.azure import ids
 from entra_provider.azure.error_table import if_readable, not_there
+from entra_provider.azure.permissions import Needs
 from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Grant, Observation
+from entra_provider.converge.ownership.adopted import Adopted, Grant
+from entra_provider.converge.resource import Backend, Observation
+from entra_provider.converge.state.memory import Memory
 from entra_provider.endpoints.codec import Wire, from_wire, on_wire, to_wire
+from entra_provider.endpoints.directory import APP_ROLE_ASSIGNMENTS, SERVICE_PRINCIPALS
+from entra_provider.endpoints.graph import LARGEST_PAGE, Collection
 from entra_provider.resources.fields import ObjectId
 from entra_provider.values.model import FIXED, Model
 
@@ -27,13 +32,22 @@ class AppRoleAssignmentOutputs(Model):
     """The name of the service principal that defines the role."""
 
 
-class AppRoleAssignment(Grant[AppRoleAssignmentInputs]):
+@dataclass
+class AppRoleAssignmentMemory(Memory):
+    assignment: str | None = None
+    """Azure's id for it, which saves listing all the assignments."""
+
+
+class AppRoleAssignment(Grant):
     """Gives an app role to a user, a group or a service principal. For a service principal, this is admin consent."""
 
-    Inputs = AppRoleAssignmentInputs
+    inputs: AppRoleAssignmentInputs
+    memory: AppRoleAssignmentMemory
     Outputs = AppRoleAssignmentOutputs
-    permissions = ("AppRoleAssignment.ReadWrite.All", "Application.Read.All")
-    drops_writes = False
+    permissions = Needs("AppRoleAssignment.ReadWrite.All", "Application.Read.All")
+    endpoint = APP_ROLE_ASSIGNMENTS
+    ownership = Adopted()
+    backend = Backend(drops_writes=False)
 
     _id_is_certain = False
 
@@ -54,15 +68,12 @@ class AppRoleAssignment(Grant[AppRoleAssignmentInputs]):
         return f"app role {self.inputs.app_role_id} of {self.inputs.resource_object_id} for {self.principal}"
 
     @property
-    def _all(self) -> str:
-        return f"/v1.0/servicePrincipals/{self.inputs.resource_object_id}/appRoleAssignedTo"
-
-    @property
-    def _ours(self) -> str:
-        return f"{self._all}/{ids.segment(self.memory['assignment'])}"
+    def _assignments(self) -> Collection:
+        return self.endpoint.under(SERVICE_PRINCIPALS, self.inputs.resource_object_id)
 
     async def observe(self) -> Observation | None:
-        raw = await if_readable(self.graph.get(self._ours)) if "assignment" in self.memory else None
+        known = self.memory.assignment
+        raw = await if_readable(self._assignments.get(self.graph, known)) if known else None
         if raw is None and not self._id_is_certain:
             raw = await self._search()
         return Observation(outputs=from_wire(self.Outputs, raw)) if raw else None
@@ -70,18 +81,18 @@ class AppRoleAssignment(Grant[AppRoleAssignmentInputs]):
     async def _search(self) -> Json | None:
         """The id is Azure's, and the list cannot be filtered by principal or role."""
         desired = on_wire(self.inputs)
-        for raw in await self.graph.list(self._all, top="999"):
+        for raw in await self._assignments.list(self.graph, top=LARGEST_PAGE):
             if from_wire(self.Inputs, raw) == desired:
-                self.memory["assignment"] = raw["id"]
+                self.memory.assignment = raw["id"]
                 return raw
         return None
 
     async def create(self) -> None:
-        reply = await self.graph.send("POST", self._all, to_wire(self.Inputs, on_wire(self.inputs)))
-        self.memory["assignment"], self._id_is_certain = reply.body["id"], True
+        created = await self._assignments.create(self.graph, to_wire(self.Inputs, on_wire(self.inputs)))
+        self.memory.assignment, self._id_is_certain = created["id"], True
 
     async def remove(self) -> None:
-        if "assignment" not in self.memory and not await self._search():
+        if not (self.memory.assignment or await self._search()):
             raise not_there(self.label)
-        await self.graph.send("DELETE", self._ours)
+        await self._assignments.delete(self.graph, str(self.memory.assignment))
         self._id_is_certain = True

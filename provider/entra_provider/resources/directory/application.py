@@ -1,14 +1,22 @@
+from dataclasses import dataclass
 from typing import Annotated
 
+from entra_provider.azure.permissions import Needs
 from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Observation, Step, UndeclaredLink
-from entra_provider.endpoints.codec import LOCAL, Wire, to_wire
+from entra_provider.converge.ownership.entity import UndeclaredLink
+from entra_provider.converge.ownership.owned import Owned
+from entra_provider.converge.resource import Observation, Step
+from entra_provider.converge.state.memory import Memory
+from entra_provider.endpoints.codec import Wire, to_wire
+from entra_provider.endpoints.directory import APPLICATION_TRUSTS, APPLICATIONS
 from entra_provider.resources.directory.application_inputs import ApplicationInputs
-from entra_provider.resources.directory.features import features_of, with_features
-from entra_provider.resources.directory.objects import UniquelyNamed
+from entra_provider.resources.directory.application_password import undeclared_credentials
+from entra_provider.resources.directory.features import with_features
 from entra_provider.resources.federation import undeclared_trust
+from entra_provider.resources.graph_entity import GraphEntity
+from entra_provider.resources.markers import UniqueName
 from entra_provider.values.compare import Difference, Path, at, merged, put
-from entra_provider.values.model import Model, Values
+from entra_provider.values.model import STABLE, Model, Values
 
 ROLES: Path = ("appRoles",)
 SCOPES: Path = ("api", "oauth2PermissionScopes")
@@ -16,62 +24,61 @@ NOT_SENT_BACK: tuple[Path, ...] = (("info", "logoUrl"), ("web", "redirectUriSett
 """Read-only, or derived from a property that we may be changing."""
 
 _LEFT_DISABLED = "left_disabled"
-"""In memory, the ids of roles and scopes that we have disabled, until the change that needed it is done."""
+"""Among the desired values, as an empty list, while `memory.left_disabled` is set."""
 
 
-class PermissionIds(Model):
-    app_role_ids: Annotated[dict[str, str], LOCAL]
-    """The id of each app role, by its value."""
-    oauth2_permission_scope_ids: Annotated[dict[str, str], LOCAL]
-    """The id of each scope, by its value."""
+def _ids_by_value(entries: list[Json] | None) -> Values:
+    return {entry["value"]: entry["id"] for entry in entries or [] if entry.get("value")}
 
 
-def permission_ids(roles: list[Json] | None, scopes: list[Json] | None) -> Values:
-    return {
-        name: {entry["value"]: entry["id"] for entry in entries or [] if entry.get("value")}
-        for name, entries in (("app_role_ids", roles), ("oauth2_permission_scope_ids", scopes))
-    }
+def permission_ids(path: Path) -> Wire:
+    return Wire(".".join(path), read=_ids_by_value)
 
 
-class ApplicationOutputs(PermissionIds):
+class ApplicationOutputs(Model):
     object_id: Annotated[str, Wire("id")]
     """The id of the registration."""
-    client_id: Annotated[str, Wire("appId")]
+    client_id: Annotated[str, STABLE, Wire("appId")]
     """The id with which the application signs in."""
     unique_name: str | None
     """The marker by which the stack finds the application again."""
     publisher_domain: str | None
     """The domain that consent screens show."""
     sign_in_audience: str
+    app_role_ids: Annotated[dict[str, str], permission_ids(ROLES)]
+    """The id of each app role, by its value."""
+    oauth2_permission_scope_ids: Annotated[dict[str, str], permission_ids(SCOPES)]
+    """The id of each scope, by its value."""
 
 
-class Application(UniquelyNamed[ApplicationInputs]):
+@dataclass
+class ApplicationMemory(Memory):
+    left_disabled: list[str] | None = None
+    """The ids of roles and scopes that we have disabled, until the change that needed it is done."""
+
+
+class Application(GraphEntity):
     """An application registration.
 
     `Application.ReadWrite.OwnedBy` is enough while the signed-in principal is among the owners.
     """
 
-    Inputs = ApplicationInputs
+    inputs: ApplicationInputs
+    memory: ApplicationMemory
     Outputs = ApplicationOutputs
-    permissions = ("Application.ReadWrite.All",)
-    collection = "applications"
-    also_writes = ("feature_tags",)
-    stable_outputs = ("client_id",)
-    unique_fields = ("identifier_uris",)
+    permissions = Needs("Application.ReadWrite.All")
+    endpoint = APPLICATIONS
+    ownership = Owned(UniqueName())
 
     @property
-    def marked_name(self) -> str:
-        return self.inputs.display_name
-
-    @property
-    def parent(self) -> str | None:
-        return self.memory.get("id")
+    def write_lock_key(self) -> str | None:
+        return self.memory.id
 
     def defaults(self) -> Json:
         return {"signInAudience": "AzureADMyOrg"}
 
     def desired(self) -> Values:
-        return super().desired() | ({_LEFT_DISABLED: []} if _LEFT_DISABLED in self.memory else {})
+        return super().desired() | ({_LEFT_DISABLED: []} if self.memory.left_disabled else {})
 
     def describe(self, change: Difference) -> str:
         if change.name == _LEFT_DISABLED:
@@ -79,7 +86,7 @@ class Application(UniquelyNamed[ApplicationInputs]):
         return super().describe(change)
 
     def remember(self, observed: Observation) -> None:
-        self.memory.pop(_LEFT_DISABLED, None)
+        self.memory.left_disabled = None
 
     def _left_disabled(self, raw: Json) -> list[str]:
         """What we disabled for a change that the program has since stopped declaring at all."""
@@ -88,31 +95,16 @@ class Application(UniquelyNamed[ApplicationInputs]):
             entry["id"]
             for path in (ROLES, SCOPES)
             for entry in (_entries(raw, path) if at(declared, path) is None else ())
-            if entry["id"] in self.memory.get(_LEFT_DISABLED, ()) and not entry["isEnabled"]
+            if entry["id"] in (self.memory.left_disabled or ()) and not entry["isEnabled"]
         ]
 
-    def values_of(self, raw: Json) -> Values:
-        claims = (raw.get("groupMembershipClaims") or "").replace(",", " ").split()
-        values = super().values_of(raw) | {
-            "group_membership_claims": claims,
-            "feature_tags": features_of(raw),
-            _LEFT_DISABLED: self._left_disabled(raw),
-        }
-        for path in (
-            ("fallback_public_client_enabled",),
-            ("device_only_auth_enabled",),
-            ("api", "mapped_claims_enabled"),
-        ):
-            put(values, path, bool(at(values, path)))  # Graph says null for false
-        return values
+    async def observe(self) -> Observation:
+        observed = await super().observe()
+        observed.values[_LEFT_DISABLED] = self._left_disabled(observed.raw)
+        return observed
 
-    def outputs_of(self, raw: Json) -> Values:
-        return super().outputs_of(raw) | permission_ids(at(raw, ROLES), at(raw, SCOPES))
-
-    def body_of(self, values: Values, live: Json) -> Json:
-        body = with_features(super().body_of(values, live), values, live)
-        if "groupMembershipClaims" in body:
-            body["groupMembershipClaims"] = ", ".join(body["groupMembershipClaims"]) or None
+    def encode(self, values: Values, live: Json) -> Json:
+        body = with_features(super().encode(values, live), values, live)
         for path in (ROLES, SCOPES):
             if declared := at(body, path):
                 # The list is replaced as a whole, and an entry keeps what the program does not say about it.
@@ -123,24 +115,26 @@ class Application(UniquelyNamed[ApplicationInputs]):
         return body
 
     async def update(self, observed: Observation, changes: Values) -> Step | None:
-        body = self.body_of({name: self.desired()[name] for name in changes}, observed.raw)
+        body = self.encode({name: self.desired()[name] for name in changes}, observed.raw)
         if going := _going(observed.raw, body):
-            self.memory[_LEFT_DISABLED] = sorted({*self.memory.get(_LEFT_DISABLED, ()), *going})
+            self.memory.left_disabled = sorted({*(self.memory.left_disabled or ()), *going})
             # The other changes go along, so that if Graph refuses one of them, nothing is disabled.
-            await self.graph.send("PATCH", self.path, _switched(observed.raw, body, going, is_enabled=False))
+            await self.endpoint.patch(
+                self.graph, self.id, _switched(observed.raw, body, going, is_enabled=False)
+            )
             return Step.PREPARED
         if ours := observed.values[_LEFT_DISABLED]:
             body = _switched(observed.raw, body, ours, is_enabled=True)
         if body:
-            await self.graph.send("PATCH", self.path, body)
+            await self.endpoint.patch(self.graph, self.id, body)
         return None
 
     async def undeclared_links(self, object_id: str) -> list[UndeclaredLink]:
-        trusted = await self.graph.list(f"/v1.0/applications/{object_id}/federatedIdentityCredentials")
+        trusted = await APPLICATION_TRUSTS.under(self.endpoint, object_id).list(self.graph)
         federated = [undeclared_trust(object_id, credential["name"], credential) for credential in trusted]
         return (
             await super().undeclared_links(object_id)
-            + await self.undeclared_credentials(object_id)
+            + await undeclared_credentials(self, object_id)
             + federated
         )
 
@@ -162,7 +156,7 @@ def _going(live: Json, body: Json) -> list[str]:
 
 
 def _switched(live: Json, body: Json, entry_ids: list[str], *, is_enabled: bool) -> Json:
-    """The body, with each list that holds one of those entries as it is live, but for their switch."""
+    """The body, with each list that has one of those entries as it is live, but for their switch."""
     lists: Json = {}
     for path in (ROLES, SCOPES):
         entries = _entries(live, path)

@@ -3,10 +3,13 @@ from typing import Annotated
 from pydantic import Field
 
 from entra_provider.azure.error_table import not_there
+from entra_provider.azure.permissions import Needs
 from entra_provider.converge.resource import Observation
 from entra_provider.endpoints.codec import LOCAL, Wire, from_wire, on_wire, to_wire
-from entra_provider.resources.federation import DEFAULT_AUDIENCE, FederatedCredential, Trust
-from entra_provider.resources.fields import ObjectId, Url, at_most, matching
+from entra_provider.endpoints.directory import APPLICATION_TRUSTS, APPLICATIONS
+from entra_provider.endpoints.graph import Collection
+from entra_provider.resources.federation import DEFAULT_AUDIENCE, FederatedCredential, Issuer, Subject, Trust
+from entra_provider.resources.fields import ObjectId, at_most, matching
 from entra_provider.values.model import FIXED, Model, Values
 
 
@@ -20,9 +23,9 @@ class ApplicationFederatedIdentityCredentialInputs(Model):
         Wire("name"),
     ]
     """A name that is unique within the application."""
-    issuer: Url
+    issuer: Issuer
     """The identity provider, such as `https://token.actions.githubusercontent.com`."""
-    subject: Annotated[str, Field(min_length=1, max_length=600)]
+    subject: Subject
     """Who, at that provider, may sign in as the application. Letter case counts."""
     audiences: Annotated[list[str], Field(min_length=1, max_length=1)] = [DEFAULT_AUDIENCE]  # noqa: RUF012
     """The one audience that the provider's token must have."""
@@ -31,18 +34,17 @@ class ApplicationFederatedIdentityCredentialInputs(Model):
 
 
 class ApplicationFederatedIdentityCredentialOutputs(Model):
-    credential_id: str
+    credential_id: Annotated[str, Wire("id")]
     """Its id within the application."""
 
 
-class ApplicationFederatedIdentityCredential(
-    FederatedCredential[ApplicationFederatedIdentityCredentialInputs]
-):
+class ApplicationFederatedIdentityCredential(FederatedCredential):
     """Lets a workload elsewhere sign in as an application, without a secret."""
 
-    Inputs = ApplicationFederatedIdentityCredentialInputs
+    inputs: ApplicationFederatedIdentityCredentialInputs
     Outputs = ApplicationFederatedIdentityCredentialOutputs
-    permissions = ("Application.ReadWrite.All",)
+    permissions = Needs("Application.ReadWrite.All")
+    endpoint = APPLICATION_TRUSTS
 
     @property
     def parent_id(self) -> str:
@@ -61,25 +63,25 @@ class ApplicationFederatedIdentityCredential(
         return self.inputs
 
     @property
-    def _path(self) -> str:
-        return f"/v1.0/applications/{self.parent_id}/federatedIdentityCredentials"
+    def _credentials(self) -> Collection:
+        return self.endpoint.under(APPLICATIONS, self.parent_id)
 
     def desired(self) -> Values:
         return {name: value for name, value in on_wire(self.inputs).items() if name != "display_name"}
 
     async def credentials(self) -> dict[str, Observation]:
         return {
-            raw["name"].lower(): Observation(from_wire(self.Inputs, raw), {"credential_id": raw["id"]}, raw)
-            for raw in await self.graph.list(self._path)
+            raw["name"].lower(): Observation(from_wire(self.Inputs, raw), from_wire(self.Outputs, raw), raw)
+            for raw in await self._credentials.list(self.graph)
         }
 
     async def create(self) -> None:
-        await self.graph.send("POST", self._path, to_wire(self.Inputs, on_wire(self.inputs)))
+        await self._credentials.create(self.graph, to_wire(self.Inputs, on_wire(self.inputs)))
 
     async def update(self, observed: Observation, changes: Values) -> None:
-        await self.graph.send("PATCH", f"{self._path}/{observed.raw['id']}", to_wire(self.Inputs, changes))
+        await self._credentials.patch(self.graph, observed.raw["id"], to_wire(self.Inputs, changes))
 
     async def remove(self) -> None:
         if (observed := await self.observe()) is None:
             raise not_there(self.label)
-        await self.graph.send("DELETE", f"{self._path}/{observed.raw['id']}")
+        await self._credentials.delete(self.graph, observed.raw["id"])

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal
 
 from entra_provider.endpoints.codec import LOCAL, Wire
+from entra_provider.endpoints.directory import APPLICATION_OWNERS
 from entra_provider.resources.directory.features import FeatureTags
-from entra_provider.resources.directory.objects import ExistingId
 from entra_provider.resources.fields import (
+    ExistingId,
     Name,
     ObjectId,
     ObjectIds,
@@ -17,7 +18,8 @@ from entra_provider.resources.fields import (
     matching,
     searchable,
 )
-from entra_provider.values.model import Model
+from entra_provider.resources.references import LinksTo
+from entra_provider.values.model import UNIQUE, Model
 
 Claim = Annotated[
     str, matching(r"(?!\.)[!#-\[\]-~]{1,120}", "up to 120 ASCII characters without spaces or quotes")
@@ -73,7 +75,7 @@ class Api(Model):
     """The format of access tokens. Personal accounts need 2."""
     known_client_applications: ObjectIds | None = None
     """Client ids of applications whose consent covers this one too."""
-    mapped_claims_enabled: Annotated[bool | None, Wire("acceptMappedClaims")] = None
+    mapped_claims_enabled: Annotated[bool | None, Wire("acceptMappedClaims", read=bool)] = None
     """Accept mapped claims without a signing key of the application's own."""
 
     def conflicts(self) -> Iterator[str]:
@@ -141,6 +143,11 @@ Audience = Literal[
 GroupClaim = Literal["None", "SecurityGroup", "DirectoryRole", "ApplicationGroup", "All"]
 
 
+_COMMA_SEPARATED = Wire(
+    read=lambda text: (text or "").replace(",", " ").split(), write=lambda items: ", ".join(items) or None
+)
+
+
 class ApplicationInputs(Model):
     display_name: Name
     """The name that people see. It need not be unique."""
@@ -150,11 +157,11 @@ class ApplicationInputs(Model):
     """Notes for those who manage it."""
     sign_in_audience: Audience | None = None
     """Which accounts can sign in. For a new application, only this tenant's."""
-    identifier_uris: Texts | None = None
+    identifier_uris: Annotated[Texts | None, UNIQUE] = None
     """The URIs that name it as an API."""
     app_roles: list[AppRole] | None = None
     """All the roles that it defines."""
-    api: Api | None = None
+    api: Annotated[Api | None, Wire(read=lambda api: api or {})] = None
     """Its settings as an API."""
     required_resource_accesses: Annotated[
         list[RequiredResourceAccess] | None, Wire("requiredResourceAccess")
@@ -166,13 +173,13 @@ class ApplicationInputs(Model):
     """Its settings as an application in the browser."""
     public_client: Redirects | None = None
     """Its settings as a desktop or mobile application."""
-    fallback_public_client_enabled: Annotated[bool | None, Wire("isFallbackPublicClient")] = None
+    fallback_public_client_enabled: Annotated[bool | None, Wire("isFallbackPublicClient", read=bool)] = None
     """Treat it as a public client when a flow does not say."""
-    device_only_auth_enabled: Annotated[bool | None, Wire("isDeviceOnlyAuthSupported")] = None
+    device_only_auth_enabled: Annotated[bool | None, Wire("isDeviceOnlyAuthSupported", read=bool)] = None
     """Whether a device can sign in without a user."""
     oauth2_post_response_required: Annotated[bool | None, Wire("oauth2RequirePostResponse")] = None
     """Whether token requests may use POST, and not only GET."""
-    group_membership_claims: list[GroupClaim] | None = None
+    group_membership_claims: Annotated[list[GroupClaim] | None, _COMMA_SEPARATED] = None
     """Which groups tokens list."""
     optional_claims: OptionalClaims | None = None
     """Further claims in its tokens."""
@@ -190,7 +197,7 @@ class ApplicationInputs(Model):
     """Its support page."""
     terms_of_service_url: Annotated[str | None, Wire("info.termsOfServiceUrl")] = None
     """Its terms of service."""
-    owners: Annotated[ObjectIds | None, LOCAL] = None
+    owners: Annotated[ObjectIds | None, LOCAL, LinksTo(APPLICATION_OWNERS)] = None
     """Users and service principals. Only those that this list once held are ever removed."""
     prevent_duplicate_names: Annotated[bool | None, LOCAL] = None
     """Refuse to create or rename the application if another has its display name."""

@@ -1,31 +1,42 @@
-import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
+import durationpy
 from pydantic import AfterValidator
 
 from entra_provider.azure import directory
+from entra_provider.azure.clock import CLOCKS_AGREE_WITHIN_S
 from entra_provider.azure.error_table import not_there
-from entra_provider.azure.spelling import Duration, format_time, parse_duration, parse_time
+from entra_provider.azure.permissions import Needs
+from entra_provider.azure.spelling import Duration, format_time, parse_duration, parse_time, within_reason
 from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Grant, Observation
+from entra_provider.converge.interfaces import ChecksRefresh, Expires, Repairable
+from entra_provider.converge.ownership.adopted import Grant
+from entra_provider.converge.ownership.entity import UndeclaredLink
+from entra_provider.converge.ownership.issued import Issued
+from entra_provider.converge.program.stack import Snapshot
+from entra_provider.converge.resource import Observation
+from entra_provider.converge.state.memory import Memory
 from entra_provider.converge.state.record import digest
+from entra_provider.endpoints.directory import APPLICATIONS
 from entra_provider.resources.fields import Instant, ObjectId, at_most, at_most_one
+from entra_provider.resources.graph_entity import GraphEntity
 from entra_provider.resources.server_time import learn_the_time
 from entra_provider.values.compare import Difference
 from entra_provider.values.model import FIXED, SECRET, Model, Values
 
-_UNANSWERED_AT = "unanswered_at"
-"""In memory, Azure's time of the first request for a secret that got no secret back."""
-_CLOCKS_AGREE_WITHIN_S = 5
-
 
 def _lifetime(text: str) -> timedelta:
-    """pulumi-azuread writes `240h`; ISO 8601 is understood too."""
-    return parse_duration(
-        f"PT{text.upper()}" if re.fullmatch(r"(\d+h)?(\d+m)?(\d+s)?", text) and text else text
-    )
+    """pulumi-azuread writes Go's durations, such as `240h`. ISO 8601 is understood too."""
+    if text.startswith("P"):
+        return parse_duration(text)
+    try:
+        length: timedelta = durationpy.from_str(within_reason(text, "a duration"))
+    except (ValueError, OverflowError):
+        raise ValueError(f"'{text}' is not a duration such as P90D or 2160h") from None
+    return length
 
 
 class Lifetime(Duration):
@@ -73,33 +84,58 @@ class ApplicationPasswordOutputs(Model):
     end_date: str
 
 
-class ApplicationPassword(Grant[ApplicationPasswordInputs]):
+@dataclass
+class PasswordMemory(Memory):
+    key_id: str | None = None
+
+
+def _key_of(application_id: str, key_id: str) -> str:
+    return f"{application_id}/password/{key_id}"
+
+
+def _stored_key_ids(snapshot: Snapshot | None) -> set[str | None]:
+    return {memory.key_id for memory in snapshot.memories(PasswordMemory)} if snapshot else set()
+
+
+async def undeclared_credentials(entity: GraphEntity, object_id: str) -> list[UndeclaredLink]:
+    """The secrets and certificates of an application or a service principal that are in no state."""
+    kinds = ("passwordCredentials", "keyCredentials")
+    raw = await entity.endpoint.get(entity.graph, object_id, *kinds)
+    key_ids = [found["keyId"] for kind in kinds for found in raw.get(kind) or []]
+    ours = _stored_key_ids(
+        await entity.context.run.stack.snapshot(entity.context.origin.urn) if key_ids else None
+    )
+    return [
+        UndeclaredLink(f"credential {key_id}", _key_of(object_id, key_id))
+        for key_id in key_ids
+        if key_id not in ours
+    ]
+
+
+class ApplicationPassword(Grant, Expires, ChecksRefresh, Repairable):
     """A client secret of an application.
 
     Azure shows a secret once, in a reply that can be lost. So each secret bears a marker, by which we find and
     remove the one that a lost reply or a killed run has left. Any other goes only with its own resource.
     """
 
-    Inputs = ApplicationPasswordInputs
+    inputs: ApplicationPasswordInputs
+    memory: PasswordMemory
     Outputs = ApplicationPasswordOutputs
-    permissions = ("Application.ReadWrite.All",)
-    on_destroy = "Removed. A secret that the stack did not make is never touched."
-    repeatable = False
+    permissions = Needs("Application.ReadWrite.All")
+    ownership = Issued(on_destroy="Removed. A secret that the stack did not make is never touched.")
 
     @classmethod
     def named_by(cls) -> tuple[str, ...]:
         return ("application_id",)
 
-    def _key_of(self, key_id: str) -> str:
-        return f"{self.inputs.application_id}/password/{key_id}"
-
     @property
     def key(self) -> str:
-        return self._key_of(self.memory.get("key_id") or self.context.origin.urn)
+        return _key_of(self.inputs.application_id, self.memory.key_id or self.context.origin.urn)
 
     @property
     def has_id(self) -> bool:
-        return "key_id" in self.memory
+        return self.memory.key_id is not None
 
     @property
     def subjects(self) -> tuple[str, ...]:
@@ -114,12 +150,12 @@ class ApplicationPassword(Grant[ApplicationPasswordInputs]):
         return f"a secret of application {self.inputs.application_id}"
 
     @property
-    def parent(self) -> str:
+    def write_lock_key(self) -> str:
         return self.inputs.application_id
 
     @property
     def _path(self) -> str:
-        return f"/v1.0/applications/{self.inputs.application_id}"
+        return APPLICATIONS.url_of(self.inputs.application_id)
 
     @property
     def _marker(self) -> str:
@@ -140,7 +176,7 @@ class ApplicationPassword(Grant[ApplicationPasswordInputs]):
 
     async def observe(self) -> Observation | None:
         secrets = (await self.graph.get(self._path, select="passwordCredentials"))["passwordCredentials"]
-        ours = next((secret for secret in secrets if secret["keyId"] == self.memory.get("key_id")), None)
+        ours = next((secret for secret in secrets if secret["keyId"] == self.memory.key_id), None)
         # A replica that shows our secret also shows every one that was added before it.
         lost = await self._lost(secrets)
         if ours is None:
@@ -156,33 +192,33 @@ class ApplicationPassword(Grant[ApplicationPasswordInputs]):
     async def _lost(self, secrets: list[Json]) -> list[str]:
         """A secret with our marker may also be the one that `--replace` is replacing, or one that was retained."""
         run, origin = self.context.run, self.context.origin
-        if not (self._secret or self.context.record.unfinished or _UNANSWERED_AT in self.memory):
+        if not (self._secret or self.context.record.unfinished or self.memory.unanswered_at is not None):
             return []
         others = [
             secret
             for secret in secrets
             if (secret.get("displayName") or "").endswith(self._marker)
-            if (key := self._key_of(secret["keyId"])) != self.key
+            if (key := _key_of(self.inputs.application_id, secret["keyId"])) != self.key
             if key not in run.claims.outgoing and run.claims.on(key) is None
         ]
         snapshot = await run.stack.snapshot(origin.urn) if others else None
-        was_killed = snapshot is not None and snapshot.creating.count(origin.urn) > 1
+        was_killed = snapshot is not None and snapshot.had_killed_create(origin.urn)
         return sorted(
             secret["keyId"]
             for secret in others
-            if not (snapshot and snapshot.remembers("key_id", secret["keyId"]))
+            if secret["keyId"] not in _stored_key_ids(snapshot)
             if was_killed or self._fits_a_lost_reply(secret, is_in_no_state=snapshot is not None)
         )
 
     def _fits_a_lost_reply(self, secret: Json, *, is_in_no_state: bool) -> bool:
-        if (since := self.memory.get(_UNANSWERED_AT)) is None:
+        if (since := self.memory.unanswered_at) is None:
             return False
         if self.inputs.start_date:
             return is_in_no_state  # its start does not tell when it was made
-        return bool(parse_time(secret["startDateTime"]).timestamp() >= since - _CLOCKS_AGREE_WITHIN_S)
+        return bool(parse_time(secret["startDateTime"]).timestamp() >= since - CLOCKS_AGREE_WITHIN_S)
 
     def remember(self, observed: Observation) -> None:
-        self.memory.pop(_UNANSWERED_AT, None)
+        self.memory.unanswered_at = None
 
     async def concern(self, observed: Observation) -> str | None:
         if parse_time(end := observed.outputs["end_date"]).timestamp() > self.now:
@@ -196,16 +232,14 @@ class ApplicationPassword(Grant[ApplicationPasswordInputs]):
     async def create(self) -> None:
         await learn_the_time(self, lambda: self.graph.get(self._path, select="id"))
         earlier = self.context.run.claims.predecessors.get(self.context.origin.urn)
-        if earlier and _UNANSWERED_AT in earlier.memory:
-            self.memory.setdefault(_UNANSWERED_AT, earlier.memory[_UNANSWERED_AT])
-        is_first_attempt = _UNANSWERED_AT not in self.memory
-        self.memory.setdefault(_UNANSWERED_AT, int(self.now))
+        since = self.memory.unanswered_at or (earlier.memory.unanswered_at if earlier else None)
+        self.memory.unanswered_at = since or int(self.now)
         reply = await self.graph.send(
             "POST", f"{self._path}/addPassword", {"passwordCredential": self._credential()}
         )
-        if is_first_attempt:
-            del self.memory[_UNANSWERED_AT]
-        self.memory["key_id"] = reply.body["keyId"]
+        if since is None:
+            self.memory.unanswered_at = None
+        self.memory.key_id = reply.body["keyId"]
         self.context.ledger.outputs |= {"key_id": reply.body["keyId"], "value": reply.body["secretText"]}
 
     def _credential(self) -> Json:
@@ -227,7 +261,7 @@ class ApplicationPassword(Grant[ApplicationPasswordInputs]):
         observed = await self.observe() if self.context.record.unfinished else None
         key_ids = [
             *(observed.values["lost_secrets"] if observed else ()),
-            *filter(None, [self.memory.get("key_id")]),
+            *filter(None, [self.memory.key_id]),
         ]
         if not key_ids:
             raise not_there(self.label)

@@ -7,13 +7,23 @@ from entra_provider.azure.error_table import if_readable
 from entra_provider.azure.permissions import may_have
 from entra_provider.converge.resource import Resource
 from entra_provider.endpoints.pim.graph_planes import DirectoryPlane, GroupPlane
+from entra_provider.values.compare import first_few
 
 _READ_ROLES = "RoleManagement.Read.Directory"
 _ROLES = "/v1.0/roleManagement/directory"
 _GROUP_ELIGIBILITIES = "/v1.0/identityGovernance/privilegedAccess/group/eligibilitySchedules"
 
 
-async def access_of(resource: Resource[Any], user_id: str) -> list[str]:
+async def access_lost_by(user: Resource) -> str | None:
+    if not (lost := await _access_of(user, user.id)):
+        return None
+    return (
+        f"who thereby also lost access that others gave: {first_few(lost)}. "
+        "To undo that, restore the user from the recycle bin within 30 days."
+    )
+
+
+async def _access_of(resource: Resource, user_id: str) -> list[str]:
     """As much as the caller may read. A replica may still list what this run has just revoked."""
 
     caller = await resource.graph.caller()

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from entra_provider.azure.transport import Json
-from entra_provider.endpoints.codec import LOCAL
+from entra_provider.endpoints.codec import Derived
 from entra_provider.values.model import Model, Values
 
 TAGS = {
@@ -27,11 +27,13 @@ class FeatureTag(Model):
     """Hide it from My Apps."""
 
 
-FeatureTags = Annotated[Annotated[list[FeatureTag], Field(min_length=1, max_length=1)] | None, LOCAL]
-
-
 def features_of(raw: Json) -> list[Values]:
     return [{feature: tag in (raw.get("tags") or []) for feature, tag in TAGS.items()}]
+
+
+FeatureTags = Annotated[
+    Annotated[list[FeatureTag], Field(min_length=1, max_length=1)] | None, Derived(("tags",), features_of)
+]
 
 
 def with_features(body: Json, values: Values, live: Json) -> Json:

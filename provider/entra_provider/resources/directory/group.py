@@ -4,14 +4,17 @@ from typing import Annotated, Any, Literal
 from pydantic import field_validator
 
 from entra_provider.azure.error_table import if_readable
+from entra_provider.azure.permissions import Needs
 from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Grant, UndeclaredLink
+from entra_provider.converge.interfaces import ChecksUpdate
+from entra_provider.converge.ownership.entity import UndeclaredLink
+from entra_provider.converge.ownership.owned import Owned
 from entra_provider.converge.state.record import digest
-from entra_provider.endpoints.codec import LOCAL, Wire
+from entra_provider.endpoints.codec import LOCAL, Derived, Wire
+from entra_provider.endpoints.directory import GROUP_MEMBERS, GROUP_OWNERS, GROUPS
 from entra_provider.endpoints.pim.graph_planes import GroupPlane
-from entra_provider.resources.directory.links import Link, Member
-from entra_provider.resources.directory.objects import ExistingId, UniquelyNamed
 from entra_provider.resources.fields import (
+    ExistingId,
     Name,
     Nickname,
     ObjectIds,
@@ -20,7 +23,10 @@ from entra_provider.resources.fields import (
     independently,
     searchable,
 )
-from entra_provider.values.model import FIXED, UNKNOWN, Model, Values, has_unknown
+from entra_provider.resources.graph_entity import GraphEntity
+from entra_provider.resources.markers import UniqueName
+from entra_provider.resources.references import ROLE_ASSIGNABLE_HINT, LinksTo
+from entra_provider.values.model import FIXED, UNIQUE, UNKNOWN, Model, Values, has_unknown
 
 _HIDDEN = "HiddenMembership"
 
@@ -32,6 +38,15 @@ class DynamicMembership(Model):
     """The rule that picks the members."""
 
 
+_RULE = Derived(
+    ("membershipRule", "membershipRuleProcessingState"),
+    lambda raw: {
+        "enabled": raw.get("membershipRuleProcessingState") == "On",
+        "rule": raw.get("membershipRule"),
+    },
+)
+
+
 class GroupInputs(Model):
     display_name: Name
     """The name that people see. It need not be unique."""
@@ -39,18 +54,18 @@ class GroupInputs(Model):
     """What the group is for. An empty text clears it."""
     security_enabled: bool | None = None
     """Whether the group can be given access. A new group can, unless it is mail-enabled."""
-    assignable_to_role: Annotated[bool | None, FIXED, Wire("isAssignableToRole")] = None
+    assignable_to_role: Annotated[bool | None, FIXED, Wire("isAssignableToRole", read=bool)] = None
     """Whether the group can hold Entra roles. This needs `RoleManagement.ReadWrite.Directory`."""
-    mail_enabled: Annotated[bool | None, FIXED] = None
+    mail_enabled: Annotated[bool | None, FIXED, UNIQUE] = None
     """Whether the group has a mailbox. This needs the type `Unified`."""
-    mail_nickname: Nickname | None = None
+    mail_nickname: Annotated[Nickname | None, UNIQUE] = None
     """The group's mail alias. A new group gets a generated one."""
     types: Annotated[list[Literal["DynamicMembership", "Unified"]] | None, Wire("groupTypes")] = None
     """`Unified` makes a Microsoft 365 group; `DynamicMembership` one whose members follow a rule.
 
     Adding or dropping `Unified` replaces the group. `DynamicMembership` is changed in place.
     """
-    dynamic_membership: Annotated[DynamicMembership | None, LOCAL] = None
+    dynamic_membership: Annotated[DynamicMembership | None, _RULE] = None
     """The rule of a dynamic group."""
     visibility: Literal["Private", "Public", "HiddenMembership"] | None = None
     """Who can see and join a Microsoft 365 group. `HiddenMembership` is set at creation, for good."""
@@ -62,9 +77,9 @@ class GroupInputs(Model):
         list[Literal["Team"]] | None, FIXED, Wire("resourceProvisioningOptions")
     ] = None
     """What is set up with a Microsoft 365 group."""
-    owners: Annotated[ObjectIds | None, LOCAL] = None
+    owners: Annotated[ObjectIds | None, LOCAL, LinksTo(GROUP_OWNERS)] = None
     """Users and service principals. Only those that this list once held are ever removed."""
-    members: Annotated[ObjectIds | None, LOCAL] = None
+    members: Annotated[ObjectIds | None, LOCAL, LinksTo(GROUP_MEMBERS)] = None
     """Users, groups and service principals. Only those that this list once held are ever removed.
 
     Dropping the whole argument removes all that it listed.
@@ -123,13 +138,13 @@ class GroupOutputs(Model):
     mail_nickname: str
     mail_enabled: bool
     security_enabled: bool
-    assignable_to_role: Annotated[bool, Wire("isAssignableToRole")]
+    assignable_to_role: Annotated[bool, Wire("isAssignableToRole", read=bool)]
     types: Annotated[list[str], Wire("groupTypes")]
     behaviors: Annotated[list[str], Wire("resourceBehaviorOptions")]
     provisioning_options: Annotated[list[str], Wire("resourceProvisioningOptions")]
 
 
-class Group(UniquelyNamed[GroupInputs]):
+class Group(GraphEntity, ChecksUpdate):
     """A security group or a Microsoft 365 group, with its owners and members.
 
     Listing a service principal takes a further permission: `Application.Read.All` as an owner, and
@@ -140,22 +155,15 @@ class Group(UniquelyNamed[GroupInputs]):
     get its SharePoint site automatically.
     """
 
-    Inputs = GroupInputs
+    inputs: GroupInputs
     Outputs = GroupOutputs
-    permissions = ("Group.ReadWrite.All",)
-    collection = "groups"
-    also_selects = ("membershipRule", "membershipRuleProcessingState")
-    also_writes = ("dynamic_membership",)
-    link_fields = listed_fields = ("owners", "members")
-    unique_fields = ("mail_enabled", "mail_nickname")
-
-    @property
-    def marked_name(self) -> str:
-        return self.inputs.display_name
-
-    def needs(self) -> tuple[str, ...]:
-        holds_roles = self.inputs.assignable_to_role or self.context.outputs.get("assignable_to_role")
-        return (*self.permissions, *(["RoleManagement.ReadWrite.Directory"] if holds_roles else []))
+    permissions = Needs(
+        "Group.ReadWrite.All",
+        further={"assignable_to_role": "RoleManagement.ReadWrite.Directory"},
+        hint=ROLE_ASSIGNABLE_HINT,
+    )
+    endpoint = GROUPS
+    ownership = Owned(UniqueName())
 
     def needs_replacing(self, name: str, stored: Any) -> bool:
         if name == "types" and self.inputs.types is not None:
@@ -169,30 +177,15 @@ class Group(UniquelyNamed[GroupInputs]):
         if inputs.types is None and inputs.members and "DynamicMembership" in (state.get("types") or []):
             yield "the group is dynamic, and takes no members. To convert it, declare types without DynamicMembership"
 
-    def link(self, field: str, object_id: str) -> Grant[Any]:
-        if field == "members":
-            return Member(self.context, Link.between(self.collection, self.id, object_id))
-        return super().link(field, object_id)
-
     def defaults(self) -> Json:
         return {
             "mailEnabled": False,
             "securityEnabled": bool(self.inputs.assignable_to_role) or not self.inputs.mail_enabled,
-            "mailNickname": digest(self.marker, length=12),
+            "mailNickname": digest(self.memory.marker, length=12),
         }
 
-    def values_of(self, raw: Json) -> Values:
-        dynamic = {
-            "enabled": raw.get("membershipRuleProcessingState") == "On",
-            "rule": raw.get("membershipRule"),
-        }
-        return super().values_of(_with_flag(raw)) | {"dynamic_membership": dynamic}
-
-    def outputs_of(self, raw: Json) -> Values:
-        return super().outputs_of(_with_flag(raw))
-
-    def body_of(self, values: Values, live: Json) -> Json:
-        body = super().body_of(values, live)
+    def encode(self, values: Values, live: Json) -> Json:
+        body = super().encode(values, live)
         # Graph takes the type only together with a rule.
         if values.keys() & {"types", "dynamic_membership"} and (
             dynamic := self.desired().get("dynamic_membership")
@@ -204,21 +197,14 @@ class Group(UniquelyNamed[GroupInputs]):
             body |= {} if is_staying_dynamic else {"membershipRuleProcessingState": "Paused"}
         return body
 
-    @property
-    def strange_fields(self) -> tuple[str, ...]:
-        return ("owners",) if self.inputs.dynamic_membership else self.link_fields
-
     async def undeclared_links(self, object_id: str) -> list[UndeclaredLink]:
         eligible = await if_readable(GroupPlane(self, object_id, "member").eligibilities()) or []
-        return await super().undeclared_links(object_id) + [
+        # A dynamic group's members come from its rule.
+        lists = ("owners",) if self.inputs.dynamic_membership else ("owners", "members")
+        return await self.undeclared_in(object_id, *lists) + [
             UndeclaredLink(
                 f"eligibility of {principal}",
                 GroupPlane(self, object_id, access).key("eligibility", principal),
             )
             for principal, access in eligible
         ]
-
-
-def _with_flag(raw: Json) -> Json:
-    """Graph says null for a group that is not role-assignable."""
-    return raw | {"isAssignableToRole": bool(raw.get("isAssignableToRole"))}

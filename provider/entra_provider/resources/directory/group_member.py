@@ -1,7 +1,9 @@
 from typing import Annotated
 
-from entra_provider.resources.directory.links import Link, Reference
+from entra_provider.azure.permissions import Needs
+from entra_provider.endpoints.directory import GROUP_MEMBERS
 from entra_provider.resources.fields import ObjectId
+from entra_provider.resources.references import ROLE_ASSIGNABLE_HINT, Reference
 from entra_provider.values.model import FIXED, Model
 
 
@@ -12,7 +14,7 @@ class GroupMemberInputs(Model):
     """The user, group or service principal that joins it."""
 
 
-class GroupMember(Reference[GroupMemberInputs]):
+class GroupMember(Reference):
     """One member of a group.
 
     A role-assignable group also needs the permission `RoleManagement.ReadWrite.Directory`, and a service
@@ -21,14 +23,10 @@ class GroupMember(Reference[GroupMemberInputs]):
     membership.
     """
 
-    Inputs = GroupMemberInputs
-    permissions = ("GroupMember.ReadWrite.All",)
-    relation = "member"
+    inputs: GroupMemberInputs
+    permissions = Needs("GroupMember.ReadWrite.All", hint=ROLE_ASSIGNABLE_HINT)
+    endpoint = GROUP_MEMBERS
 
     @property
-    def ends(self) -> Link:
-        return Link.between("groups", self.inputs.group_object_id, self.inputs.member_object_id)
-
-    @property
-    def id(self) -> str:
-        return f"{self.inputs.group_object_id}/member/{self.inputs.member_object_id}"
+    def ends(self) -> tuple[str, str]:
+        return self.inputs.group_object_id, self.inputs.member_object_id

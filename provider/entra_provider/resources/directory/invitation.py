@@ -1,17 +1,22 @@
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from entra_provider.azure import ids
 from entra_provider.azure.errors import Problem
-from entra_provider.azure.spelling import parse_time
+from entra_provider.azure.permissions import Needs
 from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Guest, Match, Observation, Resource
+from entra_provider.converge.interfaces import HasCollateral
+from entra_provider.converge.ownership.invited import Invited, Invitee, InviteeMemory
+from entra_provider.converge.ownership.marker import Match
+from entra_provider.converge.resource import Observation, Resource
 from entra_provider.endpoints.codec import LOCAL, Wire
-from entra_provider.resources.directory.collateral import access_of
-from entra_provider.resources.directory.objects import DirectoryObject
+from entra_provider.endpoints.directory import USERS
+from entra_provider.resources.directory.collateral import access_lost_by
 from entra_provider.resources.directory.profile import MARKER, Profile, marked, marker_of
 from entra_provider.resources.fields import Address, Name, Url, at_most_one
+from entra_provider.resources.graph_entity import GraphEntity, GraphMarker
+from entra_provider.resources.markers import created_at
 from entra_provider.values.model import AT_CREATE, FIXED, SECRET, Model, Values
 
 UNINVITABLE = re.compile(r'[~!#$%^&*()+=\[\]{}\\/|:"?]|^[.-]|[.-]$')
@@ -42,6 +47,14 @@ class InvitationInputs(Profile):
     user_type: Literal["Guest", "Member"] | None = None
     """A new invitee is a `Guest`. A `Member` from outside gets a member's default permissions."""
 
+    def cautions(self) -> Iterator[str]:
+        address = self.user_email_address
+        if found := UNINVITABLE.search(address.partition("@")[0]):
+            yield (
+                f"Graph refuses to invite {address}, because of the '{found[0]}'. "
+                "This works only if that guest is already in the tenant."
+            )
+
 
 class InvitationOutputs(Model):
     user_id: Annotated[str, Wire("id")]
@@ -50,16 +63,45 @@ class InvitationOutputs(Model):
     """The link that accepts the invitation. A guest who was already in the tenant has none."""
 
 
-class Invitation(DirectoryObject[InvitationInputs], Guest[InvitationInputs]):
+def _as_match(user: Json) -> Match:
+    return Match(user["id"], marker_of(user), created_at(user))
+
+
+class GuestAddress(GraphMarker):
+    """A guest is found by their address. They get a marker only when one resource hands them to another."""
+
+    def name(self, entity: "Invitation") -> str:
+        return entity.inputs.user_email_address
+
+    async def matches(self, entity: "Invitation") -> list[Match]:
+        users = await USERS.list(
+            entity.graph,
+            filter=ids.equals(mail=self.name(entity)),
+            select="id,userType,externalUserState,createdDateTime",
+        )
+        external = [
+            user for user in users if user.get("userType") == "Guest" or user.get("externalUserState")
+        ]
+        if users and not external:
+            raise Problem(
+                f"{entity.context.origin.name}: {self.name(entity)} belongs to a member of the tenant, "
+                "who cannot be invited. Look the member up with get_user."
+            )
+        return sorted(map(_as_match, external), key=lambda guest: (guest.created, guest.id))
+
+
+class Invitation(GraphEntity, Invitee, HasCollateral):
     """A guest from outside the tenant. One who is there already is reused, and gets no second mail.
 
     Inviting alone needs only `User.Invite.All` and `User.Read.All`; profile fields and destroy need more.
     """
 
-    Inputs = InvitationInputs
+    inputs: InvitationInputs
+    memory: InviteeMemory
     Outputs = InvitationOutputs
-    permissions = ("User.ReadWrite.All",)
-    collection = "users"
+    permissions = Needs("User.ReadWrite.All")
+    endpoint = USERS
+    ownership = Invited(GuestAddress())
     also_selects = ("createdDateTime", MARKER[0])
 
     @property
@@ -70,40 +112,17 @@ class Invitation(DirectoryObject[InvitationInputs], Guest[InvitationInputs]):
     def label(self) -> str:
         return f"the guest {self.inputs.user_email_address}"
 
-    def cautions(self) -> Iterator[str]:
-        address = self.inputs.user_email_address
-        if found := UNINVITABLE.search(address.partition("@")[0]):
-            yield (
-                f"Graph refuses to invite {address}, because of the '{found[0]}'. "
-                "This works only if that guest is already in the tenant."
-            )
+    async def observe(self) -> Observation:
+        observed = await super().observe()
+        if link := self.context.ledger.outputs.get("redeem_url"):  # only the reply to the invitation has it
+            observed.outputs["redeem_url"] = link
+        return observed
 
-    def outputs_of(self, raw: Json) -> Values:
-        link = self.context.ledger.outputs.get("redeem_url")
-        return super().outputs_of(raw) | ({"redeem_url": link} if link else {})
+    async def collateral(self) -> str | None:
+        return await access_lost_by(self)
 
-    async def collateral(self) -> list[str]:
-        return await access_of(self, self.id)
-
-    def as_holder(self, raw: Json) -> Match:
-        created = raw.get("createdDateTime")
-        return Match(raw["id"], marker_of(raw), parse_time(created).timestamp() if created else 0)
-
-    async def holder(self) -> Match | None:
-        users = await self.graph.list(
-            "/v1.0/users",
-            filter=ids.equals(mail=self.inputs.user_email_address),
-            select="id,userType,externalUserState,createdDateTime",
-        )
-        external = [
-            user for user in users if user.get("userType") == "Guest" or user.get("externalUserState")
-        ]
-        if users and not external:
-            raise Problem(
-                f"{self.context.origin.name}: {self.inputs.user_email_address} belongs to a member of the tenant, "
-                "who cannot be invited. Look the member up with get_user."
-            )
-        return min(map(self.as_holder, external), key=lambda guest: (guest.created, guest.id), default=None)
+    def as_match(self, observed: Observation) -> Match:
+        return _as_match(observed.raw)
 
     async def create(self) -> str:
         inputs = self.inputs
@@ -121,8 +140,8 @@ class Invitation(DirectoryObject[InvitationInputs], Guest[InvitationInputs]):
         self.context.ledger.outputs["redeem_url"] = reply.body.get("inviteRedeemUrl")
         return str(reply.body["invitedUser"]["id"])
 
-    def mark(self) -> Resource[Any]:
-        return _Mark(self.context, self.inputs)
+    def marking(self) -> Resource:
+        return _Marking(self.context, self.inputs)
 
 
 def _message_info(message: InvitationMessage) -> Json:
@@ -139,12 +158,12 @@ def _message_info(message: InvitationMessage) -> Json:
     return {name: value for name, value in info.items() if value}
 
 
-class _Mark(Invitation):
+class _Marking(Invitation):
     def desired(self) -> Values:
         return {"marker": self.context.origin.stack_mark}
 
-    def values_of(self, raw: Json) -> Values:
-        return {"marker": marker_of(raw)}
+    async def observe(self) -> Observation:
+        return Observation({"marker": marker_of((await super().observe()).raw)})
 
     async def update(self, observed: Observation, changes: Values) -> None:
-        await self.graph.send("PATCH", self.path, marked(changes["marker"]))
+        await self.endpoint.patch(self.graph, self.id, marked(changes["marker"]))

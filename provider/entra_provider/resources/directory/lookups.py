@@ -1,18 +1,18 @@
 """Look-ups of the caller, a group and a service principal."""
 
 from collections.abc import Iterator
-from typing import Annotated, ClassVar, TypeVar
+from typing import Annotated, ClassVar
 
 from entra_provider.azure import ids
+from entra_provider.azure.permissions import Needs
 from entra_provider.azure.transport import Json
 from entra_provider.converge.resource import Ambiguous, Lookup
 from entra_provider.endpoints.codec import LOCAL, Wire, from_wire, on_wire, properties, to_wire
-from entra_provider.resources.directory.application import permission_ids
+from entra_provider.endpoints.directory import GROUP_MEMBERS, GROUP_OWNERS, GROUPS, SERVICE_PRINCIPALS
+from entra_provider.endpoints.graph import LARGEST_PAGE, Collection
 from entra_provider.resources.directory.service_principal import ServicePrincipalOutputs
 from entra_provider.resources.fields import ObjectId, SearchedName, exactly_one
 from entra_provider.values.model import Model, Values
-
-M = TypeVar("M", bound=Model)
 
 ById = Annotated[ObjectId | None, LOCAL]
 
@@ -24,28 +24,25 @@ def only(label: str, matches: list[Json]) -> Json | None:
     return matches[0] if matches else None
 
 
-class DirectoryLookup(Lookup[M]):
+class DirectoryLookup(Lookup):
     """Finds one object, by its id or by all the properties that are given."""
 
-    collection: ClassVar[str]
-    noun: ClassVar[str]
-    also_selects: ClassVar[tuple[str, ...]] = ()
+    endpoint: ClassVar[Collection]
 
     @property
     def label(self) -> str:
-        return f"{self.noun} with " + " and ".join(
+        return f"{self.endpoint.noun} with " + " and ".join(
             f"{name} '{value}'" for name, value in self.inputs.declared().items()
         )
 
     async def find(self) -> Values | None:
-        select = ",".join([*properties(self.Outputs), *self.also_selects])
-        asked = to_wire(self.Inputs, on_wire(self.inputs))
+        select, asked = properties(self.Outputs), to_wire(self.Inputs, on_wire(self.inputs))
         if object_id := getattr(self.inputs, "object_id", None):
-            matches = [await self.graph.get(f"/v1.0/{self.collection}/{object_id}", select=select)]
+            matches = [await self.endpoint.get(self.graph, object_id, *select)]
         else:
             texts = {name: value for name, value in asked.items() if isinstance(value, str)}
-            matches = await self.graph.list(
-                f"/v1.0/{self.collection}", filter=ids.equals(**texts), select=select
+            matches = await self.endpoint.list(
+                self.graph, filter=ids.equals(**texts), **self.endpoint.selecting(select)
             )
         flags = {name: value for name, value in asked.items() if isinstance(value, bool)}
         raw = only(self.label, [match for match in matches if flags.items() <= match.items()])
@@ -75,10 +72,9 @@ class GetClientConfigResult(Model):
     """The subscription, if one is configured."""
 
 
-class GetClientConfig(Lookup[Model]):
+class GetClientConfig(Lookup):
     """Tells who is signed in, and where."""
 
-    Inputs = Model
     Outputs = GetClientConfigResult
 
     @property
@@ -122,7 +118,7 @@ class GetGroupResult(Found):
     """Whether it has a mailbox."""
     security_enabled: bool
     """Whether it can be given access."""
-    assignable_to_role: Annotated[bool, Wire("isAssignableToRole")]
+    assignable_to_role: Annotated[bool, Wire("isAssignableToRole", read=bool)]
     """Whether it can hold Entra roles."""
     types: Annotated[list[str], Wire("groupTypes")]
     """`Unified`, `DynamicMembership`, both or neither."""
@@ -136,21 +132,19 @@ class GetGroupResult(Found):
     """The ids of its direct members."""
 
 
-class GetGroup(DirectoryLookup[GetGroupInputs]):
+class GetGroup(DirectoryLookup):
     """Finds a group."""
 
-    Inputs = GetGroupInputs
+    inputs: GetGroupInputs
     Outputs = GetGroupResult
-    permissions = ("GroupMember.Read.All",)
-    collection = "groups"
-    noun = "group"
+    permissions = Needs("GroupMember.Read.All")
+    endpoint = GROUPS
 
     async def result_of(self, raw: Json) -> Values:
-        result = await super().result_of(raw) | {"assignable_to_role": bool(raw.get("isAssignableToRole"))}
-        for relation in ("owners", "members"):
-            linked = await self.graph.list(f"/beta/groups/{raw['id']}/{relation}", select="id", top="999")
-            result[relation] = sorted(item["id"] for item in linked)
-        return result
+        return await super().result_of(raw) | {
+            f"{links.relation}s": sorted(await links.ids(self.graph, raw["id"], top=LARGEST_PAGE))
+            for links in (GROUP_OWNERS, GROUP_MEMBERS)
+        }
 
 
 class GetServicePrincipalInputs(Model):
@@ -176,17 +170,10 @@ class GetServicePrincipalResult(Found, ServicePrincipalOutputs):
     """Its tags."""
 
 
-class GetServicePrincipal(DirectoryLookup[GetServicePrincipalInputs]):
+class GetServicePrincipal(DirectoryLookup):
     """Finds a service principal, with the ids of its roles and scopes."""
 
-    Inputs = GetServicePrincipalInputs
+    inputs: GetServicePrincipalInputs
     Outputs = GetServicePrincipalResult
-    permissions = ("Application.Read.All",)
-    collection = "servicePrincipals"
-    noun = "service principal"
-    also_selects = ("appRoles", "oauth2PermissionScopes")
-
-    async def result_of(self, raw: Json) -> Values:
-        return await super().result_of(raw) | permission_ids(
-            raw.get("appRoles"), raw.get("oauth2PermissionScopes")
-        )
+    permissions = Needs("Application.Read.All")
+    endpoint = SERVICE_PRINCIPALS

@@ -1,14 +1,30 @@
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
+from entra_provider.azure.permissions import Needs
 from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Match, UndeclaredLink
+from entra_provider.converge.interfaces import Accumulates
+from entra_provider.converge.ownership.entity import UndeclaredLink
+from entra_provider.converge.ownership.marker import Match
+from entra_provider.converge.ownership.owned import Owned
+from entra_provider.converge.resource import Observation
 from entra_provider.endpoints.codec import LOCAL, Wire
-from entra_provider.resources.directory.application import PermissionIds, permission_ids
-from entra_provider.resources.directory.features import FeatureTags, features_of, with_features
-from entra_provider.resources.directory.objects import ExistingId, OwnedObject
-from entra_provider.resources.fields import Address, ObjectId, ObjectIds, Texts, at_most, at_most_one
-from entra_provider.values.model import AT_CREATE, FIXED, Model, Values
+from entra_provider.endpoints.directory import SERVICE_PRINCIPAL_OWNERS, SERVICE_PRINCIPALS
+from entra_provider.resources.directory.application import ROLES, permission_ids
+from entra_provider.resources.directory.application_password import undeclared_credentials
+from entra_provider.resources.directory.features import FeatureTags, with_features
+from entra_provider.resources.fields import (
+    Address,
+    ExistingId,
+    ObjectId,
+    ObjectIds,
+    Texts,
+    at_most,
+    at_most_one,
+)
+from entra_provider.resources.graph_entity import GraphEntity, GraphMarker
+from entra_provider.resources.references import LinksTo
+from entra_provider.values.model import ADDITIVE, AT_CREATE, FIXED, Model, Values
 
 
 class SamlSingleSignOn(Model):
@@ -39,9 +55,9 @@ class ServicePrincipalInputs(Model):
     """Its SAML settings."""
     feature_tags: FeatureTags = None
     """One block of switches that are stored as tags, in place of `tags`."""
-    tags: Texts | None = None
+    tags: Annotated[Texts | None, ADDITIVE] = None
     """Tags to add. Only those that this list once held are ever removed."""
-    owners: Annotated[ObjectIds | None, LOCAL] = None
+    owners: Annotated[ObjectIds | None, LOCAL, LinksTo(SERVICE_PRINCIPAL_OWNERS)] = None
     """Users and service principals. Only those that this list once held are ever removed."""
     use_existing: Annotated[bool | None, AT_CREATE, LOCAL] = None
     """Take over the application's service principal if the tenant has one, as it has for Microsoft Graph."""
@@ -53,7 +69,7 @@ class ServicePrincipalInputs(Model):
         yield from at_most_one(self, "tags", "feature_tags")
 
 
-class ServicePrincipalOutputs(PermissionIds):
+class ServicePrincipalOutputs(Model):
     object_id: Annotated[str, Wire("id")]
     """The id to which access is granted."""
     display_name: str
@@ -64,21 +80,33 @@ class ServicePrincipalOutputs(PermissionIds):
     """The URIs and ids that name it."""
     type: Annotated[str, Wire("servicePrincipalType")]
     """Such as `Application` or `ManagedIdentity`."""
+    app_role_ids: Annotated[dict[str, str], permission_ids(ROLES)]
+    """The id of each app role, by its value."""
+    oauth2_permission_scope_ids: Annotated[dict[str, str], permission_ids(("oauth2PermissionScopes",))]
+    """The id of each scope, by its value."""
 
 
-class ServicePrincipal(OwnedObject[ServicePrincipalInputs]):
+class AmongTags(GraphMarker):
+    def name(self, entity: "ServicePrincipal") -> str:
+        return entity.inputs.client_id
+
+    async def matches(self, entity: "ServicePrincipal") -> list[Match]:
+        raw = await entity.endpoint.get_by(entity.graph, "appId", self.name(entity), "id", "tags")
+        return [Match(raw["id"], next(filter(entity.context.origin.has_made, raw.get("tags") or []), None))]
+
+
+class ServicePrincipal(GraphEntity, Accumulates):
     """An application's identity in this tenant. The stack's marker is one of its tags.
 
     `Application.ReadWrite.OwnedBy` is enough while the signed-in principal is among the owners.
     """
 
-    Inputs = ServicePrincipalInputs
+    inputs: ServicePrincipalInputs
     Outputs = ServicePrincipalOutputs
-    inherited_fields = ("tags",)
-    permissions = ("Application.ReadWrite.All",)
-    collection = "servicePrincipals"
-    also_selects = ("appRoles", "oauth2PermissionScopes")
-    also_writes = ("feature_tags",)
+    previous: ServicePrincipalInputs | None
+    permissions = Needs("Application.ReadWrite.All")
+    endpoint = SERVICE_PRINCIPALS
+    ownership = Owned(AmongTags())
 
     @property
     def key(self) -> str:
@@ -89,17 +117,9 @@ class ServicePrincipal(OwnedObject[ServicePrincipalInputs]):
         return f"the service principal of application {self.inputs.client_id}"
 
     @property
-    def marked_name(self) -> str:
-        return self.inputs.client_id
-
-    @property
-    def takes_any_holder(self) -> bool:
-        return bool(self.inputs.use_existing)
-
-    @property
     def _our_tags(self) -> set[str]:
-        """The live list also holds the application's tags, and our marker."""
-        return {*(self.inputs.tags or []), *((self.before and self.before.tags) or [])}
+        """The live list also has the application's tags, and our marker."""
+        return {*(self.inputs.tags or []), *((self.previous and self.previous.tags) or [])}
 
     def desired(self) -> Values:
         return ({"tags": []} if self._our_tags else {}) | super().desired()
@@ -107,33 +127,20 @@ class ServicePrincipal(OwnedObject[ServicePrincipalInputs]):
     def partly_applied(self, stored: Values) -> Values:
         return stored | ({"tags": sorted(self._our_tags)} if self._our_tags else {})
 
-    def values_of(self, raw: Json) -> Values:
-        return super().values_of(raw) | {
-            "tags": [tag for tag in raw.get("tags") or [] if tag in self._our_tags],
-            "feature_tags": features_of(raw),
-        }
+    async def observe(self) -> Observation:
+        observed = await super().observe()
+        observed.values["tags"] = [tag for tag in observed.values["tags"] or [] if tag in self._our_tags]
+        return observed
 
-    def outputs_of(self, raw: Json) -> Values:
-        return super().outputs_of(raw) | permission_ids(
-            raw.get("appRoles"), raw.get("oauth2PermissionScopes")
-        )
-
-    def body_of(self, values: Values, live: Json) -> Json:
-        body = super().body_of(values, live)
+    def encode(self, values: Values, live: Json) -> Json:
+        body = super().encode(values, live)
         if "tags" in body:
             body["tags"] += [tag for tag in live.get("tags") or [] if tag not in self._our_tags]
         return with_features(body, values, live)
 
-    async def holder(self) -> Match:
-        raw = await self.graph.get(
-            f"/v1.0/servicePrincipals(appId='{self.inputs.client_id}')", select="id,tags"
-        )
-        mark = self.context.origin.stack_mark
-        return Match(raw["id"], next((tag for tag in raw.get("tags") or [] if tag.startswith(mark)), None))
-
     async def create(self) -> str:
-        body = self.body_of({"tags": []} | self.desired(), {"tags": [self.marker]})
-        return str((await self.graph.send("POST", "/v1.0/servicePrincipals", body)).body["id"])
+        body = self.encode({"tags": []} | self.desired(), {"tags": [self.memory.marker]})
+        return str((await self.endpoint.create(self.graph, body))["id"])
 
     async def undeclared_links(self, object_id: str) -> list[UndeclaredLink]:
-        return await super().undeclared_links(object_id) + await self.undeclared_credentials(object_id)
+        return await super().undeclared_links(object_id) + await undeclared_credentials(self, object_id)

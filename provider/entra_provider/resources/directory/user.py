@@ -1,21 +1,26 @@
 import re
 from collections.abc import Iterator
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from entra_provider.azure import ids
 from entra_provider.azure.error_table import ErrorClass, classify, if_readable
 from entra_provider.azure.errors import ApiError
+from entra_provider.azure.permissions import Needs
 from entra_provider.azure.spelling import Caseless, parse_time
 from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Marked, Match, Observation
-from entra_provider.endpoints.codec import LOCAL, Wire
-from entra_provider.resources.directory.collateral import access_of
-from entra_provider.resources.directory.objects import DirectoryObject, ExistingId
+from entra_provider.converge.interfaces import HasCollateral
+from entra_provider.converge.ownership.marker import Match
+from entra_provider.converge.ownership.owned import Owned
+from entra_provider.converge.resource import Observation
+from entra_provider.endpoints.codec import LOCAL, Derived, Wire
+from entra_provider.endpoints.directory import USERS
+from entra_provider.resources.directory.collateral import access_lost_by
 from entra_provider.resources.directory.profile import MARKER, Profile, marked, marker_of
 from entra_provider.resources.fields import (
     Address,
+    ExistingId,
     InstantOrEmpty,
     Name,
     Nickname,
@@ -23,7 +28,8 @@ from entra_provider.resources.fields import (
     at_most,
     matching,
 )
-from entra_provider.values.model import SECRET, Model, Values
+from entra_provider.resources.graph_entity import GraphEntity, GraphMarker
+from entra_provider.values.model import IN_KEY, SECRET, UNIQUE, MadeFrom, Model, Values
 
 POLICIES = {
     "disable_password_expiration": "DisablePasswordExpiration",
@@ -41,8 +47,12 @@ SignInName = Annotated[
 ]
 
 
+def _policy(name: str) -> Derived:
+    return Derived(("passwordPolicies",), lambda user: POLICIES[name] in _policies(user))
+
+
 class UserInputs(Profile):
-    user_principal_name: SignInName
+    user_principal_name: Annotated[SignInName, IN_KEY, UNIQUE]
     """The sign-in name, in one of the tenant's domains."""
     display_name: Name
     """The name that people see."""
@@ -50,9 +60,9 @@ class UserInputs(Profile):
     """A new user needs one. It is set again whenever it changes here."""
     force_password_change: Annotated[bool | None, LOCAL] = None
     """Whether the user must choose another password at the next sign-in."""
-    disable_password_expiration: Annotated[bool | None, LOCAL] = None
+    disable_password_expiration: Annotated[bool | None, _policy("disable_password_expiration")] = None
     """Exempt the password from expiry."""
-    disable_strong_password: Annotated[bool | None, LOCAL] = None
+    disable_strong_password: Annotated[bool | None, _policy("disable_strong_password")] = None
     """Exempt the password from the complexity rules."""
     account_enabled: bool | None = None
     """Whether the user can sign in. A new user can."""
@@ -94,24 +104,34 @@ class UserOutputs(Model):
     user_type: str | None
     """`Member` or `Guest`."""
     mail: str | None
-    mail_nickname: str
+    mail_nickname: Annotated[str, MadeFrom("user_principal_name")]
     account_enabled: bool
 
 
-class User(DirectoryObject[UserInputs], Marked[UserInputs]):
+class InExtensionAttribute(GraphMarker):
+    async def matches(self, entity: "User") -> list[Match]:
+        named = ids.equals(userPrincipalName=entity.inputs.user_principal_name)
+        users = await USERS.list(entity.graph, filter=named, select=f"id,{MARKER[0]}")
+        return [Match(user["id"], marker_of(user)) for user in users]
+
+    async def create(self, entity: "User", body: Json) -> str:
+        return await super().create(entity, body | marked(str(entity.memory.marker)))
+
+
+class User(GraphEntity, HasCollateral):
     """A member of the tenant. The stack's marker goes into `extensionAttribute15`.
 
     Changing a password also needs `User-PasswordProfile.ReadWrite.All`. For a user who is an administrator, Graph
     lets only a higher administrator change the password, sign-in name, phones, `other_mails` or `account_enabled`.
     """
 
-    Inputs = UserInputs
+    inputs: UserInputs
     Outputs = UserOutputs
-    permissions = ("User.ReadWrite.All",)
-    collection = "users"
-    also_selects = ("passwordPolicies", "lastPasswordChangeDateTime")
-    unique_fields = naming_fields = ("user_principal_name",)
-    derived_outputs: ClassVar = {"mail_nickname": "user_principal_name"}
+    permissions = Needs("User.ReadWrite.All")
+    endpoint = USERS
+    ownership = Owned(InExtensionAttribute())
+    also_selects = ("lastPasswordChangeDateTime",)
+    write_only = tuple(PASSWORD_PROFILE)
 
     _password_due_after = 0.0
 
@@ -124,31 +144,21 @@ class User(DirectoryObject[UserInputs], Marked[UserInputs]):
         return f"the user {self.inputs.user_principal_name}"
 
     @property
-    def marked_name(self) -> str:
-        return self.inputs.display_name
-
-    @property
     def subjects(self) -> tuple[str, ...]:
         return (self.inputs.manager_id,) if self.inputs.manager_id else ()
 
-    async def collateral(self) -> list[str]:
-        return await access_of(self, self.id)
+    async def collateral(self) -> str | None:
+        return await access_lost_by(self)
 
     def desired(self) -> Values:
         return {name: value for name, value in self.inputs.declared().items() if name != "existing_id"}
 
-    def assumed_of_existing(self) -> Values:
-        return {name: value for name, value in self.desired().items() if name not in PASSWORD_PROFILE}
+    def defaults(self) -> Json:
+        nickname = re.sub(r"[^A-Za-z0-9._-]", "_", self.inputs.user_principal_name.partition("@")[0])[:64]
+        return {"accountEnabled": True, "mailNickname": nickname}
 
-    def values_of(self, raw: Json) -> Values:
-        values = super().values_of(raw) | {name: flag in _policies(raw) for name, flag in POLICIES.items()}
-        # A password cannot be read, but the time of its last change can.
-        if _password_changed(raw) >= self._password_due_after:
-            values |= {name: getattr(self.inputs, name) for name in PASSWORD_PROFILE}
-        return values
-
-    def body_of(self, values: Values, live: Json) -> Json:
-        body, desired = super().body_of(values, live), self.desired()
+    def encode(self, values: Values, live: Json) -> Json:
+        body, desired = super().encode(values, live), self.desired()
         if values.keys() & PASSWORD_PROFILE:
             body["passwordProfile"] = {
                 to: desired[name] for name, to in PASSWORD_PROFILE.items() if name in desired
@@ -158,22 +168,15 @@ class User(DirectoryObject[UserInputs], Marked[UserInputs]):
             body["passwordPolicies"] = ", ".join(flags) or "None"
         return body
 
-    async def observe(self) -> Observation | None:
+    async def observe(self) -> Observation:
         observed = await super().observe()
-        if observed and self.inputs.manager_id is not None:
-            manager = await if_readable(self.graph.get(f"{self.path}/manager", select="id"))
+        # A password cannot be read, but the time of its last change can.
+        if _password_changed(observed.raw) >= self._password_due_after:
+            observed.values |= {name: getattr(self.inputs, name) for name in PASSWORD_PROFILE}
+        if self.inputs.manager_id is not None:
+            manager = await if_readable(self.graph.get(f"{USERS.url_of(self.id)}/manager", select="id"))
             observed.values["manager_id"] = manager and manager["id"]
         return observed
-
-    async def holder(self) -> Match | None:
-        named = ids.equals(userPrincipalName=self.inputs.user_principal_name)
-        users = await self.graph.list("/v1.0/users", filter=named, select=f"id,{MARKER[0]}")
-        return Match(users[0]["id"], marker_of(users[0])) if users else None
-
-    async def create(self) -> str:
-        nickname = re.sub(r"[^A-Za-z0-9._-]", "_", self.inputs.user_principal_name.partition("@")[0])[:64]
-        body = {"accountEnabled": True, "mailNickname": nickname} | self.body_of(self.desired(), {})
-        return str((await self.graph.send("POST", "/v1.0/users", body | marked(self.marker))).body["id"])
 
     async def update(self, observed: Observation, changes: Values) -> None:
         if changes.keys() & PASSWORD_PROFILE and not self._password_due_after:
@@ -184,15 +187,14 @@ class User(DirectoryObject[UserInputs], Marked[UserInputs]):
             await self._remove_manager()
         elif "manager_id" in changes:
             manager = {"@odata.id": f"{self.graph.url}/v1.0/users/{self.inputs.manager_id}"}
-            await self.graph.send("PUT", f"{self.path}/manager/$ref", manager)
+            await self.graph.send("PUT", f"{USERS.url_of(self.id)}/manager/$ref", manager)
 
     async def _remove_manager(self) -> None:
         try:
-            await self.graph.send("DELETE", f"{self.path}/manager/$ref")
+            await self.graph.send("DELETE", f"{USERS.url_of(self.id)}/manager/$ref")
         except ApiError as error:
-            if (
-                classify(error).error_class is not ErrorClass.MISSING
-            ):  # the reads that follow tell whether there is one
+            # The reads that follow tell whether there is a manager.
+            if classify(error).error_class is not ErrorClass.MISSING:
                 raise
 
 

@@ -6,9 +6,12 @@ from typing import Annotated
 from pydantic.alias_generators import to_camel
 
 from entra_provider.azure import ids
+from entra_provider.azure.permissions import Needs
 from entra_provider.azure.transport import Json
 from entra_provider.converge.resource import Lookup
 from entra_provider.endpoints.codec import Wire, from_wire, properties
+from entra_provider.endpoints.directory import USERS
+from entra_provider.endpoints.graph import LARGEST_PAGE
 from entra_provider.resources.directory.lookups import ById, DirectoryLookup, Found, only
 from entra_provider.resources.directory.profile import Profile
 from entra_provider.resources.fields import Address, ObjectIds, SearchedName, exactly_one
@@ -55,14 +58,13 @@ class GetUserResult(Profile, Found):
     """Whether the user can sign in."""
 
 
-class GetUser(DirectoryLookup[GetUserInputs]):
+class GetUser(DirectoryLookup):
     """Finds a member or a guest."""
 
-    Inputs = GetUserInputs
+    inputs: GetUserInputs
     Outputs = GetUserResult
-    permissions = ("User.Read.All",)
-    collection = "users"
-    noun = "user"
+    permissions = Needs("User.Read.All")
+    endpoint = USERS
 
 
 class GetUsersInputs(Model):
@@ -101,12 +103,12 @@ class GetUsersResult(Model):
     """The employer's numbers of those who have one."""
 
 
-class GetUsers(Lookup[GetUsersInputs]):
+class GetUsers(Lookup):
     """Finds many users, fifteen to a request."""
 
-    Inputs = GetUsersInputs
+    inputs: GetUsersInputs
     Outputs = GetUsersResult
-    permissions = ("User.Read.All",)
+    permissions = Needs("User.Read.All")
 
     _missing: tuple[str, ...] = ()
 
@@ -117,7 +119,7 @@ class GetUsers(Lookup[GetUsersInputs]):
     async def find(self) -> Values | None:
         key = next((key for key in KEYS if getattr(self.inputs, f"{key}s") is not None), None)
         if key is None:
-            found = sorted(await self._list(top="999"), key=lambda user: str(user["id"]))
+            found = sorted(await self._list(top=LARGEST_PAGE), key=lambda user: str(user["id"]))
         else:
             matches = await self._each(
                 "id" if key == "object_id" else to_camel(key), getattr(self.inputs, f"{key}s")
@@ -139,4 +141,4 @@ class GetUsers(Lookup[GetUsersInputs]):
         return {value: only(f"'{value}'", users) for value, users in by_value.items()}
 
     async def _list(self, **query: str) -> list[Json]:
-        return await self.graph.list("/v1.0/users", select=",".join(properties(GetUserResult)), **query)
+        return await USERS.list(self.graph, select=",".join(properties(GetUserResult)), **query)

@@ -1,24 +1,26 @@
 """PIM for roles on Azure resources."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
+from entra_provider.azure.permissions import Needs
 from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Observation, Resource
+from entra_provider.converge.inputs import role_of
+from entra_provider.converge.resource import Backend, Observation, Resource
 from entra_provider.endpoints.pim.azure_plane import AzurePlane
 from entra_provider.resources.fields import Role, Scope
 from entra_provider.resources.pim.policy import RolePolicy
 from entra_provider.resources.pim.policy_inputs import PolicyInputs
 from entra_provider.resources.pim.schedule import RoleSchedule
 from entra_provider.resources.pim.schedule_inputs import AzureScheduleInputs, ScheduleOutputs
-from entra_provider.resources.roles import authorization, resolve_azure_role, role_of
-from entra_provider.values.model import FIXED, Model, Values
+from entra_provider.resources.roles import AZURE_ROLE, authorization
+from entra_provider.values.model import CARRIED, FIXED, Model, Values
 
 
 class RoleAtScope(Model):
     scope: Annotated[Scope, FIXED]
     """A management group, a subscription, a resource group or a resource."""
-    role_definition_id: Annotated[Role, FIXED]
+    role_definition_id: Annotated[Role, FIXED, AZURE_ROLE]
     """The role, by name, by GUID or by any spelling of its id."""
 
 
@@ -33,29 +35,26 @@ class PimRoleManagementPolicyOutputs(Model):
     """Azure's description of it."""
 
 
-class PimRoleManagementPolicy(RolePolicy[PimRoleManagementPolicyInputs]):
+class PimRoleManagementPolicy(RolePolicy):
     """The PIM policy of an Azure role at one scope. It binds all who hold that role there, and is not inherited."""
 
-    Inputs = PimRoleManagementPolicyInputs
+    inputs: PimRoleManagementPolicyInputs
     Outputs = PimRoleManagementPolicyOutputs
-    permissions = (
+    permissions = Needs(
         *authorization("roleManagementPolicies", "read", "write"),
         *authorization("roleManagementPolicyAssignments", "read"),
         *authorization("roleDefinitions", "read"),
+        licence=True,
     )
-    on_arm = True
-    role_fields = ("role_definition_id",)
+    backend = Backend(on_arm=True)
 
     @property
     def plane(self) -> AzurePlane:
-        return AzurePlane(self, self.inputs.scope, role_of(self, self.inputs.role_definition_id))
-
-    async def prepare(self) -> None:
-        await resolve_azure_role(self, self.inputs.role_definition_id, self.inputs.scope)
+        return AzurePlane(self, self.inputs.scope, role_of(self))
 
 
 class Condition(Model):
-    condition: str | None = None
+    condition: Annotated[str | None, CARRIED] = None
     """An attribute-based condition that narrows the role. Unset, a live one stays; an empty text removes it."""
     condition_version: Literal["2.0"] | None = None
     """The syntax of the condition. Azure has only this one."""
@@ -72,16 +71,21 @@ def condition_properties(declared: str | None, live: Json) -> Json:
     return {"condition": condition, "conditionVersion": "2.0"} if condition else {}
 
 
-def last_condition(resource: Resource[Any]) -> Json:
-    """The condition that this same grant had before it was revoked, expired or made way for its replacement."""
+def last_condition(resource: Resource) -> Json:
+    """The condition that this same grant had before it was revoked, expired or deleted for its replacement."""
     predecessor = resource.context.run.claims.predecessors.get(resource.context.origin.urn)
     if predecessor and predecessor.key == resource.key:
-        return {"condition": predecessor.inputs.condition or predecessor.context.outputs.get("condition")}
+        return {
+            "condition": predecessor.inputs.declared().get("condition")
+            or predecessor.context.outputs.get("condition")
+        }
     return {"condition": resource.context.outputs.get("condition")}
 
 
-def kept_condition(resource: Resource[Any]) -> str | None:
-    is_undeclared = resource.inputs.condition is None and resource.context.outputs.get("condition")
+def kept_condition(resource: Resource) -> str | None:
+    is_undeclared = "condition" not in resource.inputs.declared() and resource.context.outputs.get(
+        "condition"
+    )
     return "it gets back the condition that it had" if is_undeclared else None
 
 
@@ -95,19 +99,14 @@ class PimRoleAssignmentOutputs(ScheduleOutputs):
     condition: str | None
 
 
-class AzureSchedule(RoleSchedule[PimRoleAssignmentInputs]):
-    Inputs = PimRoleAssignmentInputs
+class AzureSchedule(RoleSchedule):
+    inputs: PimRoleAssignmentInputs
     Outputs = PimRoleAssignmentOutputs
-    carried_outputs = ("condition",)
-    on_arm = True
-    role_fields = ("role_definition_id",)
+    backend = Backend(on_arm=True, drops_writes=False)
 
     @property
     def plane(self) -> AzurePlane:
-        return AzurePlane(self, self.inputs.scope, role_of(self, self.inputs.role_definition_id))
-
-    async def prepare(self) -> None:
-        await resolve_azure_role(self, self.inputs.role_definition_id, self.inputs.scope)
+        return AzurePlane(self, self.inputs.scope, role_of(self))
 
     def desired(self) -> Values:
         return super().desired() | (
@@ -127,13 +126,14 @@ class AzureSchedule(RoleSchedule[PimRoleAssignmentInputs]):
         return kept_condition(self) or await super().kept_for_repair()
 
 
-def _to_schedule(prefix: str) -> tuple[str, ...]:
-    return (
+def _to_schedule(prefix: str) -> Needs:
+    return Needs(
         # PIM itself judges an administrator's request by the right to assign roles.
         *authorization("roleAssignments", "write", "delete"),
         *authorization(f"{prefix}ScheduleRequests", "write", "cancel/action"),
         *authorization(f"{prefix}Schedules", "read"),
         *authorization("roleDefinitions", "read"),
+        licence=True,
     )
 
 

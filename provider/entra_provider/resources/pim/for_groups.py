@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from entra_provider.azure.error_table import LAST_PIM_OWNER, classify
 from entra_provider.azure.errors import ApiError
+from entra_provider.azure.permissions import Needs
 from entra_provider.azure.transport import Json
+from entra_provider.converge.ownership.adopted import Required
 from entra_provider.converge.resource import Observation, Step
 from entra_provider.endpoints.pim.graph_planes import GroupPlane
 from entra_provider.resources.fields import ObjectId
@@ -12,6 +14,7 @@ from entra_provider.resources.pim.policy import RolePolicy
 from entra_provider.resources.pim.policy_inputs import PolicyInputs
 from entra_provider.resources.pim.schedule import RoleSchedule
 from entra_provider.resources.pim.schedule_inputs import GraphScheduleInputs, ScheduleOutputs
+from entra_provider.resources.references import ROLE_ASSIGNABLE_HINT
 from entra_provider.values.model import FIXED, Model, Values
 
 Access = Annotated[Literal["member", "owner"], FIXED]
@@ -43,12 +46,14 @@ class GroupRoleManagementPolicyInputs(PolicyInputs):
     """Which of the group's two policies this is."""
 
 
-class GroupRoleManagementPolicy(RolePolicy[GroupRoleManagementPolicyInputs]):
+class GroupRoleManagementPolicy(RolePolicy):
     """The PIM policy for a group's members or owners. The first write onboards the group to PIM, for good."""
 
-    Inputs = GroupRoleManagementPolicyInputs
+    inputs: GroupRoleManagementPolicyInputs
     Outputs = GraphPolicyOutputs
-    permissions = ("RoleManagementPolicy.ReadWrite.AzureADGroup",)
+    permissions = Needs(
+        "RoleManagementPolicy.ReadWrite.AzureADGroup", licence=True, hint=ROLE_ASSIGNABLE_HINT
+    )
 
     _has_onboarded = False
 
@@ -78,8 +83,8 @@ class GroupScheduleInputs(GraphScheduleInputs):
     """Whether this is membership or ownership."""
 
 
-class GroupSchedule(RoleSchedule[GroupScheduleInputs]):
-    Inputs = GroupScheduleInputs
+class GroupSchedule(RoleSchedule):
+    inputs: GroupScheduleInputs
     Outputs = ScheduleOutputs
 
     @property
@@ -90,19 +95,24 @@ class GroupSchedule(RoleSchedule[GroupScheduleInputs]):
     def subjects(self) -> tuple[str, ...]:
         return self.principal, self.inputs.group_id
 
-    def is_kept_by(self, error: ApiError) -> str | None:
-        return self.inputs.group_id if classify(error) is LAST_PIM_OWNER else None
+    def required_by(self, error: ApiError) -> Required | None:
+        why = "Azure does not remove a group's last owner. It ends when the group is deleted."
+        return Required(self.inputs.group_id, why) if classify(error) is LAST_PIM_OWNER else None
 
 
 class PrivilegedAccessGroupEligibilitySchedule(GroupSchedule):
     """Lets a user or a group activate membership or ownership of a group."""
 
-    permissions = ("PrivilegedEligibilitySchedule.ReadWrite.AzureADGroup",)
+    permissions = Needs(
+        "PrivilegedEligibilitySchedule.ReadWrite.AzureADGroup", licence=True, hint=ROLE_ASSIGNABLE_HINT
+    )
     level = "eligibility"
 
 
 class PrivilegedAccessGroupAssignmentSchedule(GroupSchedule):
     """Active membership or ownership of a group, through PIM."""
 
-    permissions = ("PrivilegedAssignmentSchedule.ReadWrite.AzureADGroup",)
+    permissions = Needs(
+        "PrivilegedAssignmentSchedule.ReadWrite.AzureADGroup", licence=True, hint=ROLE_ASSIGNABLE_HINT
+    )
     level = "assignment"

@@ -1,30 +1,29 @@
 """The one model of a PIM policy."""
 
 import copy
-from typing import Any, TypeVar
+from abc import abstractmethod
+from typing import Any
 
 from entra_provider.azure import directory
 from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Observation, Setting, Step
+from entra_provider.converge.interfaces import ChecksRefresh
+from entra_provider.converge.ownership.merged import Merged
+from entra_provider.converge.resource import Observation, Resource, Step
 from entra_provider.endpoints.pim.plane import Plane, Policy
-from entra_provider.endpoints.pim.rules import APPROVERS, CONTEXT_RULE, PLACES
+from entra_provider.endpoints.pim.rules import APPROVERS, CONTEXT_RULE, PLACES, settings_in
 from entra_provider.resources.pim.policy_inputs import ApproverType, PolicyInputs
-from entra_provider.values.compare import at, leaves, put
+from entra_provider.values.compare import at, leaves
 from entra_provider.values.model import Values
 
-P = TypeVar("P", bound=PolicyInputs)
 
-
-class RolePolicy(Setting[P]):
-    on_destroy = "Left as it is, with a notice: going back to the defaults could switch off approval or MFA."
-    why_left = "going back to the defaults could switch off approval or MFA"
-    needs_licence = True
+class RolePolicy(Resource, ChecksRefresh):
+    ownership = Merged(why_left="going back to the defaults could switch off approval or MFA")
 
     _policy: Policy
 
     @property
-    def plane(self) -> Plane:
-        raise NotImplementedError
+    @abstractmethod
+    def plane(self) -> Plane: ...
 
     @property
     def key(self) -> str:
@@ -35,8 +34,8 @@ class RolePolicy(Setting[P]):
         return f"the PIM policy for {self.plane.label}"
 
     @property
-    def parent(self) -> str | None:
-        return self.plane.parent
+    def write_lock_key(self) -> str | None:
+        return self.plane.write_lock_key
 
     @property
     def subjects(self) -> tuple[str, ...]:
@@ -65,11 +64,7 @@ class RolePolicy(Setting[P]):
         if (policy := await self.plane.policy()) is None:
             return None
         self._policy = policy
-        values: Values = {}
-        for path, place in PLACES.items():
-            if place.rule in policy.rules:
-                put(values, path, place.read(policy.rules[place.rule]))
-        return Observation(values, policy.outputs, modified=policy.modified)
+        return Observation(settings_in(policy.rules), policy.outputs, modified=policy.modified)
 
     async def update(self, observed: Observation, changes: Values) -> Step | None:
         """Sends each rule that has a change, as it is live, with all that is declared for it."""

@@ -5,23 +5,26 @@ by what it grants and to whom, and never by an id.
 """
 
 import contextlib
+from abc import abstractmethod
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from entra_provider.azure.error_table import ErrorClass, classify, if_readable
 from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.spelling import Duration, Instant, format_duration, format_time
 from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Grant, Observation
-from entra_provider.endpoints.pim.plane import Level, Plane, Schedule
+from entra_provider.converge.interfaces import Repairable, Scheduled
+from entra_provider.converge.ownership.adopted import REVOKED, Adopted, Grant
+from entra_provider.converge.resource import Backend, Observation
+from entra_provider.converge.state.memory import Memory
+from entra_provider.endpoints.pim.plane import Level, LiveSchedule, Plane
 from entra_provider.resources.pim.refusals import cure_for
 from entra_provider.resources.pim.schedule_inputs import SHORTEST, ScheduleInputs, Term
 from entra_provider.resources.server_time import learn_the_time
-from entra_provider.values.compare import Difference, Path
+from entra_provider.values.compare import Difference
 from entra_provider.values.model import Values
-
-S = TypeVar("S", bound=ScheduleInputs)
 
 TOLERANCE = timedelta(minutes=1)
 """Azure moves a schedule's times while it processes the request."""
@@ -29,23 +32,32 @@ NEGLIGIBLE_SHARE = 0.02
 """A repair may start a term afresh if no more than this share of it had passed."""
 
 
-class RoleSchedule(Grant[S]):
-    level: ClassVar[Level]
-    needs_licence = True
-    drops_writes = False
-    is_role = True
-    on_destroy = (
-        Grant.on_destroy + " PIM refuses a removal in the first five minutes; destroy waits for that."
-    )
+@dataclass
+class ScheduleMemory(Memory):
+    end: float | None = None
+    """The end that we last confirmed. An edit or a repair keeps it, so that the term does not start again."""
 
-    _is_disowned = False
+
+class RoleSchedule(Grant, Scheduled, Repairable):
+    inputs: ScheduleInputs
+    previous: ScheduleInputs | None
+    memory: ScheduleMemory
+    level: ClassVar[Level]
+    ownership = Adopted(
+        is_role=True,
+        on_destroy=f"{REVOKED} PIM refuses a removal in the first five minutes; destroy waits for that.",
+    )
+    backend = Backend(drops_writes=False)
+    write_only = ("request",)
+
+    _was_told_gone = False
     """PIM has answered that there is nothing to remove."""
-    _live: Schedule | None = None
+    _live: LiveSchedule | None = None
     """What the last read showed under our key."""
 
     @property
-    def plane(self) -> Plane:
-        raise NotImplementedError
+    @abstractmethod
+    def plane(self) -> Plane: ...
 
     @property
     def principal(self) -> str:
@@ -61,11 +73,11 @@ class RoleSchedule(Grant[S]):
         return f"the {what} of {self.principal} for {self.plane.label}"
 
     @property
-    def parent(self) -> str | None:
-        return self.plane.parent
+    def write_lock_key(self) -> str | None:
+        return self.plane.write_lock_key
 
     @property
-    def governed_by(self) -> str:
+    def policy_key(self) -> str:
         return self.plane.policy_key
 
     @property
@@ -84,9 +96,6 @@ class RoleSchedule(Grant[S]):
             desired["due_for_renewal"] = False
         return desired | {"request": self.inputs.request_details()}
 
-    def shows_in_inputs(self, path: Path) -> bool:
-        return False
-
     def describe(self, change: Difference) -> str:
         if change.name != "due_for_renewal":
             return super().describe(change)
@@ -97,9 +106,9 @@ class RoleSchedule(Grant[S]):
             f"{self.inputs.renew_within}, so `up` renews it for {self.desired()['length']}"
         )
 
-    def moves(self, first: Observation, last: Observation, changes: list[Difference]) -> list[str]:
+    def changes_between(self, first: Observation, last: Observation) -> list[str]:
         names = {"starts_at": "its start", "ends_at": "its end", "condition": "its condition"}
-        # An update restarts a running schedule, which changes nothing for its holder.
+        # An update restarts a running schedule, which changes nothing for the principal.
         moved = [
             name for name in names if name != "starts_at" or first.values["start"] != last.values["start"]
         ]
@@ -109,7 +118,7 @@ class RoleSchedule(Grant[S]):
             if first.outputs.get(name) != last.outputs.get(name)
         ]
 
-    async def _find(self) -> Schedule | None:
+    async def _find(self) -> LiveSchedule | None:
         schedules = await self.plane.schedules(self.level, self.principal)
         return next((schedule for schedule in schedules if not schedule.is_activation), None)
 
@@ -118,7 +127,7 @@ class RoleSchedule(Grant[S]):
         if schedule is None or self._is_somebody_elses(schedule):
             return None
         # PIM can list a deleted principal's schedule for a week, and refuses to remove it meanwhile.
-        if self._is_disowned and await self._principal_is_deleted():
+        if self._was_told_gone and await self._principal_is_deleted():
             return None
         end = schedule.end and format_time(schedule.end)
         values = {
@@ -134,7 +143,7 @@ class RoleSchedule(Grant[S]):
             values, {"status": schedule.status, "starts_at": start, "ends_at": end}, schedule.raw
         )
 
-    def _is_somebody_elses(self, schedule: Schedule) -> bool:
+    def _is_somebody_elses(self, schedule: LiveSchedule) -> bool:
         """Our term has run out, so an administrator has granted or extended this one."""
         end, length = self._end_so_far, self.inputs.term().length
         if end is None or end.timestamp() > self.now or self.context.record.unfinished:
@@ -156,23 +165,23 @@ class RoleSchedule(Grant[S]):
             return classify(error).error_class is ErrorClass.MISSING
         return False
 
-    def _start_of(self, schedule: Schedule) -> str:
+    def _start_of(self, schedule: LiveSchedule) -> str:
         """Azure replaces a start in the past with the time of the request, so all past starts are one."""
         desired = self.inputs.term().start
         if schedule.start and not schedule.has_started(self.now):
             return format_time(schedule.start)
         return format_time(desired) if desired and desired.timestamp() <= self.now + 5 else "now"
 
-    def _length_of(self, schedule: Schedule) -> str:
+    def _length_of(self, schedule: LiveSchedule) -> str:
         desired = self.inputs.term().length
         if not (schedule.start and schedule.end):
             return "permanent"
         length = schedule.end - schedule.start
         # An update moves the start, so a schedule that ends when it did is as long as it was.
         same_end = self._end_so_far and abs(schedule.end - self._end_so_far) <= TOLERANCE
-        # One that we adopt is not stretched by a term that is shorter than its own.
+        # Adopting a 90-day schedule with 10 days left under a 30-day term must not extend it.
         is_shortened = (
-            desired and "end" not in self.memory and length > desired and self._is_within(schedule.end)
+            desired and self.memory.end is None and length > desired and self._is_within(schedule.end)
         )
         if desired and (same_end or is_shortened or _lasts(schedule, desired)):
             length = desired
@@ -181,15 +190,15 @@ class RoleSchedule(Grant[S]):
     @property
     def _end_so_far(self) -> datetime | None:
         """The end that we last confirmed, unless the program has since asked for another."""
-        if "end" not in self.memory:
+        if self.memory.end is None:
             return None
-        end = datetime.fromtimestamp(self.memory["end"], UTC)
-        unchanged = self.before is None or self.before.term() == self.inputs.term()
+        end = datetime.fromtimestamp(self.memory.end, UTC)
+        unchanged = self.previous is None or self.previous.term() == self.inputs.term()
         return end if unchanged or (self._is_shortened and self._is_within(end)) else None
 
     @property
     def _is_shortened(self) -> bool:
-        length, before = self.inputs.term().length, self.before.term().length if self.before else None
+        length, before = self.inputs.term().length, self.previous.term().length if self.previous else None
         return bool(length and before and length < before)
 
     def _is_within(self, end: datetime) -> bool:
@@ -211,13 +220,13 @@ class RoleSchedule(Grant[S]):
             )
             self.context.report.warning(f"Expired at {observed.outputs['ends_at']}: {self.label}. {sequel}")
         elif end := observed.outputs["ends_at"]:
-            self.memory["end"] = Instant(end).moment.timestamp()
+            self.memory.end = Instant(end).moment.timestamp()
         else:
-            self.memory.pop("end", None)
+            self.memory.end = None
 
     def lapsed(self) -> Observation | None:
         end = self._end_so_far
-        is_renewing = self.before is not None and self.inputs.renew_within and not self._theirs
+        is_renewing = self.previous is not None and self.inputs.renew_within and not self._theirs
         if end is None or end.timestamp() > self.now + 1 or is_renewing:
             return None
         outputs = {"status": "Expired", "ends_at": format_time(end)}
@@ -234,7 +243,7 @@ class RoleSchedule(Grant[S]):
     async def create(self) -> None:
         await learn_the_time(self, self._find)
         details = self._details({})
-        if self.memory.get("end", self.now + 2) <= self.now + 1:
+        if self.memory.end is not None and self.memory.end <= self.now + 1:
             # PIM keeps an expired schedule for a month, and may insist that it is renewed.
             with _unless_gone():
                 await self.plane.request(self.level, "adminRenew", self.principal, details)
@@ -276,11 +285,11 @@ class RoleSchedule(Grant[S]):
         try:
             await self.plane.request(self.level, "adminRemove", self.principal, justification)
         except ApiError as error:
-            self._is_disowned = classify(error).error_class is ErrorClass.GONE
+            self._was_told_gone = classify(error).error_class is ErrorClass.GONE
             raise
 
-    async def held_by_pim(self) -> str | None:
-        if self.level == "eligibility" and "end" not in self.memory:
+    async def why_not_ours(self) -> str | None:
+        if self.level == "eligibility" and self.memory.end is None:
             return None
         schedules = await self.plane.schedules(self.level, self.principal)
         self._live = next((schedule for schedule in schedules if not schedule.is_activation), None)
@@ -301,7 +310,7 @@ class RoleSchedule(Grant[S]):
         return cure_for(error.message, self.level, await if_readable(self.plane.policy()))
 
 
-def _lasts(schedule: Schedule, length: timedelta) -> bool:
+def _lasts(schedule: LiveSchedule, length: timedelta) -> bool:
     return bool(schedule.start and schedule.end and abs(schedule.end - schedule.start - length) <= TOLERANCE)
 
 

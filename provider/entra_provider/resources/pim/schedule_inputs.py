@@ -1,5 +1,6 @@
 """When a schedule starts and ends, in the two shapes that pulumi-azuread and pulumi-azure give it."""
 
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -41,11 +42,11 @@ class ScheduleInputs(Model):
     renew_within: Duration | None = None
     """Grant the same duration again when a refresh finds it expired or ending within this time, such as `P30D`."""
 
-    def term(self) -> Term:
-        raise NotImplementedError
+    @abstractmethod
+    def term(self) -> Term: ...
 
-    def ticket_info(self) -> tuple[str | None, str | None]:
-        raise NotImplementedError
+    @abstractmethod
+    def ticket_info(self) -> tuple[str | None, str | None]: ...
 
     def request_details(self) -> Json:
         ticket = _given(dict(zip(("ticketNumber", "ticketSystem"), self.ticket_info(), strict=True)))

@@ -1,18 +1,16 @@
-"""Turns Pulumi's property bags into parts, and parts back into state."""
+"""Turns Pulumi's property bags into resources, and resources back into state."""
 
 import json
 from collections.abc import Iterable
 from dataclasses import asdict
 from itertools import takewhile
-from typing import Any
 
-from entra_provider.converge.resource import Resource
+from entra_provider.converge.interfaces import is_input
+from entra_provider.converge.resource import Definition, Resource
 from entra_provider.converge.secrecy import texts
 from entra_provider.converge.state.record import KEY, Origin, Record
 from entra_provider.values.compare import Difference, put
-from entra_provider.values.model import SECRET, Model, Values
-
-Kind = type[Resource[Any]]
+from entra_provider.values.model import SECRET, STABLE, MadeFrom, Model, Values
 
 ID_SEPARATOR = "|"
 
@@ -21,31 +19,35 @@ def inputs_in(props: Values) -> Values:
     return {name: value for name, value in props.items() if not name.startswith("__") and value is not None}
 
 
-def declared_in(kind: Kind, state: Values) -> Model:
-    """What the program declared, with the values that Azure was last seen to hold."""
+def declared_in(kind: type[Definition], state: Values) -> Model:
+    """What the program declared, with the values that Azure was last seen to have."""
     filled = Record.of(state).filled
     return kind.Inputs.stored({name: value for name, value in state.items() if name not in filled})
 
 
-def outputs_in(kind: Kind, state: Values) -> Values:
+def outputs_in(kind: type[Definition], state: Values) -> Values:
     computed = (name for name in kind.Outputs.model_fields if name not in kind.Inputs.model_fields)
     return {name: state[name] for name in (*computed, *Record.of(state).filled) if name in state}
 
 
-def inputs_as_seen(kind: Kind, state: Values) -> Values:
-    """The inputs of a program that would declare just what Azure holds."""
+def inputs_as_seen(kind: type[Definition], state: Values) -> Values:
+    """The inputs of a program that would declare just what Azure has."""
     inputs: Values = json.loads(json.dumps(declared_in(kind, state).declared()))
     return inputs | {KEY: {name: value for name, value in asdict(Origin.of(state)).items() if value}}
 
 
-def secrets_in(kind: Kind, props: Values) -> list[str]:
-    names = {*Origin.of(props).secrets, *kind.Inputs.having(SECRET), *kind.Outputs.having(SECRET)}
-    names |= {output for output, source in kind.derived_outputs.items() if source in names}
+def secret_names(kind: type[Definition], origin: Origin) -> set[str]:
+    return {*origin.secrets, *kind.Inputs.having(SECRET), *kind.Outputs.having(SECRET)}
+
+
+def secrets_in(kind: type[Definition], props: Values) -> list[str]:
+    names = secret_names(kind, Origin.of(props))
+    names |= {output for output, note in kind.Outputs.annotated(MadeFrom).items() if note.source in names}
     return [text for name in names for text in texts(props.get(name))]
 
 
 def state_of(
-    resource: Resource[Any],
+    resource: Resource,
     outputs: Values,
     drift: Iterable[Difference] = (),
     *,
@@ -58,7 +60,7 @@ def state_of(
     record.filled = sorted(name for name in computed if name in resource.Inputs.model_fields)
     record.drift = []
     for change in drift:
-        if resource.shows_in_inputs(change.path):
+        if is_input(resource, change.path):
             put(declared, change.path, change.observed)
         else:
             record.drift.append(change.name)
@@ -66,8 +68,8 @@ def state_of(
     return state
 
 
-def id_of(resource: Resource[Any], outputs: Values) -> str:
+def id_of(resource: Resource, outputs: Values) -> str:
     """In the preview of an update only the id is known, so it carries the outputs that cannot change."""
     # A create that failed may not have learned them.
-    stable = takewhile(bool, (outputs.get(name) for name in resource.stable_outputs))
+    stable = takewhile(bool, (outputs.get(name) for name in resource.Outputs.having(STABLE)))
     return ID_SEPARATOR.join([resource.id, *map(str, stable)])

@@ -1,0 +1,71 @@
+"""What all the waits of one process share: how much evidence a result needs, and whether to stop."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass
+from random import Random
+
+from entra_provider.azure.errors import Problem
+
+GRACE_S = 3.0
+"""How long after a cancel a request that is under way may take. Its reply says what state must have."""
+
+
+@dataclass(frozen=True)
+class Certainty:
+    """How much evidence a result needs."""
+
+    settle_s: float = 120
+    """The oldest that a read is assumed to be. Microsoft's support has quoted 60 to 120 s for groups."""
+    agreeing_reads: int = 3
+
+    @classmethod
+    def from_environment(cls, environ: Mapping[str, str]) -> "Certainty":
+        return cls(
+            _whole_number(environ, "ENTRA_SETTLE_SECONDS", int(cls.settle_s), 0, 86_400),
+            _whole_number(environ, "ENTRA_AGREEING_READS", cls.agreeing_reads, 1, 100),
+        )
+
+
+def _whole_number(environ: Mapping[str, str], name: str, default: int, least: int, most: int) -> int:
+    text = environ.get(name, "").strip() or str(default)
+    if not (text.isdecimal() and least <= int(text) <= most):
+        raise Problem(f"{name} is '{text}'. Set it to a whole number from {least} to {most}, or unset it.")
+    return int(text)
+
+
+class Pacing:
+    def __init__(self, certainty: Certainty | None = None, seed: int | None = None) -> None:
+        self.certainty = certainty or Certainty()
+        self.random = Random(seed)
+        self.has_seen_lag = False
+        self._cancelled = asyncio.Event()
+        self._operations: set[asyncio.Timeout] = set()
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self._cancelled.is_set()
+
+    def cancel(self) -> None:
+        """Ends each pause at once, and each operation when its grace has passed."""
+        if not self.is_cancelled:
+            self._cancelled.set()
+            for operation in self._operations:
+                operation.reschedule(asyncio.get_running_loop().time() + GRACE_S)
+
+    @contextlib.asynccontextmanager
+    async def operation(self) -> AsyncIterator[None]:
+        """Raises `TimeoutError` if it is still running when a cancel's grace has passed."""
+        async with asyncio.timeout(GRACE_S if self.is_cancelled else None) as timeout:
+            self._operations.add(timeout)
+            try:
+                yield
+            finally:
+                self._operations.discard(timeout)
+
+    async def sleep(self, seconds: float) -> None:
+        """Wakes early if the run is cancelled."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._cancelled.wait()

@@ -1,0 +1,100 @@
+"""Optional interfaces. A kind that needs one inherits it, and the lifecycle asks only such kinds."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+from entra_provider.azure.errors import ApiError
+from entra_provider.converge.resource import Observation, Resource
+from entra_provider.values.compare import Path
+from entra_provider.values.model import Values
+
+
+class ChecksCreate(ABC):
+    @abstractmethod
+    async def obstacle(self) -> str | None:
+        """Why the create would fail, such as a missing resource group. Asked before a replacement deletes."""
+
+
+class ChecksUpdate(ABC):
+    @abstractmethod
+    def impossible_changes(self, state: Values) -> Iterator[str]:
+        """What Azure would refuse of an update, as far as state shows. It stops the preview."""
+
+
+class ChecksRefresh(ABC):
+    @abstractmethod
+    async def concern(self, observed: Observation) -> str | None:
+        """A warning although nothing has drifted, such as an expired secret."""
+
+
+class Scoped(ABC):
+    @property
+    @abstractmethod
+    def permission_scope(self) -> str:
+        """The Azure scope at which its permissions are needed, or "" if that is not known."""
+
+
+class Slow(ABC):
+    @property
+    @abstractmethod
+    def timeout_s(self) -> float:
+        """Its default timeout, where that is longer than the usual ten minutes."""
+
+
+class Accumulates(ABC):
+    @abstractmethod
+    def partly_applied(self, stored: Values) -> Values:
+        """The state after a write that may have landed: `stored`, plus what the next run may have to remove."""
+
+
+class Repairable(ABC):
+    @abstractmethod
+    async def kept_for_repair(self) -> str | None:
+        """Why it should stay in state although Azure no longer has it. The text follows "so that"."""
+
+
+class HasCollateral(ABC):
+    @abstractmethod
+    async def collateral(self) -> str | None:
+        """What else its delete takes away. The text follows "Deleted the user X, "."""
+
+
+class Expires(ABC):
+    @property
+    @abstractmethod
+    def ends_at(self) -> float | None:
+        """The end that the program gives as a date. A new resource cannot have one in the past."""
+
+
+class Scheduled(Expires):
+    """Access for a term, under a policy. Its desired values are a start and a length, and not its inputs."""
+
+    @property
+    @abstractmethod
+    def policy_key(self) -> str:
+        """The key of the policy that may refuse it."""
+
+    @abstractmethod
+    async def explain(self, error: ApiError) -> str:
+        """What the policy demands that these inputs do not meet, and the cure."""
+
+    @abstractmethod
+    def lapsed(self) -> Observation | None:
+        """What to report in place of "not found", if its term has run out as declared."""
+
+    @abstractmethod
+    def changes_between(self, first: Observation, last: Observation) -> list[str]:
+        """What our writes did to a schedule that existed, such as "its end from X to Y"."""
+
+    @abstractmethod
+    async def outlasting(self) -> str | None:
+        """Access that goes on after it is revoked, such as a running activation."""
+
+
+def lapsed(resource: Resource) -> Observation | None:
+    return resource.lapsed() if isinstance(resource, Scheduled) else None
+
+
+def is_input(resource: Resource, path: Path) -> bool:
+    """Whether a path in `desired` is also the place of an input, where a refresh can show drift."""
+    return path[0] in resource.Inputs.model_fields and not isinstance(resource, Scheduled)

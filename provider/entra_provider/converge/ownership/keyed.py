@@ -1,0 +1,173 @@
+"""Finds or creates an entity that has a unique key, so that its create is safe to repeat.
+
+The key is an input, such as a user's sign-in name, or else the marker itself, such as a group's `uniqueName`.
+A marker ends in a generation, which counts up so that a replacement can exist beside the object that it replaces.
+"""
+
+from typing import Any
+
+from entra_provider.azure.error_table import ALREADY_THERE, ErrorClass, classify, if_readable
+from entra_provider.azure.errors import ApiError, Problem
+from entra_provider.converge.consistency.polling import monotonic
+from entra_provider.converge.consistency.removal import remove
+from entra_provider.converge.consistency.waiting import Wait
+from entra_provider.converge.inputs import deletes_first
+from entra_provider.converge.ownership.entity import Entity, is_live, match_of_unanswered_create, take
+from entra_provider.converge.ownership.marker import Marker, Match
+from entra_provider.converge.ownership.search import Search
+from entra_provider.converge.program.claims import object_key
+from entra_provider.converge.program.stack import Stored
+from entra_provider.values.model import UNIQUE
+
+MOST_GENERATIONS = 100
+
+
+class KeyedSearch(Search):
+    def __init__(self, wait: Wait, entity: Entity, marker: Marker[Any]) -> None:
+        super().__init__(wait, entity, marker)
+        self.key_is_marker = marker.allows_duplicates(entity)
+        self.generation = -1
+        self.refused_since: float | None = None
+
+    def _next_generation(self) -> None:
+        self.generation += 1
+        self.refused_since = None
+        self.entity.memory.marker = self.origin.marker(self.marker.name(self.entity), self.generation)
+
+    async def _match(self) -> Match | None:
+        return await self.marker.first_match(self.entity)
+
+    async def find_or_create(self) -> bool:
+        self._next_generation()
+        while True:
+            # Look first, since a create may overwrite an object that has the key.
+            match = await self.wait.read(self._match)
+            answer = None if match else await self._create()
+            if isinstance(answer, str):
+                self._take_new(answer)
+                return True
+            is_there = answer is not None and answer.code == ALREADY_THERE
+            if not is_there and await self._is_in_recycle_bin(match):
+                # Only one generation, since a live object may have the next marker although a deleted one has it too.
+                self._next_generation()
+                continue
+            if answer and classify(answer).error_class is ErrorClass.PERMANENT:
+                await self.wait.back_off_or_raise(answer)
+            match = await self.wait.agree(self._match, self.wait.conclusive_reads)
+            if match and await self._accept(match):
+                return False
+            if answer and not match:
+                await self._await_unseen_match(answer)
+
+    async def made_by_unfinished_create(self) -> Match | None:
+        match = await match_of_unanswered_create(self.wait, self.entity, self.marker)
+        return match if match and match.marker == self.entity.memory.marker else None
+
+    async def made_by_killed_create(self) -> Match | None:
+        snapshot = await self.wait.run.stack.snapshot(self.origin.urn)
+        for _ in range(MOST_GENERATIONS):
+            self._next_generation()
+            match = await self.wait.agree(self._match, self.wait.confirming_reads)
+            is_stored = match and snapshot and snapshot.with_id(match.id, self.origin.kind)
+            if match and self.origin.has_made(match.marker) and not is_stored:
+                return match
+            if not (self.key_is_marker and (match or await self._is_in_recycle_bin(None))):
+                break
+        return None
+
+    async def _create(self) -> str | ApiError:
+        """The id, or an error. A permanent one is returned too: a deleted group may have our mail nickname."""
+        expected = [ErrorClass.EXISTS, ErrorClass.PERMANENT]
+        return await self.wait.retry_write(self.entity.create, expected, f"created {self.entity.label}")
+
+    async def _is_in_recycle_bin(self, match: Match | None) -> bool:
+        deleted = await self.wait.read(lambda: if_readable(self.marker.in_recycle_bin(self.entity))) or {}
+        return match.id in deleted if match else self.entity.memory.marker in deleted.values()
+
+    async def _await_unseen_match(self, error: ApiError) -> None:
+        self.refused_since = self.refused_since or monotonic()
+        if monotonic() - self.refused_since <= self.wait.window:
+            await self.wait.pause(f"{error}, but no read shows what has the name")
+        elif self.key_is_marker:
+            self._next_generation()  # no live object has it, so it is in a recycle bin that we cannot list
+        else:
+            raise self.wait.failure(str(error), "Something that we cannot see has that name. Choose another.")
+
+    async def _accept(self, match: Match) -> bool:
+        """Takes the match and returns true, or prepares another attempt, or raises."""
+        if not self.origin.has_made(match.marker):
+            if not getattr(self.entity.inputs, "use_existing", None):
+                raise self._not_ours(match, "this stack did not make it")
+            take(self.entity, match.id, owned=False)
+            return True
+        if self.entity.backend.lags and match.id in self.wait.run.removed:
+            await self.wait.pause("a replica still shows the object that this replaces")
+            return False
+        stored = await self._entry_of(match)
+        if await self._is_taken(match, stored):
+            await self._free_the_key(match, stored)
+            return False
+        if not (stored or self.wait.may_have_landed or await is_live(self.wait, self.entity, match)):
+            return False
+        if stored and await self._is_same_object(stored):
+            self._inherit(stored.values)
+        else:
+            await self._refuse_undeclared_links(match)
+            if self.predecessor and self.predecessor.context.record.has_placeholder_id:
+                self._inherit(self.predecessor.inputs.declared())
+        self._resume(match)
+        return True
+
+    async def _is_same_object(self, stored: Stored) -> bool:
+        """A directory object's id is never used again. An identity's is, by anybody who makes one of that name."""
+        if self.entity.backend.lags:
+            return True
+        as_stored = self._with_memory(self.entity.memory_type.of(stored.memory))
+        return await self.wait.read(as_stored.observe) is not None
+
+    def _is_outgoing(self, match: Match) -> bool:
+        """Whether this run is replacing it.
+
+        An identity that moves to another region is deleted first, and made again under the same id. An object
+        with that id is then the new one, which a killed run made.
+        """
+        old = self.predecessor
+        is_gone_already = deletes_first(self.entity) and old and old.has_id and old.id == match.id
+        return object_key(match.id) in self.wait.run.claims.outgoing and not is_gone_already
+
+    async def _entry_of(self, match: Match) -> Stored | None:
+        """Under `--replace`, only state tells the object that is being replaced from one that a killed run made."""
+        if self.wait.run.claims.on(object_key(match.id)) or self._is_outgoing(match):
+            return None
+        snapshot = await self.wait.run.stack.snapshot(self.origin.urn)
+        stored = snapshot.with_id(match.id, self.origin.kind) if snapshot else None
+        may_have_moved = snapshot is None or (stored and not self.key_is_marker)
+        if may_have_moved and not (self.wait.may_have_landed or (stored and stored.urn == self.origin.urn)):
+            # An alias may have moved the object to another resource, which has yet to be declared.
+            await self.wait.wait_until_idle()
+        return stored
+
+    async def _is_taken(self, match: Match, stored: Stored | None) -> bool:
+        if self.wait.run.claims.rival(object_key(match.id), self.origin) or self._is_outgoing(match):
+            return True
+        if not self.key_is_marker:
+            # In another resource's state, it is being renamed without an alias.
+            is_own = stored and stored.urn == self.origin.urn and not stored.is_replaced
+            return bool(is_own and not self.entity.Inputs.having(UNIQUE))
+        if stored and not (stored.is_replaced and self.predecessor):
+            return True
+        # An edit that is reverted after its replacement failed gets the first object again, if that fits.
+        return self.predecessor is not None and not await self._fits(match)
+
+    async def _free_the_key(self, match: Match, stored: Stored | None) -> None:
+        rival = self.wait.run.claims.rival(object_key(match.id), self.origin)
+        if self.key_is_marker:
+            self._next_generation()
+        elif stored and not rival:
+            # An application has one service principal. Deleting it here, and not before every replacement,
+            # keeps it when the new client_id is a mistake.
+            old = self._with_id(match.id)
+            await remove(Wait(old, self.wait.deadline), old.remove, old.id)
+        else:
+            owner = rival.name if rival else "the resource that is being replaced"
+            raise Problem(f"{self.origin.name}: {self.entity.label} belongs to {owner}. Choose another name.")

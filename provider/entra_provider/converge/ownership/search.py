@@ -1,0 +1,102 @@
+"""What the two ways of finding or creating an owned entity share: see `keyed.py` and `keyless.py`."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from entra_provider.azure.errors import Problem
+from entra_provider.converge.consistency.waiting import Wait
+from entra_provider.converge.inputs import with_additive
+from entra_provider.converge.ownership.entity import Entity, take
+from entra_provider.converge.ownership.marker import Marker, Match
+from entra_provider.converge.program.declared import Strength, claimants_of
+from entra_provider.converge.state.memory import Memory
+from entra_provider.values.compare import Difference, differences, first_few
+from entra_provider.values.model import Values
+
+
+class Search(ABC):
+    def __init__(self, wait: Wait, entity: Entity, marker: Marker[Any]) -> None:
+        self.wait = wait
+        self.entity = entity
+        self.marker = marker
+        self.origin = entity.context.origin
+        self.predecessor = wait.run.claims.predecessors.get(self.origin.urn)
+
+    @abstractmethod
+    async def find_or_create(self) -> bool:
+        """Takes the object that an interrupted run made, or makes one. Returns whether the object is new."""
+
+    @abstractmethod
+    async def made_by_unfinished_create(self) -> Match | None:
+        """For the delete of a resource whose create never got its reply."""
+
+    @abstractmethod
+    async def made_by_killed_create(self) -> Match | None:
+        """For `doctor`. It only reads."""
+
+    def _take_new(self, object_id: str) -> None:
+        take(self.entity, object_id, owned=True)
+        self.wait.run.made.add(object_id)
+
+    def _resume(self, match: Match) -> None:
+        take(self.entity, match.id, owned=True)
+        self.entity.memory.marker = match.marker
+        if not self.wait.may_have_landed:
+            self.entity.context.report.notice(f"Resumed {self.entity.label}, which this stack made earlier.")
+
+    def _inherit(self, earlier: Values) -> None:
+        """So that a tag which the object's earlier resource declared, and this one does not, is removed."""
+        self.entity.previous = with_additive(self.entity.inputs, earlier)
+
+    def _with_memory(self, memory: Memory) -> Entity:
+        context = self.entity.context
+        return type(self.entity)(
+            replace(context, record=replace(context.record, memory=memory)), self.entity.inputs
+        )
+
+    def _with_id(self, object_id: str) -> Entity:
+        return self._with_memory(replace(self.entity.memory, id=object_id))
+
+    async def _differences_of(self, match: Match) -> list[Difference] | None:
+        """How the object differs from what we declare. None if no read shows it."""
+        other = self._with_id(match.id)
+        observed = await self.wait.first_found(other.observe, self.wait.conclusive_reads)
+        return differences(other.desired(), observed.values) if observed else None
+
+    async def _fits(self, match: Match) -> bool:
+        """Whether updates can give the object all that we declare."""
+        wrong, other = await self._differences_of(match), self._with_id(match.id)
+        return wrong is not None and not any(
+            other.needs_replacing(each.path[0], each.observed) for each in wrong
+        )
+
+    async def _refuse_undeclared_links(self, match: Match) -> None:
+        """Anybody can compute a marker, and put it on a group that they own, to get the roles that we then grant.
+
+        Links that other resources declare are fine: an object that is restored from the recycle bin has those.
+        """
+        look = partial(self.entity.undeclared_links, match.id)
+        found = await self.wait.agree(look, self.wait.confirming_reads) or []
+        if found:  # a replica may still list what the last run revoked
+            found = await self.wait.agree(look, self.wait.conclusive_reads) or []
+        outputs = self.wait.run.claims.outputs
+        outputs[self.origin.urn] = {"id": match.id}
+        try:
+            claimants = await claimants_of(self.wait, [link.key for link in found])
+        finally:
+            del outputs[self.origin.urn]
+        declared = {key for key, claimant in claimants.items() if claimant.strength > Strength.PERHAPS}
+        if undeclared := [link.text for link in found if link.key not in declared]:
+            named = first_few(undeclared, most=5)
+            raise self._not_ours(
+                match, f"although it bears our marker, it has what we did not put there: {named}"
+            )
+
+    def _not_ours(self, match: Match, why: str) -> Problem:
+        return Problem(
+            f"{self.origin.name}: {self.entity.label} already exists, and {why}.\n"
+            f'  To take it over as it is, pass existing_id="{match.id}". '
+            "If you renamed the resource, give it an alias. Otherwise choose another name."
+        )
