@@ -3,7 +3,7 @@
 import json
 
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Response, reply
 from entra_sim.core.pipeline import Log
 from entra_sim.core.router import Routes
@@ -23,5 +23,5 @@ def advance(call: Call) -> Response:
         call.tenant.skip(json.loads(call.request.body)["seconds"])
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         message = f'Send {{"seconds": n}} with a number that is not negative. ({error})'
-        raise Refusal(400, "BadRequest", message) from None
+        raise ApiError(400, "BadRequest", message) from None
     return reply({"now": call.tenant.now})

@@ -6,7 +6,7 @@ from typing import Any
 
 from entra_sim import seed
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, parse_form, reply
 from entra_sim.core.router import Routes
 from entra_sim.core.tokens import AUDIENCES, Tokens
@@ -36,7 +36,7 @@ def metadata(call: Call) -> Response:
         "suffixes": {"keyVaultDns": "vault.invalid", "storage": "storage.invalid"},
     }
     if "api-version" not in call.query:
-        raise Refusal(400, "MissingApiVersionParameter", "The api-version query parameter is required.")
+        raise ApiError(400, "MissingApiVersionParameter", "The api-version query parameter is required.")
     return reply(cloud if call.query["api-version"] >= _FIRST_SINGLE_CLOUD_VERSION else [cloud])
 
 
@@ -138,7 +138,7 @@ def _decode(jwt: str) -> tuple[Json, Json]:
     raise _refusal(401, "invalid_client", 50027, "JWT token is invalid or malformed.")
 
 
-def _refusal(status: int, error: str, number: int, message: str) -> Refusal:
+def _refusal(status: int, error: str, number: int, message: str) -> ApiError:
     description = f"AADSTS{number}: {message}"
     body = {"error": error, "error_description": description, "error_codes": [number]}
-    return Refusal(status, error, description, body=body)
+    return ApiError(status, error, description, body=body)

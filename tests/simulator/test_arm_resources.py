@@ -4,7 +4,7 @@ import pytest
 
 from entra_sim import seed
 from entra_sim.arm import fixed, fresh
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from tests.simulator.cloud import Cloud, identity_id, refusal
 
 STORAGE = f"{fixed.RESOURCE_GROUP}/providers/Microsoft.Storage/storageAccounts/logs"
@@ -166,7 +166,7 @@ def test_arranging_what_exists_changes_it_and_refuses_a_malformed_identity():
         fresh.add(tenant, fixed.RESOURCE_GROUP, {"location": "eastus"})
         fresh.add(tenant, fixed.API_MANAGEMENT, {"sku": {"name": "Premium"}})
         for block in ({"type": 5}, {"type": "UserAssigned", "userAssignedIdentities": {STORAGE: {}}}):
-            with pytest.raises(Refusal):
+            with pytest.raises(ApiError):
                 fresh.add(tenant, fixed.WEB_APP, {"identity": block})
     assert cloud.get(fixed.RESOURCE_GROUP)["location"] == "eastus"
     gateway = cloud.get(fixed.API_MANAGEMENT)

@@ -7,7 +7,7 @@ from entra_sim.arm.host_identity import Identities
 from entra_sim.arm.kind import Kind, Write
 from entra_sim.arm.web_apps import patch_merges
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, reply
 from entra_sim.core.router import Routes
 from entra_sim.core.tenant import Tenant
@@ -118,7 +118,7 @@ def get_operation(call: Call) -> Response:
     if operation.ended is None:
         return Response(202, headers)
     if operation.error:
-        raise Refusal(400, operation.error["code"], operation.error["message"])
+        raise ApiError(400, operation.error["code"], operation.error["message"])
     return ApiManagement().show(call, scopes.require(call.tenant, operation.resource_id))
 
 
@@ -144,7 +144,7 @@ def _check_idle(call: Call, row: Json) -> None:
         message = (
             f"The API Service {row['name']} is transitioning at this time. Please try the request later."
         )
-        raise Refusal(409, "ServiceLocked", message)
+        raise ApiError(409, "ServiceLocked", message)
 
 
 def _check_required(call: Call, body: Json) -> None:
@@ -181,7 +181,7 @@ def _check_link(service: Json, linked_id: str, resource_type: str) -> None:
     linked = ids.parse(linked_id)
     if linked is None:
         message = f"Property id '{linked_id}' is invalid. Expect fully qualified resource Id."
-        raise Refusal(400, "LinkedInvalidPropertyId", message)
+        raise ApiError(400, "LinkedInvalidPropertyId", message)
     if not linked.is_a(resource_type) or ids.subscription_of(linked_id) != ids.subscription_of(service["id"]):
         raise _invalid(f"'{linked_id}' must be of type {resource_type}, in the service's subscription.")
 
@@ -197,5 +197,5 @@ def _less_what_is_ignored(
     return new, identities
 
 
-def _invalid(message: str) -> Refusal:
-    return Refusal(400, "ValidationError", message)
+def _invalid(message: str) -> ApiError:
+    return ApiError(400, "ValidationError", message)

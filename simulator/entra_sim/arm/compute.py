@@ -6,7 +6,7 @@ from entra_sim.arm import evidence, gate, host_identity, ids, operations, scopes
 from entra_sim.arm.host_identity import USERS, Identities
 from entra_sim.arm.kind import Kind, Write
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, reply
 from entra_sim.core.router import Routes
 from entra_sim.core.tenant import Tenant
@@ -36,7 +36,7 @@ class Compute(Kind):
     def write(self, call: Call, write: Write) -> Response:
         tenant, old = call.tenant, write.old
         if old and call.request.headers.get("if-match", "*") not in ("*", old["etag"]):
-            raise Refusal(412, "PreconditionFailed", "The etag in If-Match is not the resource's.")
+            raise ApiError(412, "PreconditionFailed", "The etag in If-Match is not the resource's.")
         merges = call.request.method == "PATCH"
         identities = host_identity.wanted(call, write.new, write.body, merges=merges)
         etag = int(old["etag"].strip('"')) + 1 if old else 1

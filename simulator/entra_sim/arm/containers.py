@@ -6,7 +6,7 @@ from entra_sim import seed
 from entra_sim.arm import fixed, gate, ids, scopes, wire
 from entra_sim.arm.kind import check_location, read_tags
 from entra_sim.core.call import GUID, Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, reply
 from entra_sim.core.paging import page
 from entra_sim.core.router import Routes
@@ -73,7 +73,7 @@ def put_management_group(call: Call) -> Response:
         asked = wire.optional(asked, step, dict) or {}
     parent = wire.optional(asked, "id", str) or fixed.ROOT_MANAGEMENT_GROUP
     if not ids.is_management_group(parent):
-        raise Refusal(400, "BadRequest", f"The parent '{parent}' is not a management group.")
+        raise ApiError(400, "BadRequest", f"The parent '{parent}' is not a management group.")
     scopes.require(call.tenant, parent)
     return reply(add_management_group(call.tenant, call.params["name"], parent))
 
@@ -93,7 +93,7 @@ def get_subscription(call: Call) -> Response:
 def put_subscription(call: Call) -> Response:
     """Azure has no such call. It lets a `Sim-Primary` request arrange a second subscription."""
     if not call.tenant.settled or not GUID.match(call.params["subscription"]):
-        raise Refusal(405, "MethodNotAllowed", "The HTTP method 'PUT' is not supported for a subscription.")
+        raise ApiError(405, "MethodNotAllowed", "The HTTP method 'PUT' is not supported for a subscription.")
     known = scopes.find(call.tenant, call.request.path)
     return reply(known or add_subscription(call.tenant, call.params["subscription"]))
 
@@ -122,7 +122,7 @@ def put_resource_group(call: Call) -> Response:
     subscription = scopes.require(call.tenant, ids.subscription_of(call.request.path))
     name, body, old = call.params["name"], call.json(), scopes.find(call.tenant, call.request.path)
     if not _GROUP_NAME.fullmatch(name):
-        raise Refusal(400, "InvalidResourceGroup", f"The provided resource group name '{name}' is invalid.")
+        raise ApiError(400, "InvalidResourceGroup", f"The provided resource group name '{name}' is invalid.")
     location, tags = check_location(call, body, old), read_tags(body)
     row = old or add_resource_group(call.tenant, subscription["id"], name, location)
     return reply(scopes.save(call.tenant, {**row, "tags": tags or {}}), 200 if old else 201)

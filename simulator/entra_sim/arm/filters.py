@@ -5,7 +5,7 @@ from collections.abc import Collection
 from entra_sim.arm import rbac, scopes
 from entra_sim.core import odata
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 
 
 class GrantFilter:
@@ -46,7 +46,7 @@ def terms_of(call: Call, supported: Collection[str]) -> dict[str, str]:
     terms = _conjuncts(odata.parse(text)) if text else {}
     if not terms.keys() <= set(supported):
         message = f"The filter '{text}' is not supported. Supported terms: {', '.join(supported)}."
-        raise Refusal(400, "UnsupportedQuery", message)
+        raise ApiError(400, "UnsupportedQuery", message)
     return terms
 
 

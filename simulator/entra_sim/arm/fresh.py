@@ -29,7 +29,7 @@ def populate(tenant: Tenant) -> None:
 def add(tenant: Tenant, scope: str, body: Json | None = None) -> Json:
     """Makes sure that a scope or resource exists, and all above it, and lays `body` over it.
 
-    Raises ValueError if `scope` is not an id, and `Refusal` for a malformed `identity`.
+    Raises ValueError if `scope` is not an id, and `ApiError` for a malformed `identity`.
     """
     row = scopes.find(tenant, scope) or _make(tenant, scope)
     if not body:

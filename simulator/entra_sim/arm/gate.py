@@ -3,7 +3,7 @@
 from entra_sim import seed
 from entra_sim.arm import ids, rbac, scopes, throttling, versions
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 
 _VERBS = {"GET": "read", "DELETE": "delete"}
 
@@ -28,8 +28,8 @@ def admit_extension(call: Call, collection: str) -> str:
     return str(scopes.require(call.tenant, scope)["id"])
 
 
-def forbidden(call: Call, action: str, scope: str) -> Refusal:
-    return Refusal(
+def forbidden(call: Call, action: str, scope: str) -> ApiError:
+    return ApiError(
         403,
         "AuthorizationFailed",
         f"The client '{seed.CLIENT_ID}' with object id '{call.caller.object_id}' does not have authorization "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from entra_sim import seed
 from entra_sim.arm import ids, rbac, scopes, wire
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json
 from entra_sim.core.tenant import Tenant
 from entra_sim.directory import model
@@ -107,14 +107,14 @@ def _read_type(block: Json) -> tuple[bool, bool]:
 
 def _check_entries(call: Call, host: Json, entries: Json, *, takes_echo: bool) -> None:
     if len({key.lower() for key in entries}) < len(entries):
-        raise Refusal(400, "DuplicateIdentityIds", "The request contains duplicate identity ids.")
+        raise ApiError(400, "DuplicateIdentityIds", "The request contains duplicate identity ids.")
     held = {key.lower(): value for key, value in host.get("identity", {}).get(USERS, {}).items()}
     for key, value in entries.items():
         _check_key(key)
         if value is None and call.request.method == "PATCH":
             continue
         if value != {} and not (takes_echo and value and value == held.get(key.lower())):
-            raise Refusal(
+            raise ApiError(
                 400,
                 "InvalidIdentityValues",
                 f"Invalid value for the identities '{key}'. The 'UserAssignedIdentities' property keys "
@@ -125,7 +125,7 @@ def _check_entries(call: Call, host: Json, entries: Json, *, takes_echo: bool) -
 
 def _check_key(key: str) -> None:
     if ids.parse(key) is None:
-        raise Refusal(
+        raise ApiError(
             400,
             "LinkedInvalidPropertyId",
             f"Property id '{key}' at path '' is invalid. Expect fully qualified resource Id that start with "
@@ -136,7 +136,7 @@ def _check_key(key: str) -> None:
 def _check_assignable(call: Call, host: Json, key: str) -> None:
     action = f"{IDENTITY}/assign/action"
     if not rbac.allows(call.tenant, call.caller.object_id, action, key):
-        raise Refusal(
+        raise ApiError(
             403,
             "LinkedAuthorizationFailed",
             f"The client has permission to write on scope '{host['id']}'; however, it does not have "
@@ -145,7 +145,7 @@ def _check_assignable(call: Call, host: Json, key: str) -> None:
         )
     if (scopes.find(call.tenant, key) or {}).get("type") != IDENTITY:
         cause = f"""{{"error":{{"code":"BadRequest","message":"Resource '{key}' was not found."}}}}"""
-        raise Refusal(
+        raise ApiError(
             400,
             "FailedIdentityOperation",
             f"Identity operation for resource '{host['id']}' failed with error 'Failed to perform resource "
@@ -153,5 +153,5 @@ def _check_assignable(call: Call, host: Json, key: str) -> None:
         )
 
 
-def _invalid(message: str) -> Refusal:
-    return Refusal(400, "InvalidParameter", message)
+def _invalid(message: str) -> ApiError:
+    return ApiError(400, "InvalidParameter", message)

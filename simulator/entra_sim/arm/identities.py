@@ -9,7 +9,7 @@ from entra_sim.arm.host_identity import IDENTITY, Identities
 from entra_sim.arm.ids import ResourceId
 from entra_sim.arm.kind import Kind, Write
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, reply
 from entra_sim.core.tenant import Tenant
 from entra_sim.directory import model
@@ -74,7 +74,7 @@ class FederatedCredential(Kind):
 
     def write(self, call: Call, write: Write) -> Response:
         if call.request.method == "PATCH":
-            raise Refusal(405, "MethodNotAllowed", "A federated identity credential cannot be patched.")
+            raise ApiError(405, "MethodNotAllowed", "A federated identity credential cannot be patched.")
         row = write.new
         _check_credential(row)
         others = [each for each in scopes.below(call.tenant, _identity_of(row)) if each["id"] != row["id"]]
@@ -108,7 +108,7 @@ def _take_turn(call: Call, credential: Json) -> None:
     """Handlers take no time, so a write counts as still running for a moment after its reply."""
     identity, busy_until = _identity_of(credential), call.tenant.state(_CredentialWrites).busy_until
     if call.fires(evidence.FEDERATED_CREDENTIAL_CONFLICT, due=call.now < busy_until.get(identity, -math.inf)):
-        raise Refusal(
+        raise ApiError(
             409,
             "ConcurrentFederatedIdentityCredentialsWritesForSingleManagedIdentity",
             f"Too many Federated Identity Credentials are written concurrently for the managed identity "
@@ -126,5 +126,5 @@ def _trust(credential: Json) -> tuple[object, object]:
     return credential["properties"].get("issuer"), credential["properties"].get("subject")
 
 
-def _bad_request(message: str) -> Refusal:
-    return Refusal(400, "BadRequest", message)
+def _bad_request(message: str) -> ApiError:
+    return ApiError(400, "BadRequest", message)

@@ -6,7 +6,7 @@ from entra_sim.arm import fixed, host_identity, scopes, wire
 from entra_sim.arm.host_identity import Identities
 from entra_sim.arm.ids import ResourceId
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, reply
 from entra_sim.core.tenant import Tenant
 
@@ -64,12 +64,12 @@ def check_location(call: Call, body: Json, old: Json | None) -> str:
     """The resource's location, which a PUT must give and nothing can change."""
     location = wire.optional(body, "location", str)
     if not location and call.request.method == "PUT" and not call.tenant.settled:
-        raise Refusal(400, "LocationRequired", "The location property is required for this definition.")
+        raise ApiError(400, "LocationRequired", "The location property is required for this definition.")
     if old is None:
         return location or fixed.LOCATION
     if location and _region(location) != _region(old["location"]):
         message = f"The resource '{old['name']}' already exists in location '{old['location']}'."
-        raise Refusal(409, "InvalidResourceLocation", message)
+        raise ApiError(409, "InvalidResourceLocation", message)
     return str(old["location"])
 
 
@@ -81,8 +81,8 @@ def read_tags(body: Json) -> Json | None:
     tags = wire.optional(body, "tags", dict)
     for name, value in (tags or {}).items():
         if set(name) & set("<>%&\\?/") or len(name) > 512:
-            raise Refusal(400, "InvalidTagNameCharacters", f"The tag name '{name}' is not valid.")
+            raise ApiError(400, "InvalidTagNameCharacters", f"The tag name '{name}' is not valid.")
         if not isinstance(value, str) or len(value) > 256:
             message = f"The value of tag '{name}' must be a string of at most 256 characters."
-            raise Refusal(400, "InvalidTagValueLength", message)
+            raise ApiError(400, "InvalidTagValueLength", message)
     return tags

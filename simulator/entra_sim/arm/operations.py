@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from entra_sim.arm import evidence, scopes
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.evidence import Duration
 from entra_sim.core.http import Json
 from entra_sim.core.tenant import Tenant
@@ -62,4 +62,4 @@ def preempt(tenant: Tenant, row: Json) -> None:
 def require(tenant: Tenant, name: str) -> Operation:
     if operation := tenant.state(_Operations).by_name.get(name.lower()):
         return operation
-    raise Refusal(404, "NotFound", f"The operation '{name}' was not found.")
+    raise ApiError(404, "NotFound", f"The operation '{name}' was not found.")

@@ -4,7 +4,7 @@ from entra_sim.arm import api_management, compute, gate, identities, ids, scopes
 from entra_sim.arm.host_identity import IDENTITY
 from entra_sim.arm.kind import Kind, Write, check_location, read_tags
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, no_content
 from entra_sim.core.paging import page
 from entra_sim.core.router import Routes
@@ -60,7 +60,7 @@ def write_resource(call: Call) -> Response:
     target = _target(call, call.request.path)
     kind, parent = kind_of(target.type), _require_parent(call, target)
     if len(target.name) > 260 or set(target.name) & set("<>%&:\\?"):
-        raise Refusal(400, "InvalidResourceName", f"The resource name '{target.name}' is not valid.")
+        raise ApiError(400, "InvalidResourceName", f"The resource name '{target.name}' is not valid.")
     if call.request.method == "PATCH":
         old: Json | None = scopes.require(call.tenant, target.text)
     else:
@@ -83,7 +83,7 @@ def delete_resource(call: Call) -> Response:
 def _target(call: Call, path: str) -> ids.ResourceId:
     target = ids.parse(path)
     if target is None:
-        raise Refusal(400, "InvalidResourceId", f"'{call.request.path}' is not the id of a resource.")
+        raise ApiError(400, "InvalidResourceId", f"'{call.request.path}' is not the id of a resource.")
     _refuse_authorization_types(call.params["rest"])
     gate.admit(call, target.text, target.type)
     return target
@@ -93,7 +93,7 @@ def _refuse_authorization_types(path: str) -> None:
     """Those that exist have routes of their own. Storing a misspelt one would hide the mistake."""
     if "microsoft.authorization/" in path.lower():
         message = "The resource type could not be found in the namespace 'Microsoft.Authorization'."
-        raise Refusal(404, "InvalidResourceType", message)
+        raise ApiError(404, "InvalidResourceType", message)
 
 
 def _require_parent(call: Call, target: ids.ResourceId) -> Json:
@@ -106,7 +106,7 @@ def _require_parent(call: Call, target: ids.ResourceId) -> Json:
         message = (
             f"Failed to perform the request, because the parent resource '{target.parent}' was not found."
         )
-        raise Refusal(404, "ParentResourceNotFound", message)
+        raise ApiError(404, "ParentResourceNotFound", message)
     return scopes.require(call.tenant, target.parent)
 
 

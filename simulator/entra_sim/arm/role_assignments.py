@@ -6,7 +6,7 @@ from entra_sim.arm.builtin_roles import GUIDS
 from entra_sim.arm.filters import GrantFilter
 from entra_sim.arm.lag import too_new
 from entra_sim.core.call import GUID, Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, no_content, reply
 from entra_sim.core.paging import page
 from entra_sim.core.router import Routes
@@ -42,7 +42,7 @@ def get_assignment(call: Call) -> Response:
     scope, name = gate.admit_extension(call, "roleAssignments"), call.params["name"]
     row = call.replica.get(rbac.ASSIGNMENTS, name.lower())
     if row is None or row["scope"].lower() != scope.lower():
-        raise Refusal(404, "RoleAssignmentNotFound", f"The role assignment '{name}' is not found.")
+        raise ApiError(404, "RoleAssignmentNotFound", f"The role assignment '{name}' is not found.")
     return reply(_show(row))
 
 
@@ -51,7 +51,7 @@ def put_assignment(call: Call) -> Response:
     scope, name = gate.admit_extension(call, "roleAssignments"), call.params["name"]
     if not GUID.match(name):
         message = f"The role assignment ID '{name}' is not valid. The role assignment ID must be a GUID."
-        raise Refusal(400, "InvalidRoleAssignmentId", message)
+        raise ApiError(400, "InvalidRoleAssignmentId", message)
     asked = wire.only(wire.required(call.json(), "properties", dict), (*_WRITABLE, *_IGNORED))
     role = require_role(call, wire.required(asked, "roleDefinitionId", str), scope)
     principal = _require_principal(call, asked)
@@ -79,7 +79,7 @@ def delete_assignment(call: Call) -> Response:
         return no_content()
     if _is_last_owner(call, row) and not call.tenant.settled:
         message = "Cannot delete the last RBAC admin assignment"
-        raise Refusal(412, "CannotDeleteLastRbacAdminAssignment", message)
+        raise ApiError(412, "CannotDeleteLastRbacAdminAssignment", message)
     rbac.unassign(call.tenant, row)
     return reply(_show(row))
 
@@ -95,10 +95,10 @@ def require_role(call: Call, role_definition_id: str, scope: str) -> str:
     guid = ids.role_guid(role_definition_id)
     if guid is None or not GUID.match(guid):
         message = f"The role definition ID '{role_definition_id}' is not valid."
-        raise Refusal(400, "InvalidRoleDefinitionId", message)
+        raise ApiError(400, "InvalidRoleDefinitionId", message)
     if rbac.find_role(call.tenant, call.replica, guid, scope) is None:
         message = f"The specified role definition with ID '{guid.replace('-', '')}' does not exist."
-        raise Refusal(400, "RoleDefinitionDoesNotExist", message)
+        raise ApiError(400, "RoleDefinitionDoesNotExist", message)
     return guid
 
 
@@ -108,7 +108,7 @@ def read_condition(asked: Json) -> Json:
     version = wire.optional(asked, "conditionVersion", str) or "2.0"
     if condition and (version != "2.0" or condition.count("(") != condition.count(")")):
         message = "The given role assignment condition is invalid."
-        raise Refusal(400, "InvalidCreateOrUpdateRoleAssignmentRequest", message)
+        raise ApiError(400, "InvalidCreateOrUpdateRoleAssignmentRequest", message)
     return {"condition": condition, "conditionVersion": condition and version}
 
 
@@ -117,13 +117,13 @@ def _require_principal(call: Call, asked: Json) -> Json:
     claimed = wire.optional(asked, "principalType", str)
     if not GUID.match(principal_id):
         message = f"The Principal ID '{principal_id}' is not valid. Principal ID must be a GUID."
-        raise Refusal(400, "InvalidPrincipalId", message)
+        raise ApiError(400, "InvalidPrincipalId", message)
     principal = model.find_principal(call.primary, principal_id)
     vouched_for = wire.choice(claimed, ("User", "ServicePrincipal"))
     if principal is None or (
         not vouched_for and too_new(call, principal_id, evidence.PRINCIPAL_NOT_FOUND, evidence.PRINCIPAL_LAG)
     ):
-        raise Refusal(
+        raise ApiError(
             400,
             "PrincipalNotFound",
             f"Principal {principal_id.replace('-', '')} does not exist in the directory {seed.TENANT_ID}. "
@@ -132,7 +132,7 @@ def _require_principal(call: Call, asked: Json) -> Json:
         )
     actual = model.principal_type(principal)
     if claimed and claimed.lower() != actual.lower():
-        raise Refusal(
+        raise ApiError(
             400,
             "UnmatchedPrincipalType",
             f"The PrincipalId '{principal_id.replace('-', '')}' has type '{actual}', which is different from "
@@ -147,12 +147,12 @@ def _same_assignment(call: Call, name: str, scope: str, role: str, principal_id:
     by_content = rbac.find_assignment(call.primary, scope, role, principal_id)
     if by_name and by_name is not by_content:
         message = "Tenant ID, application ID, principal ID, and scope are not allowed to be updated."
-        raise Refusal(400, "RoleAssignmentUpdateNotPermitted", message)
+        raise ApiError(400, "RoleAssignmentUpdateNotPermitted", message)
     if by_content and not by_name:
         message = "The role assignment already exists."
         if call.tenant.chance.random() < 0.5:  # only some servers name it
             message += f" The ID of the existing role assignment is {by_content['name'].replace('-', '')}."
-        raise Refusal(409, "RoleAssignmentExists", message)
+        raise ApiError(409, "RoleAssignmentExists", message)
     return by_name
 
 

@@ -4,7 +4,7 @@ from entra_sim.arm import gate, ids, rbac, scopes, wire
 from entra_sim.arm.builtin_roles import BUILT_IN, GUIDS
 from entra_sim.arm.filters import terms_of
 from entra_sim.core.call import GUID, Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, no_content, reply
 from entra_sim.core.paging import page
 from entra_sim.core.router import Routes
@@ -33,7 +33,7 @@ def get_definition(call: Call) -> Response:
     role = rbac.find_role(call.tenant, call.replica, guid, "/")
     if role is None:
         message = f"The specified role definition with ID '{guid}' does not exist."
-        raise Refusal(404, "RoleDefinitionDoesNotExist", message)
+        raise ApiError(404, "RoleDefinitionDoesNotExist", message)
     return reply(_show(role, scope))
 
 
@@ -45,7 +45,7 @@ def put_definition(call: Call) -> Response:
     namesake = call.primary.first(rbac.CUSTOM_ROLES, "roleName", name)
     if wire.choice(name, GUIDS) or (namesake and namesake["name"] != guid):
         message = "A custom role with the same name already exists in this directory. Use a different name."
-        raise Refusal(409, "RoleDefinitionWithSameNameExists", message)
+        raise ApiError(409, "RoleDefinitionWithSameNameExists", message)
     old, now = call.primary.get(rbac.CUSTOM_ROLES, guid), wire.stamp(call.now)
     role = {
         "name": guid,
@@ -72,7 +72,7 @@ def delete_definition(call: Call) -> Response:
         return no_content()
     if call.primary.find(rbac.ASSIGNMENTS, "role", guid):
         message = "There are existing role assignments referencing role."
-        raise Refusal(409, "RoleDefinitionHasAssignments", message)
+        raise ApiError(409, "RoleDefinitionHasAssignments", message)
     call.store.delete(rbac.CUSTOM_ROLES, guid)
     return reply(_show(role, scope))
 
@@ -80,7 +80,7 @@ def delete_definition(call: Call) -> Response:
 def _custom_guid(call: Call) -> str:
     guid = call.params["name"].lower()
     if not GUID.match(guid) or guid in BUILT_IN:
-        raise Refusal(400, "InvalidRoleDefinitionId", f"'{guid}' cannot be the ID of a custom role.")
+        raise ApiError(400, "InvalidRoleDefinitionId", f"'{guid}' cannot be the ID of a custom role.")
     return guid
 
 
@@ -88,7 +88,7 @@ def _assignable_scopes(call: Call, asked: Json) -> list[str]:
     assignable = wire.strings(asked, "assignableScopes")
     if not assignable or not all(scopes.find(call.tenant, scope) for scope in assignable):
         message = "A custom role needs at least one assignable scope, and each must exist."
-        raise Refusal(400, "InvalidAssignableScope", message)
+        raise ApiError(400, "InvalidAssignableScope", message)
     return assignable
 
 

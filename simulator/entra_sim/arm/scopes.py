@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from entra_sim.arm import fixed, ids
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json
 from entra_sim.core.store import Table
 from entra_sim.core.tenant import Tenant
@@ -78,17 +78,19 @@ def require(tenant: Tenant, scope: str) -> Json:
         return {"id": "/", "name": "/", "type": "tenant"}
     name = scope.rpartition("/")[2]
     if ids.is_management_group(scope):
-        raise Refusal(404, "ManagementGroupNotFound", f"The management group '{name}' cannot be found.")
+        raise ApiError(404, "ManagementGroupNotFound", f"The management group '{name}' cannot be found.")
     subscription = ids.subscription_of(scope)
     if not subscription:
-        raise Refusal(404, "MissingSubscription", "The request did not have a subscription or a valid scope.")
+        raise ApiError(
+            404, "MissingSubscription", "The request did not have a subscription or a valid scope."
+        )
     if subscription == scope.lower():
-        raise Refusal(404, "SubscriptionNotFound", f"The subscription '{name}' could not be found.")
+        raise ApiError(404, "SubscriptionNotFound", f"The subscription '{name}' could not be found.")
     require(tenant, subscription)
     if resource := ids.parse(scope):
         require(tenant, f"{subscription}/resourceGroups/{resource.group}")
         where = f"'{resource.type}/{name}' under resource group '{resource.group}'"
-        raise Refusal(404, "ResourceNotFound", f"The Resource {where} was not found.")
+        raise ApiError(404, "ResourceNotFound", f"The Resource {where} was not found.")
     if scope.lower() == f"{subscription}/resourcegroups/{name.lower()}":
-        raise Refusal(404, "ResourceGroupNotFound", f"Resource group '{name}' could not be found.")
-    raise Refusal(400, "InvalidResourceId", f"The scope '{scope}' is not a valid resource id.")
+        raise ApiError(404, "ResourceGroupNotFound", f"Resource group '{name}' could not be found.")
+    raise ApiError(400, "InvalidResourceId", f"The scope '{scope}' is not a valid resource id.")

@@ -4,7 +4,7 @@ import math
 
 from entra_sim.arm import evidence
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 
 _BUCKETS = {"read": (250, 25), "write": (200, 10), "delete": (200, 10)}  # size, and refill per second
 
@@ -16,7 +16,7 @@ class _Limits:
 
 
 def check(call: Call, resource_type: str, verb: str) -> None:
-    if call.calm:
+    if call.fault_free:
         return
     limits = call.tenant.state(_Limits)
     _take_token(call, limits, verb)
@@ -40,7 +40,7 @@ def _take_token(call: Call, limits: _Limits, verb: str) -> None:
     limits.buckets[verb] = (max(tokens - 1, 0), call.now)
 
 
-def _throttled(code: str, verb: str, seconds: float) -> Refusal:
+def _throttled(code: str, verb: str, seconds: float) -> ApiError:
     wait = str(math.ceil(seconds))
     message = f"Number of '{verb}' requests exceeded the limit. Please try again after '{wait}' seconds."
-    return Refusal(429, code, message, headers={"Retry-After": wait})
+    return ApiError(429, code, message, headers={"Retry-After": wait})

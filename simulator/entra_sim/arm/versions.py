@@ -3,7 +3,7 @@
 import re
 
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 
 _FORM = re.compile(r"20\d\d-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])(-(preview|beta|privatepreview))?")
 
@@ -44,11 +44,11 @@ _VERSIONS = {name: versions.split() for name, versions in _PUBLISHED.items()}
 def check(call: Call, resource_type: str) -> None:
     """Other types, and `Sim-Primary` requests, may use any version that is well formed."""
     if not _FORM.fullmatch(call.version):
-        raise Refusal(400, "InvalidApiVersionParameter", f"The api-version '{call.version}' is invalid.")
+        raise ApiError(400, "InvalidApiVersionParameter", f"The api-version '{call.version}' is invalid.")
     name = resource_type.lower()
     published = _VERSIONS.get(name) or _VERSIONS.get(name.partition("/")[0])
     if published and call.version not in published and not call.tenant.settled:
-        raise Refusal(
+        raise ApiError(
             400,
             "NoRegisteredProviderFound",
             f"No registered resource provider found for API version '{call.version}' and type "

@@ -4,7 +4,7 @@ from entra_sim.arm import evidence, host_identity, scopes, wire
 from entra_sim.arm.ids import ResourceId
 from entra_sim.arm.kind import Kind, Write
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, reply
 
 WEB_APP = "Microsoft.Web/sites"
@@ -54,4 +54,4 @@ def _take_lock(call: Call) -> None:
         }
         details = [{"Message": _LOCKED}, {"Code": "429"}, {"ErrorEntity": entity}]
         body = {"Code": "429", "Message": _LOCKED, "Target": None, "Details": details, "Innererror": None}
-        raise Refusal(429, "429", _LOCKED, body=body)
+        raise ApiError(429, "429", _LOCKED, body=body)

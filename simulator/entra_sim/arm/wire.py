@@ -4,15 +4,15 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json
 
 Value = TypeVar("Value")
 
 
-def invalid_content(reason: str) -> Refusal:
+def invalid_content(reason: str) -> ApiError:
     message = f"The request content was invalid and could not be deserialized: '{reason}'."
-    return Refusal(400, "InvalidRequestContent", message)
+    return ApiError(400, "InvalidRequestContent", message)
 
 
 def optional(body: Json, name: str, kind: type[Value]) -> Value | None:

@@ -4,7 +4,7 @@ import json
 import math
 import re
 
-from entra_sim.core.errors import Refusal, denied
+from entra_sim.core.errors import ApiError, denied
 from entra_sim.core.evidence import Fault
 from entra_sim.core.http import Api, Json, Request
 from entra_sim.core.store import View
@@ -17,17 +17,17 @@ GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\Z", re.IGNORECASE)
 class Call:
     """Handlers read and check references on `replica`, decide uniqueness on `primary`, write to `store`.
 
-    A GET that read an outdated row is run again, calm, to learn whether the primary's answer differs. So a
-    GET handler must change nothing.
+    A GET that read an outdated row is run again without lag or faults, to learn whether the primary's answer
+    differs. So a GET handler must change nothing.
     """
 
-    def __init__(self, tenant: Tenant, request: Request, api: Api, version: str, *, calm: bool) -> None:
+    def __init__(self, tenant: Tenant, request: Request, api: Api, version: str, *, fault_free: bool) -> None:
         self.tenant = tenant
         self.request = request
         self.api = api
         self.version = version
         """`v1.0` or `beta` on Graph, the `api-version` on Resource Manager."""
-        self.calm = calm
+        self.fault_free = fault_free
         """True when no lag and no fault may apply."""
         self.now = tenant.now
         self.query = request.query
@@ -51,13 +51,13 @@ class Call:
 
     def behind(self, seconds: float) -> View:
         """The store as it was `seconds` ago. For a service that trails the replica, add `lag`."""
-        view = View(self.store, math.inf if self.calm or seconds <= 0 else self.now - seconds)
+        view = View(self.store, math.inf if self.fault_free or seconds <= 0 else self.now - seconds)
         self.views.append(view)
         return view
 
     def fires(self, fault: Fault, *, due: bool = True) -> bool:
         """Whether `fault` strikes now; if so it is logged. An injected fault strikes even if not `due`."""
-        if self.calm:
+        if self.fault_free:
             return False
         board = self.tenant.faults
         if board.take_injection(fault, self.request) or (due and board.roll(fault)):
@@ -85,7 +85,7 @@ class Call:
         graph = self.api == "graph"
         if "json" not in self.request.headers.get("content-type", "").lower():
             code = "Request_BadRequest" if graph else "UnsupportedMediaType"
-            raise Refusal(400 if graph else 415, code, "The Content-Type header must be application/json.")
+            raise ApiError(400 if graph else 415, code, "The Content-Type header must be application/json.")
         try:
             body = json.loads(self.request.body)
         except (ValueError, RecursionError):
@@ -93,12 +93,12 @@ class Call:
         if isinstance(body, dict):
             return body
         if graph:
-            raise Refusal(
+            raise ApiError(
                 400,
                 "BadRequest",
                 "Unable to read JSON request payload. Please ensure Content-Type header is set and payload "
                 "is of valid JSON format.",
             )
-        raise Refusal(
+        raise ApiError(
             400, "InvalidRequestContent", "The request content was invalid and could not be deserialized."
         )

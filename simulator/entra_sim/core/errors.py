@@ -6,7 +6,7 @@ from entra_sim.core.http import Api, Json, Response, reply
 from entra_sim.core.times import iso
 
 
-class Refusal(Exception):
+class ApiError(Exception):
     """An error reply. `body` replaces the usual envelope, for the services that have their own."""
 
     def __init__(
@@ -33,18 +33,18 @@ class Refusal(Exception):
         return reply(self.body or {"error": error}, self.status, self.headers)
 
 
-def bad_request(message: str, *details: Json) -> Refusal:
-    return Refusal(400, "Request_BadRequest", message, details=details)
+def bad_request(message: str, *details: Json) -> ApiError:
+    return ApiError(400, "Request_BadRequest", message, details=details)
 
 
-def not_found(key: str) -> Refusal:
+def not_found(key: str) -> ApiError:
     """Graph's one answer for a wrong id, a deleted object and one that has not replicated yet."""
-    return Refusal(
+    return ApiError(
         404,
         "Request_ResourceNotFound",
         f"Resource '{key}' does not exist or one of its queried reference-property objects are not present.",
     )
 
 
-def denied(message: str = "Insufficient privileges to complete the operation.") -> Refusal:
-    return Refusal(403, "Authorization_RequestDenied", message)
+def denied(message: str = "Insufficient privileges to complete the operation.") -> ApiError:
+    return ApiError(403, "Authorization_RequestDenied", message)

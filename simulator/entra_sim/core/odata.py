@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 
 Value = str | int | bool | None
 
@@ -105,8 +105,8 @@ def _test(clause: Clause, held: Any) -> bool:
     return part in text if clause.op == "contains" else bool(getattr(text, clause.op)(part))
 
 
-def _invalid(reason: str) -> Refusal:
-    return Refusal(400, "BadRequest", f"Invalid filter clause: {reason}.")
+def _invalid(reason: str) -> ApiError:
+    return ApiError(400, "BadRequest", f"Invalid filter clause: {reason}.")
 
 
 class _Parser:

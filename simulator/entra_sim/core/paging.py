@@ -5,7 +5,7 @@ from operator import itemgetter
 from urllib.parse import quote, urlencode
 
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.faults import EMPTY_PAGE
 from entra_sim.core.http import Json, Response, reply
 
@@ -50,7 +50,7 @@ def _page_size(call: Call, default: int) -> int:
         return default
     if not (top.isdecimal() and len(top) < 10 and 1 <= int(top) <= _MAX_TOP):
         message = f"Invalid page size specified: '{top}'. Must be between 1 and {_MAX_TOP} inclusive."
-        raise Refusal(400, "Request_UnsupportedQuery", message)
+        raise ApiError(400, "Request_UnsupportedQuery", message)
     return int(top)
 
 
@@ -60,7 +60,7 @@ def _cursor(token: str) -> str:
             return bytes.fromhex(token[1:]).decode()
     except ValueError:
         pass
-    raise Refusal(400, "Request_BadRequest", "The specified page token value is not valid.")
+    raise ApiError(400, "Request_BadRequest", "The specified page token value is not valid.")
 
 
 def _link(call: Call, kind: str, cursor: str) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from entra_sim import seed
-from entra_sim.core import weather
+from entra_sim.core import global_faults
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.faults import STALE_READ, STALE_REFERENCE
 from entra_sim.core.http import Api, ConnectionDropped, Request, Response
 from entra_sim.core.router import Route, Router
@@ -32,7 +32,7 @@ class Record:
     api: Api
     query: Mapping[str, str]
     body: bytes
-    error: str | None  # the code and message of a refusal
+    error: str | None  # the code and message of an error reply
     changes: tuple[Change, ...]
     skipped: float  # how far the clock had been advanced by then
 
@@ -51,23 +51,23 @@ class Pipeline:
         self.log = tenant.state(Log)
         self._tenant = tenant
         self._router = router
-        self._refusals = 0
+        self._errors = 0
 
     def serve(self, request: Request) -> Response:
         api, version, path = _classify(request)
-        call = Call(self._tenant, request, api, version, calm=self._tenant.settled or api == "open")
+        call = Call(self._tenant, request, api, version, fault_free=self._tenant.settled or api == "open")
         call.store.changes.clear()
-        error = None
+        failure = None
         try:
             response = self._answer(call, path)
-        except Refusal as refusal:
-            self._refusals += 1
-            response = refusal.response(api, call.now, f"00000000-0000-4000-8000-{self._refusals:012x}")
-            error = f"{refusal.code}: {refusal.message}"
+        except ApiError as error:
+            self._errors += 1
+            response = error.response(api, call.now, f"00000000-0000-4000-8000-{self._errors:012x}")
+            failure = f"{error.code}: {error.message}"
         except ConnectionDropped:
             self._record(call, 0, None)
             raise
-        self._record(call, response.status, error)
+        self._record(call, response.status, failure)
         response.headers["Date"] = http_date(int(self._tenant.now))
         return response
 
@@ -76,12 +76,12 @@ class Pipeline:
             call.caller = self._tenant.state(Tokens).authenticate(self._tenant, call.request, call.api)
         if call.api == "arm" and not call.version:
             message = "The api-version query parameter (?api-version=) is required for all requests."
-            raise Refusal(400, "MissingApiVersionParameter", message)
+            raise ApiError(400, "MissingApiVersionParameter", message)
         route = self._router.resolve(call, path)
-        if call.calm:
+        if call.fault_free:
             return route.run(call)
-        weather.before_handler(call)
-        weather.choose_replica(call)
+        global_faults.before_handler(call)
+        global_faults.choose_replica(call)
         return _read(call, route) if call.request.method == "GET" else _write(call, route)
 
     def _record(self, call: Call, status: int, error: str | None) -> None:
@@ -114,25 +114,25 @@ def _classify(request: Request) -> tuple[Api, str, str]:
     return "arm", request.query.get("api-version", ""), request.path
 
 
-def _attempt(call: Call, route: Route) -> Response | Refusal:
+def _attempt(call: Call, route: Route) -> Response | ApiError:
     try:
         return route.run(call)
-    except Refusal as refusal:
-        return refusal
+    except ApiError as error:
+        return error
 
 
-def _gist(outcome: Response | Refusal) -> tuple[int, bytes | str]:
+def _summary(outcome: Response | ApiError) -> tuple[int, bytes | str]:
     return outcome.status, outcome.body if isinstance(outcome, Response) else outcome.message
 
 
 def _read(call: Call, route: Route) -> Response:
     outcome = _attempt(call, route)
     if not call.faults and any(view.outdated for view in call.views):
-        calm = Call(call.tenant, call.request, call.api, call.version, calm=True)
-        calm.params, calm.caller = call.params, call.caller
-        if _gist(_attempt(calm, route)) != _gist(outcome):
+        on_primary = Call(call.tenant, call.request, call.api, call.version, fault_free=True)
+        on_primary.params, on_primary.caller = call.params, call.caller
+        if _summary(_attempt(on_primary, route)) != _summary(outcome):
             call.note(STALE_READ)
-    if isinstance(outcome, Refusal):
+    if isinstance(outcome, ApiError):
         raise outcome
     return outcome
 
@@ -140,10 +140,10 @@ def _read(call: Call, route: Route) -> Response:
 def _write(call: Call, route: Route) -> Response:
     try:
         response = route.run(call)
-    except Refusal:
+    except ApiError:
         if not call.faults and any(view.lacked for view in call.views):
             call.note(STALE_REFERENCE)
         raise
     if response.status < 400:
-        weather.after_write(call)
+        global_faults.after_write(call)
     return response

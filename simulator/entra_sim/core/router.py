@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partialmethod
 
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Api, Response
 
 Handler = Callable[[Call], Response]
@@ -86,12 +86,12 @@ class Router:
             return route
         if any(self._match(call, method, path) for method in ("GET", "POST", "PUT", "PATCH", "DELETE")):
             code = "Request_BadRequest" if call.api == "graph" else "MethodNotAllowed"
-            raise Refusal(405, code, "Specified HTTP method is not allowed for the request target.")
+            raise ApiError(405, code, "Specified HTTP method is not allowed for the request target.")
         hint = f"The simulator has no route for {path}."
         if call.api == "graph":
             segment = path.rpartition("/")[2]
-            raise Refusal(400, "BadRequest", f"Resource not found for the segment '{segment}'. {hint}")
-        raise Refusal(404, "InvalidResourceType", f"The resource type could not be found. {hint}")
+            raise ApiError(400, "BadRequest", f"Resource not found for the segment '{segment}'. {hint}")
+        raise ApiError(404, "InvalidResourceType", f"The resource type could not be found. {hint}")
 
     def _match(self, call: Call, method: str, path: str) -> Route | None:
         for route in self._routes.get((call.api, method, _shelf(call.api, path)), ()):

@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass
 
 from entra_sim import seed
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Api, Request
 from entra_sim.core.tenant import Tenant
 
@@ -88,6 +88,6 @@ class Tokens:
         return caller
 
 
-def _unauthorized(api: Api, arm_code: str, message: str) -> Refusal:
+def _unauthorized(api: Api, arm_code: str, message: str) -> ApiError:
     code = arm_code if api == "arm" else "InvalidAuthenticationToken"
-    return Refusal(401, code, message, headers={"WWW-Authenticate": 'Bearer error="invalid_token"'})
+    return ApiError(401, code, message, headers={"WWW-Authenticate": 'Bearer error="invalid_token"'})

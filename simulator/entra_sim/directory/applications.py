@@ -5,7 +5,7 @@ from functools import partial
 
 from entra_sim import seed
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal, bad_request
+from entra_sim.core.errors import ApiError, bad_request
 from entra_sim.core.faults import STALE_REFERENCE
 from entra_sim.core.http import Json, Response, no_content
 from entra_sim.directory import faults, links, model, objects, passwords, service_principals
@@ -58,7 +58,7 @@ def _update(call: Call, app: Json, body: Json) -> Response:
     objects.check_fixed(APPLICATION.shape, app, changes)
     young = call.now < app["_created"] + call.tenant.seconds(faults.MSA_LAG)
     if call.fires(faults.MSA_APP_MISSING, due=young and _is_personal(app)):
-        raise Refusal(409, "Error_MsaAppDoesNotExist", "The corresponding MSA application does not exist.")
+        raise ApiError(409, "Error_MsaAppDoesNotExist", "The corresponding MSA application does not exist.")
     base = _without_siblings(call, app, changes)
     wanted = objects.merged(APPLICATION.shape, base, changes)
     _check(call, wanted, before=app)

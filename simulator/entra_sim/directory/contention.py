@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json
 from entra_sim.directory import faults
 
@@ -23,6 +23,6 @@ def exclusive(call: Call, app: Json) -> Iterator[None]:
     busy = call.now < busy_until.get(app["id"], -math.inf)
     for fault, status in ((faults.CONCURRENCY_VIOLATION_503, 503), (faults.CONCURRENCY_VIOLATION, 409)):
         if call.fires(fault, due=busy):
-            raise Refusal(status, "Directory_ConcurrencyViolation", _MESSAGE)
+            raise ApiError(status, "Directory_ConcurrencyViolation", _MESSAGE)
     yield
     busy_until[app["id"]] = call.now + call.tenant.seconds(faults.APP_BUSY)

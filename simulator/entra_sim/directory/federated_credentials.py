@@ -3,10 +3,10 @@
 import re
 
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal, bad_request, not_found
+from entra_sim.core.errors import ApiError, bad_request, not_found
+from entra_sim.core.global_faults import stale_copy
 from entra_sim.core.http import Json, Response, no_content
 from entra_sim.core.store import View
-from entra_sim.core.weather import stale_copy
 from entra_sim.directory import faults, model, objects, query
 from entra_sim.directory.app_shapes import FEDERATED_CREDENTIAL
 from entra_sim.directory.contention import exclusive
@@ -76,7 +76,7 @@ def _create(call: Call, app: Json, body: Json) -> Response:
         raise invalid_value("name", _ENTITY.name)
     if _find(call.primary, app, credential["name"]):
         message = f"FederatedIdentityCredential with name {credential['name']} already exists."
-        raise Refusal(409, "Request_MultipleObjectsWithSameKeyValue", message)
+        raise ApiError(409, "Request_MultipleObjectsWithSameKeyValue", message)
     if len(call.primary.find(CREDENTIALS, "_parent", app["id"])) >= _MAX_PER_APPLICATION:
         raise bad_request(
             f"An application cannot have more than {_MAX_PER_APPLICATION} federated credentials."
@@ -96,7 +96,7 @@ def _check(call: Call, app: Json, credential: Json) -> None:
         faults.LINGERING_CREDENTIAL, due=_has_twin(stale_copy(call), app, credential)
     ):
         message = "The combination of issuer and subject must be unique for the application."
-        raise Refusal(400, "InvalidFederatedIdentityCredentialValue", message)
+        raise ApiError(400, "InvalidFederatedIdentityCredentialValue", message)
 
 
 def _has_twin(view: View, app: Json, credential: Json) -> bool:

@@ -5,7 +5,7 @@ import re
 
 from entra_sim import seed
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response
 from entra_sim.core.tenant import Mail, Tenant
 from entra_sim.core.times import iso
@@ -73,11 +73,11 @@ def new_guest(tenant: Tenant, address: str, name: str | None, user_type: str) ->
 
 def _check(call: Call, invitation: Json) -> None:
     if not _ADDRESS.fullmatch(invitation["invitedUserEmailAddress"]):
-        raise Refusal(400, "BadRequest", "The Primary SMTP Address is an invalid value.")
+        raise ApiError(400, "BadRequest", "The Primary SMTP Address is an invalid value.")
     if not _URL.fullmatch(invitation["inviteRedirectUrl"]):
-        raise Refusal(400, "BadRequest", "The invite redirect URL field is invalid.")
+        raise ApiError(400, "BadRequest", "The invite redirect URL field is invalid.")
     if invitation["resetRedemption"]:
-        raise Refusal(400, "BadRequest", "The simulator does not support resetRedemption.")
+        raise ApiError(400, "BadRequest", "The simulator does not support resetRedemption.")
     if invitation["invitedUserType"] == "Member":
         call.require(*USER.write)
 
@@ -86,7 +86,7 @@ def _existing_guest(call: Call, address: str) -> Json | None:
     by_mail = call.primary.first(model.USERS, "proxyAddresses", f"smtp:{address}")
     user = by_mail or call.primary.first(model.USERS, "userPrincipalName", address)
     if user and user.get("creationType") != "Invitation":
-        raise Refusal(400, "BadRequest", "Non-external user already exists with the given mail address.")
+        raise ApiError(400, "BadRequest", "Non-external user already exists with the given mail address.")
     return user
 
 

@@ -4,9 +4,9 @@ import re
 from functools import partial
 
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal, bad_request, denied, not_found
+from entra_sim.core.errors import ApiError, bad_request, denied, not_found
+from entra_sim.core.global_faults import stale_copy
 from entra_sim.core.http import Json, Response, no_content
-from entra_sim.core.weather import stale_copy
 from entra_sim.directory import faults, model, objects
 from entra_sim.directory.kinds import (
     APPLICATION,
@@ -39,9 +39,9 @@ def referenced(call: Call, url: object) -> Json:
     """The object that an `@odata.id` names. Both the replica and the primary must have it."""
     match = _REFERENCE.fullmatch(url) if isinstance(url, str) else None
     if match is None or match[2].lower() not in (*_COLLECTIONS, "directoryobjects"):
-        raise Refusal(400, "BadRequest", f"The value of 'odata.id' is not a valid object URL: {url!r}.")
+        raise ApiError(400, "BadRequest", f"The value of 'odata.id' is not a valid object URL: {url!r}.")
     if match[1].lower() not in (call.origin.lower(), call.tenant.url, "https://graph.microsoft.com"):
-        raise Refusal(
+        raise ApiError(
             400, "BadRequest", f"The URI '{url}' is not valid since it is not based on '{call.origin}'."
         )
     key, kind = match[3] or match[4], _COLLECTIONS.get(match[2].lower())
@@ -94,8 +94,8 @@ def bind(call: Call, source: Json, bindings: Bindings) -> None:
 def add_link(kind: Kind, name: str, call: Call) -> Response:
     try:
         source = _source(call, kind, name)
-    except Refusal as refusal:
-        if kind is GROUP and name == "members" and refusal.status == 404 and call.replica.lacked:
+    except ApiError as error:
+        if kind is GROUP and name == "members" and error.status == 404 and call.replica.lacked:
             message = "The source resource object or one of the objects being referenced don't exist."
             raise bad_request(message) from None
         raise

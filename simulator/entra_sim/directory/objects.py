@@ -5,10 +5,10 @@ from typing import Any
 
 from entra_sim import seed
 from entra_sim.core.call import GUID, Call
-from entra_sim.core.errors import Refusal, bad_request, denied, not_found
+from entra_sim.core.errors import ApiError, bad_request, denied, not_found
+from entra_sim.core.global_faults import stale_copy
 from entra_sim.core.http import Json, Response
 from entra_sim.core.store import View
-from entra_sim.core.weather import stale_copy
 from entra_sim.directory import faults, model, query
 from entra_sim.directory.kinds import APPLICATION, USER, Kind
 from entra_sim.directory.schema import Shape, defaults
@@ -62,7 +62,7 @@ def require_control(call: Call, kind: Kind, row: Json) -> None:
         raise denied()
 
 
-def conflict(name: str) -> Refusal:
+def conflict(name: str) -> ApiError:
     message = f"Another object with the same value for property {name} already exists."
     return bad_request(message, {"code": "ObjectConflict", "message": message, "target": name})
 

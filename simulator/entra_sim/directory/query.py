@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from entra_sim.core import odata
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, reply
 from entra_sim.core.paging import page
 from entra_sim.core.store import Table, View
@@ -107,13 +107,13 @@ def listing(call: Call, entity: Entity, context: str, rows: Sequence[Json]) -> R
     return page(call, rows, context=context, render=renderer(call, entity))
 
 
-def _unsupported(message: str) -> Refusal:
-    return Refusal(400, "Request_UnsupportedQuery", message)
+def _unsupported(message: str) -> ApiError:
+    return ApiError(400, "Request_UnsupportedQuery", message)
 
 
-def _no_such_property(name: str, entities: Sequence[Entity]) -> Refusal:
+def _no_such_property(name: str, entities: Sequence[Entity]) -> ApiError:
     type_name = entities[0].name if len(entities) == 1 else "DirectoryObject"
-    return Refusal(400, "BadRequest", f"Could not find a property named '{name}' on type '{type_name}'.")
+    return ApiError(400, "BadRequest", f"Could not find a property named '{name}' on type '{type_name}'.")
 
 
 def _check_options(call: Call) -> None:
@@ -147,7 +147,7 @@ def _check_clause(clause: odata.Clause, entities: Sequence[Entity], *, advanced:
         raise _unsupported(f"Too many child clauses specified in search filter expression: {_MAX_IN_VALUES}.")
     for value in clause.values:
         if value is not None and isinstance(value, bool) != (declared.type == "flag"):
-            raise Refusal(400, "BadRequest", "Invalid filter clause: the operands have incompatible types.")
+            raise ApiError(400, "BadRequest", "Invalid filter clause: the operands have incompatible types.")
         if len(str(value)) > _MAX_VALUE_LENGTH:
             raise _unsupported(f"The value for property '{name}' is over {_MAX_VALUE_LENGTH} characters.")
 

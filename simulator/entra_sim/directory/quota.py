@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from entra_sim.core.call import Call
-from entra_sim.core.weather import too_many_requests
+from entra_sim.core.global_faults import too_many_requests
 from entra_sim.directory.faults import GRAPH_QUOTA
 from entra_sim.directory.model import USERS
 
@@ -37,7 +37,7 @@ class _Buckets:
 
 def charge(call: Call) -> None:
     """Takes the request's cost from each bucket that it draws on, or refuses it and takes nothing."""
-    if call.calm:
+    if call.fault_free:
         return
     if call.tenant.faults.take_injection(GRAPH_QUOTA, call.request):
         call.note(GRAPH_QUOTA)

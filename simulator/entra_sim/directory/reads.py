@@ -4,7 +4,7 @@ from functools import partial
 
 from entra_sim.core import odata
 from entra_sim.core.call import GUID, Call
-from entra_sim.core.errors import Refusal, bad_request, not_found
+from entra_sim.core.errors import ApiError, bad_request, not_found
 from entra_sim.core.http import Json, Response
 from entra_sim.core.paging import page
 from entra_sim.core.store import Table, View
@@ -100,7 +100,7 @@ def _link_filter(call: Call) -> odata.Filter | None:
     node = query.parse_filter(call, *KINDS.values())
     if node and not query.is_advanced(call) and any(each.field != "id" for each in odata.clauses(node)):
         message = "The specified filter to the reference property query is currently not supported."
-        raise Refusal(400, "Request_UnsupportedQuery", message)
+        raise ApiError(400, "Request_UnsupportedQuery", message)
     return node
 
 
@@ -108,7 +108,7 @@ def _mixed_page(call: Call, rows: list[Json]) -> Response:
     if "cast" in call.params:
         cast = f"#microsoft.graph.{call.params['cast']}".lower()
         if cast not in _CASTS:
-            raise Refusal(400, "BadRequest", f"Resource not found for the segment '{cast[1:]}'.")
+            raise ApiError(400, "BadRequest", f"Resource not found for the segment '{cast[1:]}'.")
         rows = [row for row in rows if row["@odata.type"].lower() == cast]
     render = partial(_reference, call) if _wants_references(call) else _renderer(call)
     return page(call, rows, context="directoryObjects", render=render)

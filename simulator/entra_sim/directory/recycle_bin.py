@@ -3,7 +3,7 @@
 from functools import partial
 
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal, bad_request, denied, not_found
+from entra_sim.core.errors import ApiError, bad_request, denied, not_found
 from entra_sim.core.http import Json, Response, no_content
 from entra_sim.core.paging import page
 from entra_sim.core.tenant import Tenant
@@ -45,7 +45,7 @@ def delete_member_itself(call: Call) -> Response:
 
 @routes.get("/directory/deletedItems")
 def list_without_type(call: Call) -> Response:
-    raise Refusal(400, "Request_UnsupportedQuery", "Searches against this resource are not supported.")
+    raise ApiError(400, "Request_UnsupportedQuery", "Searches against this resource are not supported.")
 
 
 def list_deleted(kind: Kind, call: Call) -> Response:

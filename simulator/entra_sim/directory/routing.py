@@ -1,7 +1,7 @@
 """What wraps every directory route: the quota, and the faults that no one route owns."""
 
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal, not_found
+from entra_sim.core.errors import ApiError, not_found
 from entra_sim.core.http import Response
 from entra_sim.core.router import Handler, Routes
 from entra_sim.directory import faults, quota
@@ -18,7 +18,7 @@ def _around(call: Call, handler: Handler) -> Response:
     method = call.request.method
     if method != "GET" and call.fires(faults.COMPANY_NOT_FOUND):
         message = "Unable to read the company information from the directory."
-        raise Refusal(404, "Directory_ObjectNotFound", message)
+        raise ApiError(404, "Directory_ObjectNotFound", message)
     response = handler(call)
     if method == "POST" and call.store.changes and call.fires(faults.REFUSED_BUT_LANDED):
         raise not_found(call.params.get("id") or call.store.changes[0].key)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypedDict, Unpack
 
 from entra_sim.core.call import GUID
-from entra_sim.core.errors import Refusal, bad_request
+from entra_sim.core.errors import ApiError, bad_request
 from entra_sim.core.http import Json
 from entra_sim.core.times import iso, parse_iso
 
@@ -88,7 +88,7 @@ def defaults(shape: Shape) -> Json:
     return {name: each.default for name, each in shape.items()}
 
 
-def invalid_value(name: str, resource: str) -> Refusal:
+def invalid_value(name: str, resource: str) -> ApiError:
     message = f"Invalid value specified for property '{name}' of resource '{resource}'."
     return bad_request(message, {"code": "InvalidValue", "message": message, "target": name})
 

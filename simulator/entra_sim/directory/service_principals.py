@@ -2,10 +2,10 @@
 
 from entra_sim import seed
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal, bad_request, denied
+from entra_sim.core.errors import ApiError, bad_request, denied
+from entra_sim.core.global_faults import stale_copy
 from entra_sim.core.http import Json, Response, no_content
 from entra_sim.core.tenant import Tenant
-from entra_sim.core.weather import stale_copy
 from entra_sim.directory import faults, links, model, objects
 from entra_sim.directory.kinds import APPLICATION, SERVICE_PRINCIPAL, Kind
 from entra_sim.directory.routing import directory_routes
@@ -45,7 +45,7 @@ def _create(call: Call, body: Json) -> Response:
             "The service principal cannot be created, updated, or restored because the service principal "
             f"name {values['appId']} is already in use."
         )
-        raise Refusal(409, "Request_MultipleObjectsWithSameKeyValue", message)
+        raise ApiError(409, "Request_MultipleObjectsWithSameKeyValue", message)
     app = _backing_application(call, values["appId"])
     objects.require_control(call, APPLICATION, app)
     principal = objects.merged(kind.shape, model.new_object(call.tenant, kind.odata_type, {}), values)

@@ -3,7 +3,7 @@
 import json
 
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Response
 from entra_sim.core.router import Handler
 from entra_sim.pim.planes import GROUPS, Plane
@@ -13,7 +13,7 @@ def licensed(call: Call, handler: Handler) -> Response:
     """Wraps every PIM route. A `Sim-Primary` request can still look."""
     if not call.tenant.licensed and not call.tenant.settled:
         message = "The tenant needs to have Microsoft Entra ID P2 or Microsoft Entra ID Governance license."
-        raise Refusal(400, "AadPremiumLicenseRequired", message)
+        raise ApiError(400, "AadPremiumLicenseRequired", message)
     return handler(call)
 
 
@@ -29,7 +29,7 @@ def require_permission(call: Call, plane: Plane, family: str) -> None:
         raise wrapped(403, "PermissionScopeNotGranted", message)
 
 
-def wrapped(status: int, code: str, message: str) -> Refusal:
+def wrapped(status: int, code: str, message: str) -> ApiError:
     """Graph passes some of PIM's errors on unread, as JSON text."""
     inner = {"errorCode": code, "message": message, "instanceAnnotations": []}
-    return Refusal(status, "UnknownError", json.dumps(inner, separators=(",", ":")))
+    return ApiError(status, "UnknownError", json.dumps(inner, separators=(",", ":")))

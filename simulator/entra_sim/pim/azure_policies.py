@@ -4,7 +4,7 @@ from entra_sim import seed
 from entra_sim.arm import gate, ids, rbac, wire
 from entra_sim.arm.filters import terms_of
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, reply
 from entra_sim.core.paging import page
 from entra_sim.core.router import Routes
@@ -175,5 +175,5 @@ def _rule_type(rule_id: str) -> str:
     return f"RoleManagementPolicy{rules.kind(rule_id)}Rule"
 
 
-def _not_found() -> Refusal:
-    return Refusal(404, "RoleSettingNotFound", "The role setting is not found.")
+def _not_found() -> ApiError:
+    return ApiError(404, "RoleSettingNotFound", "The role setting is not found.")

@@ -8,7 +8,7 @@ from entra_sim.arm import gate, ids, rbac, scopes, wire
 from entra_sim.arm.filters import GrantFilter
 from entra_sim.arm.role_assignments import read_condition, require_role
 from entra_sim.core.call import GUID, Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, reply
 from entra_sim.core.paging import page
 from entra_sim.core.router import Routes
@@ -51,7 +51,7 @@ def put_request(call: Call) -> Response:
     if not GUID.match(name):
         raise invalid_request("The request name must be a GUID.")
     if requests.name_is_taken(call, name):
-        raise Refusal(409, "Conflict", f"A role assignment request with Id: {name} already exists")
+        raise ApiError(409, "Conflict", f"A role assignment request with Id: {name} already exists")
     _require_right_to_assign(call, scope, body)
     role = require_role(call, wire.required(body, "roleDefinitionId", str), scope)
     key = Key(AZURE_ROLES, scope, role, wire.required(body, "principalId", str).lower())
@@ -110,7 +110,7 @@ def _require_right_to_assign(call: Call, scope: str, body: Json) -> None:
     is_admin = str(body.get("requestType")).lower().startswith("admin")
     action = "Microsoft.Authorization/roleAssignments/write"
     if is_admin and not rbac.allows(call.tenant, call.caller.object_id, action, scope):
-        raise Refusal(
+        raise ApiError(
             400, "InsufficientPermissions", "The requestor does not have permissions for this request."
         )
 
@@ -147,14 +147,14 @@ def _named(call: Call, rows: list[Json]) -> Response:
     for row in rows:
         if (row["name"].lower(), row["properties"]["scope"].lower()) == wanted:
             return reply(row)
-    raise Refusal(404, "RoleAssignmentNotFound", "The role assignment is not found.")
+    raise ApiError(404, "RoleAssignmentNotFound", "The role assignment is not found.")
 
 
 def _require_request(call: Call) -> Request:
     scope, level = _admit(call, "Requests")
     request = requests.find(call, AZURE_ROLES, level, call.params["name"])
     if request is None or request.key.scope != scope:
-        raise Refusal(404, "RoleAssignmentRequestNotFound", "The role assignment request is not found.")
+        raise ApiError(404, "RoleAssignmentRequestNotFound", "The role assignment request is not found.")
     return request
 
 

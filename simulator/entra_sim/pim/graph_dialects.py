@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from entra_sim.arm import wire
 from entra_sim.core.call import GUID, Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json
 from entra_sim.directory import model
 from entra_sim.directory.roles import ROLE_DEFINITIONS
@@ -93,7 +93,7 @@ class _ForGroups(Dialect):
         if group_id := pinned(call, "groupId"):
             governed_groups.check_known(call, group_id)
         elif not pinned(call, "principalId"):
-            raise Refusal(
+            raise ApiError(
                 400, "MissingParameters", "The required parameters GroupId or PrincipalId is missing."
             )
         return group_id
@@ -115,7 +115,7 @@ class _ForEntraRoles(Dialect):
             raise invalid_request()
         role = wire.required(body, "roleDefinitionId", str).lower()
         if role not in ROLE_DEFINITIONS:
-            raise Refusal(404, "RoleNotFound", "The role is not found.")
+            raise ApiError(404, "RoleNotFound", "The role is not found.")
         return Key(ENTRA_ROLES, scope, role, wire.required(body, "principalId", str).lower())
 
     def show_key(self, key: Key) -> Json:

@@ -4,7 +4,7 @@ from entra_sim import seed
 from entra_sim.arm import wire
 from entra_sim.arm.lag import too_new
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response
 from entra_sim.core.router import Routes
 from entra_sim.core.store import View
@@ -217,5 +217,5 @@ def _rule_type(rule_id: str) -> str:
     return f"microsoft.graph.unifiedRoleManagementPolicy{rules.kind(rule_id)}Rule"
 
 
-def _not_found() -> Refusal:
-    return Refusal(404, "ResourceNotFound", "The resource is not found.")
+def _not_found() -> ApiError:
+    return ApiError(404, "ResourceNotFound", "The resource is not found.")

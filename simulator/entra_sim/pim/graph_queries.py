@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from entra_sim.arm import wire
 from entra_sim.core import odata
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, reply
 from entra_sim.core.paging import page
 
@@ -65,5 +65,5 @@ def _selected(call: Call, row: Json) -> Json:
     return {name: value for name, value in row.items() if name.lower() in wanted}
 
 
-def _no_property(name: str) -> Refusal:
-    return Refusal(400, "BadRequest", f"Could not find a property named '{name}' that this query supports.")
+def _no_property(name: str) -> ApiError:
+    return ApiError(400, "BadRequest", f"Could not find a property named '{name}' that this query supports.")

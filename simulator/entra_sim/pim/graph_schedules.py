@@ -6,7 +6,7 @@ from functools import partial
 
 from entra_sim.arm import wire
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, no_content
 from entra_sim.core.router import Routes
 from entra_sim.pim import access, requests, schedules
@@ -82,7 +82,7 @@ def _listed(call: Call, dialect: Dialect, level: Level) -> list[tuple[Schedule, 
 def _require_request(call: Call, dialect: Dialect, level: Level) -> Request:
     request = requests.find(call, dialect.plane, level, call.params["id"])
     if request is None:
-        raise Refusal(404, "RoleAssignmentRequestNotFound", "The role assignment request is not found.")
+        raise ApiError(404, "RoleAssignmentRequestNotFound", "The role assignment request is not found.")
     return request
 
 
@@ -157,8 +157,8 @@ def _schedule_info(period: Period, *, dated: bool) -> Json:
     }
 
 
-def _not_found() -> Refusal:
-    return Refusal(404, "RoleAssignmentNotFound", "The role assignment is not found.")
+def _not_found() -> ApiError:
+    return ApiError(404, "RoleAssignmentNotFound", "The role assignment is not found.")
 
 
 _Handler = Callable[[Call, Dialect, Level], Response]

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from entra_sim.arm import wire
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json
 from entra_sim.core.times import parse_iso
 
@@ -82,12 +82,12 @@ def _time(text: object) -> float:
     raise invalid_request()
 
 
-def invalid_request(detail: str = "") -> Refusal:
-    return Refusal(
+def invalid_request(detail: str = "") -> ApiError:
+    return ApiError(
         400, "InvalidRoleAssignmentRequest", f"The role assignment request is invalid. {detail}".strip()
     )
 
 
-def too_short() -> Refusal:
+def too_short() -> ApiError:
     message = "The Active duration is too short. Miniumum Required is 5 minutes."  # as Azure spells it
-    return Refusal(400, "ActiveDurationTooShort", message)
+    return ApiError(400, "ActiveDurationTooShort", message)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from entra_sim.arm import wire
 from entra_sim.arm.lag import too_new
 from entra_sim.core.call import GUID, Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json
 from entra_sim.core.store import Table
 from entra_sim.directory import model
@@ -60,7 +60,9 @@ def read(call: Call, level: Level, key: Key, name: str, action: object, body: Js
     if known is None or not GUID.match(key.principal) or (known.startswith("self") and level != "Assignment"):
         raise invalid_request()
     if known.startswith("self") and not call.tenant.settled:
-        raise Refusal(403, "InsufficientPermissions", "Only the principal can activate or deactivate a role.")
+        raise ApiError(
+            403, "InsufficientPermissions", "Only the principal can activate or deactivate a role."
+        )
     period, info = None, wire.optional(body, "scheduleInfo", dict)
     if known not in REMOVALS:
         if info is None and key.plane is not AZURE_ROLES:
@@ -179,7 +181,7 @@ def _check_subject(call: Call, request: Request) -> None:
     key = request.key
     principal = model.find_principal(call.primary, key.principal)
     if principal is None or too_new(call, key.principal, evidence.SUBJECT_NOT_FOUND, evidence.SUBJECT_LAG):
-        raise Refusal(
+        raise ApiError(
             404 if key.plane is ENTRA_ROLES else 400, "SubjectNotFound", "The subject is not found."
         )
     if principal["@odata.type"] != model.GROUP:
@@ -234,7 +236,7 @@ def _check_not_last_owner(call: Call, schedule: Schedule) -> None:
     if (key.plane, key.role, schedule.level) != (GROUPS, "owner", "Assignment"):
         return
     if [owner["id"] for owner in model.targets(call.primary, model.OWNERS, key.scope)] == [key.principal]:
-        raise Refusal(400, "CannotDeleteLastAdminAssignment", "Cannot delete the last admin assignment.")
+        raise ApiError(400, "CannotDeleteLastAdminAssignment", "Cannot delete the last admin assignment.")
 
 
 def _check_against_policy(call: Call, request: Request, period: Period) -> None:
@@ -250,12 +252,12 @@ def _check_against_policy(call: Call, request: Request, period: Period) -> None:
     }
     if failed := [name for name, is_broken in broken.items() if is_broken]:
         message = f"The following policy rules failed: {json.dumps(failed, separators=(',', ':'))}"
-        raise Refusal(400, "RoleAssignmentRequestPolicyValidationFailed", message)
+        raise ApiError(400, "RoleAssignmentRequestPolicyValidationFailed", message)
 
 
-def _exists() -> Refusal:
-    return Refusal(400, "RoleAssignmentExists", "The Role assignment already exists.")
+def _exists() -> ApiError:
+    return ApiError(400, "RoleAssignmentExists", "The Role assignment already exists.")
 
 
-def _does_not_exist() -> Refusal:
-    return Refusal(400, "RoleAssignmentDoesNotExist", "The Role assignment does not exist.")
+def _does_not_exist() -> ApiError:
+    return ApiError(400, "RoleAssignmentDoesNotExist", "The Role assignment does not exist.")

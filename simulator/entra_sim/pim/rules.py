@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Mapping
 
 from entra_sim.arm import wire
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json
 from entra_sim.pim.periods import DAY, seconds_in
 
@@ -112,7 +112,7 @@ def apply(rules: Rules, sent: list[Json]) -> Rules:
         raise invalid_policy()
     if merged[_CONTEXT]["isEnabled"] and MFA in merged[_ACTIVATION_CHECKS]["enabledRules"]:
         message = "The Mfa and Acrs policy settings cannot be enabled simultaneously."
-        raise Refusal(400, "MfaAndAcrsConflict", message)
+        raise ApiError(400, "MfaAndAcrsConflict", message)
     return merged
 
 
@@ -180,5 +180,5 @@ _SETTLE = {
 }
 
 
-def invalid_policy() -> Refusal:
-    return Refusal(400, "InvalidPolicy", "The policy is invalid.")
+def invalid_policy() -> ApiError:
+    return ApiError(400, "InvalidPolicy", "The policy is invalid.")

@@ -2,7 +2,7 @@
 
 from entra_sim import seed
 from entra_sim.arm import fresh as azure
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json
 from entra_sim.core.tenant import Tenant
 from entra_sim.directory import fresh, model
@@ -135,8 +135,8 @@ def _add_resource(tenant: Tenant, resource: schema.Resource) -> None:
     body = resource.model_dump(exclude_none=True, exclude={"id"})
     try:
         azure.add(tenant, resource.id.rstrip("/"), body)
-    except Refusal as refusal:
-        raise TenantFileError(f"Azure would refuse {resource.id}: {refusal.message}") from None
+    except ApiError as error:
+        raise TenantFileError(f"Azure would refuse {resource.id}: {error.message}") from None
     except ValueError as error:
         example = "/subscriptions/<GUID>/resourceGroups/<name>"
         raise TenantFileError(f"resources: {error} Write a full id, such as {example}.") from None

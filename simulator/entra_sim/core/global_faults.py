@@ -4,7 +4,7 @@ import math
 
 from entra_sim.core import faults
 from entra_sim.core.call import Call
-from entra_sim.core.errors import Refusal
+from entra_sim.core.errors import ApiError
 from entra_sim.core.http import ConnectionDropped
 from entra_sim.core.store import View
 
@@ -33,7 +33,7 @@ def stale_copy(call: Call) -> View:
     """The replica that checks a write, for a fault that needs one to lag even when nothing else does."""
     if call.tenant.faults.rates.get(faults.STALE_REFERENCE.name):
         return View(call.store, call.replica.as_of)  # its own, so that looking blames nothing on lag
-    return View(call.store, math.inf if call.calm else call.now - max(_BORROWED_LAGS))
+    return View(call.store, math.inf if call.fault_free else call.now - max(_BORROWED_LAGS))
 
 
 def before_handler(call: Call) -> None:
@@ -45,17 +45,17 @@ def before_handler(call: Call) -> None:
     if call.fires(faults.THROTTLED_NO_RETRY_AFTER):
         raise too_many_requests(call, None)
     if call.fires(faults.SERVER_ERROR):
-        raise Refusal(*chance.choice(_SERVER_ERRORS))
+        raise ApiError(*chance.choice(_SERVER_ERRORS))
 
 
 def after_write(call: Call) -> None:
     if call.fires(faults.LOST_REPLY):
         raise ConnectionDropped(f"{call.request.method} {call.request.path}")
     if call.fires(faults.LOST_REPLY_5XX):
-        raise Refusal(*call.tenant.chance.choice(_SERVER_ERRORS))
+        raise ApiError(*call.tenant.chance.choice(_SERVER_ERRORS))
 
 
-def too_many_requests(call: Call, retry_after: str | None) -> Refusal:
+def too_many_requests(call: Call, retry_after: str | None) -> ApiError:
     code = "TooManyRequests" if call.api == "graph" else "SubscriptionRequestsThrottled"
     headers = {"Retry-After": retry_after} if retry_after else None
-    return Refusal(429, code, "Too many requests. Please retry again later.", headers=headers)
+    return ApiError(429, code, "Too many requests. Please retry again later.", headers=headers)
