@@ -46,23 +46,3 @@ GRAPH_ROLES = {
     "User.Read.All": "df021288-bdef-4463-88db-98f22de89214",
     "User.ReadWrite.All": "741f803b-c850-494e-b5df-cde7c675a1ca",
 }
-
-# Nothing as broad as Directory.ReadWrite.All, so that taking one permission away is felt.
-DEPLOYER_PERMISSIONS = (
-    "Application.ReadWrite.All",
-    "AppRoleAssignment.ReadWrite.All",
-    "Domain.Read.All",
-    "Group.ReadWrite.All",
-    "Organization.Read.All",
-    "PrivilegedAssignmentSchedule.ReadWrite.AzureADGroup",
-    "PrivilegedEligibilitySchedule.ReadWrite.AzureADGroup",
-    "RoleAssignmentSchedule.ReadWrite.Directory",
-    "RoleEligibilitySchedule.ReadWrite.Directory",
-    "RoleManagement.ReadWrite.Directory",
-    "RoleManagementPolicy.ReadWrite.AzureADGroup",
-    "RoleManagementPolicy.ReadWrite.Directory",
-    "User-PasswordProfile.ReadWrite.All",
-    "User.DeleteRestore.All",
-    "User.Invite.All",
-    "User.ReadWrite.All",
-)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from entra_sim import seed as fixed
-from entra_sim.catalog import FAULTS, ROUTER, SERVICES
+from entra_sim.catalog import DEPLOYER_PERMISSIONS, FAULTS, ROUTER, SERVICES
 from entra_sim.core.faults import STALE_READ, STALE_REFERENCE
 from entra_sim.core.http import Request, Response
 from entra_sim.core.pipeline import Pipeline
@@ -49,6 +49,7 @@ class Simulator:
         self._clock = clock
         self._lock = threading.RLock()  # tests inspect a tenant while a server thread is using it
         self.tenant = Tenant(self.profile, seed, self.url, clock(), FAULTS)
+        self.permissions = DEPLOYER_PERMISSIONS
         self._pipeline = Pipeline(self.tenant, ROUTER)
         self.requests = self._pipeline.log
         self.mails = self.tenant.mails
@@ -107,7 +108,7 @@ class Simulator:
 
     def deny(self, *permissions: str) -> None:
         """Takes Graph application permissions from the deployer, also in the tokens that it holds."""
-        if unknown := sorted(set(permissions) - self.permissions - set(fixed.DEPLOYER_PERMISSIONS)):
+        if unknown := sorted(set(permissions) - self.permissions - DEPLOYER_PERMISSIONS):
             raise ValueError(f"The deployer has {sorted(self.permissions)}, but not {unknown}.")
         self.permissions.difference_update(permissions)
 

@@ -15,5 +15,7 @@ class Service:
     faults: Sequence[Fault] = ()
     durations: Sequence[Duration] = ()
     behaviours: Sequence[Behaviour] = ()
+    permissions: Sequence[str] = ()
+    """The Graph application permissions that the deployer starts with, so that it can use this service."""
     seed: Callable[[Tenant], None] | None = None
     """Stores what a fresh tenant holds."""

@@ -59,6 +59,10 @@ class Store:
         self._versions.setdefault(table, {}).setdefault(key, []).append((self.write_time, row))
         self.changes.append(Change(table, key, row))
 
+    def tables(self) -> list[Table[Any]]:
+        """Every table that has been written to, in the order of the first writes."""
+        return list(self._versions)
+
     def versions(self, table: Table[Row]) -> Mapping[str, list[tuple[float, Row | None]]]:
         """Each key's history, oldest first, as (time of the write, row or None)."""
         return self._versions.get(table, {})

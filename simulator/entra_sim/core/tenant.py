@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
-from entra_sim import seed as fixed
 from entra_sim.core.evidence import Duration
 from entra_sim.core.faults import Switchboard
 from entra_sim.core.profile import Profile
@@ -46,7 +45,7 @@ class Tenant:
         self.chance = random.Random(2 * seed)
         self._ids = random.Random(2 * seed + 1)
         self.faults = Switchboard(faults, self.chance)
-        self.permissions = set(fixed.DEPLOYER_PERMISSIONS)
+        self.permissions = set[str]()
         self.licensed = True
         self.mails: list[Mail] = []
         self._states: dict[type[Any], Any] = {}

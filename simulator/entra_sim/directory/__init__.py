@@ -1,17 +1,17 @@
-"""Microsoft Graph's directory: users, groups, applications, service principals and roles."""
+"""Microsoft Graph's directory: its collections, and the routes that are written by hand."""
 
+from entra_sim.core.evidence import Behaviour, Duration, Fault
 from entra_sim.core.service import Service
 from entra_sim.directory import (
     app_roles,
     applications,
+    collection,
     faults,
     federated_credentials,
     fresh,
     groups,
     invitations,
-    links,
     organization,
-    passwords,
     reads,
     recycle_bin,
     role_assignments,
@@ -19,17 +19,28 @@ from entra_sim.directory import (
     users,
 )
 from entra_sim.directory.behaviours import BEHAVIOURS
+from entra_sim.directory.collection_routes import routes_of
+from entra_sim.directory.permissions import MANAGE_ROLES
+
+COLLECTIONS = (
+    users.USERS,
+    groups.GROUPS,
+    applications.APPLICATIONS,
+    service_principals.SERVICE_PRINCIPALS,
+)
+collection.register(COLLECTIONS)
+
+_EVIDENCE = [claim for each in COLLECTIONS for claim in each.evidence]
 
 SERVICE = Service(
     "Directory",
     routes=(
+        *map(routes_of, COLLECTIONS),
         reads.routes,
-        links.routes,
         groups.routes,
         users.routes,
         invitations.routes,
         applications.routes,
-        passwords.routes,
         federated_credentials.routes,
         service_principals.routes,
         app_roles.routes,
@@ -37,8 +48,17 @@ SERVICE = Service(
         recycle_bin.routes,
         organization.routes,
     ),
-    faults=faults.FAULTS,
-    durations=faults.DURATIONS,
-    behaviours=BEHAVIOURS,
+    faults=(*faults.FAULTS, *(claim for claim in _EVIDENCE if isinstance(claim, Fault))),
+    durations=(*faults.DURATIONS, *(claim for claim in _EVIDENCE if isinstance(claim, Duration))),
+    behaviours=(*BEHAVIOURS, *(claim for claim in _EVIDENCE if isinstance(claim, Behaviour))),
+    permissions=(
+        *(name for each in COLLECTIONS for name in each.permissions.for_deployer),
+        "AppRoleAssignment.ReadWrite.All",
+        "Domain.Read.All",
+        "Organization.Read.All",
+        "User.Invite.All",
+        MANAGE_ROLES,
+        users.RESET_PASSWORDS,
+    ),
     seed=fresh.populate,
 )

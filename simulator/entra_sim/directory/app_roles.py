@@ -12,8 +12,15 @@ from entra_sim.core.store import Table, View
 from entra_sim.core.times import iso
 from entra_sim.directory import faults, model, objects, query
 from entra_sim.directory.app_shapes import APP_ROLE_ASSIGNMENT
-from entra_sim.directory.kinds import GROUP, SERVICE_PRINCIPAL, USER, Entity, Kind, kind_of
+from entra_sim.directory.applications import APPLICATIONS
+from entra_sim.directory.collection import (
+    Collection,
+)
+from entra_sim.directory.entity import Entity
+from entra_sim.directory.groups import GROUPS
 from entra_sim.directory.routing import directory_routes
+from entra_sim.directory.service_principals import SERVICE_PRINCIPALS
+from entra_sim.directory.users import USERS
 
 routes = directory_routes()
 
@@ -26,14 +33,14 @@ _WRITE = ("AppRoleAssignment.ReadWrite.All",)
 
 @dataclass(frozen=True)
 class _Side:
-    """The assignments of one kind of object, in which it is named by `end`."""
+    """The assignments of one collection's objects, in which each is named by `end`."""
 
-    kind: Kind
+    collection: Collection
     relationship: str
     end: str
 
     def list(self, call: Call) -> Response:
-        holder = objects.to_read(call, self.kind)
+        holder = objects.to_read(call, self.collection)
         rows = [
             row
             for row in call.replica.find(ASSIGNMENTS, self.end, holder["id"])
@@ -42,15 +49,15 @@ class _Side:
         return query.listing(call, _ENTITY, self._context(holder), rows)
 
     def get(self, call: Call) -> Response:
-        holder = objects.to_read(call, self.kind)
+        holder = objects.to_read(call, self.collection)
         row = self._addressed(call, call.replica, holder)
         if row is None:
             raise not_found(call.params["assignment"])
         return query.one(call, self._context(holder), query.renderer(call, _ENTITY)(row))
 
     def post(self, call: Call) -> Response:
-        call.require(*SERVICE_PRINCIPAL.read)
-        holder = objects.to_write(call, self.kind)
+        call.require(*SERVICE_PRINCIPALS.permissions.read)
+        holder = objects.to_write(call, self.collection)
         values = _ENTITY.checker(call).creation(APP_ROLE_ASSIGNMENT, call.json())
         if values[self.end] != holder["id"]:
             raise bad_request(f"The value of '{self.end}' differs from the object in the URL.")
@@ -58,7 +65,7 @@ class _Side:
         return query.one(call, self._context(holder), query.renderer(call, _ENTITY)(row), 201)
 
     def delete(self, call: Call) -> Response:
-        holder = objects.to_write(call, self.kind)
+        holder = objects.to_write(call, self.collection)
         if not all(self._addressed(call, view, holder) for view in (call.replica, call.primary)):
             raise bad_request("EntitlementGrant being updated or deleted is not found.")
         call.store.delete(ASSIGNMENTS, call.params["assignment"])
@@ -69,7 +76,7 @@ class _Side:
         return row if row and row[self.end] == holder["id"] and _is_live(view, row) else None
 
     def _context(self, holder: Json) -> str:
-        return f"{self.kind.collection}('{holder['id']}')/{self.relationship}"
+        return f"{self.collection.path[1:]}('{holder['id']}')/{self.relationship}"
 
 
 def _is_live(view: View, row: Json) -> bool:
@@ -79,7 +86,7 @@ def _is_live(view: View, row: Json) -> bool:
 def _assign(call: Call, values: Json) -> Json:
     assignable = call.behind(call.lag + call.tenant.seconds(faults.ASSIGNEE_LAG))
     principal = model.find_principal(assignable, values["principalId"])
-    resource = call.replica.get(model.SERVICE_PRINCIPALS, values["resourceId"])
+    resource = call.replica.get(SERVICE_PRINCIPALS.table, values["resourceId"])
     if not (principal and resource and _is_live(call.primary, values)):
         raise bad_request("Not a valid reference update.")
     _check_role(call, resource, principal, values["appRoleId"])
@@ -102,14 +109,14 @@ def _assign(call: Call, values: Json) -> Json:
 def _check_role(call: Call, resource: Json, principal: Json, role_id: str) -> None:
     if role_id == DEFAULT_ACCESS or _offers(resource, principal, role_id):
         return
-    app = call.primary.first(model.APPLICATIONS, "appId", resource["appId"])
+    app = call.primary.first(APPLICATIONS.table, "appId", resource["appId"])
     if app and _offers(app, principal, role_id):
         call.note(STALE_REFERENCE)
     raise bad_request("Permission being assigned was not found on application")
 
 
 def _offers(resource: Json, principal: Json, role_id: str) -> bool:
-    member_type = "Application" if kind_of(principal) is SERVICE_PRINCIPAL else "User"
+    member_type = "Application" if principal["@odata.type"] == model.SERVICE_PRINCIPAL else "User"
     return any(
         role["id"] == role_id and role["isEnabled"] and member_type in role["allowedMemberTypes"]
         for role in resource.get("appRoles", ())
@@ -117,12 +124,19 @@ def _offers(resource: Json, principal: Json, role_id: str) -> bool:
 
 
 for _side in (
-    _Side(SERVICE_PRINCIPAL, "appRoleAssignedTo", "resourceId"),
-    *(_Side(kind, "appRoleAssignments", "principalId") for kind in (USER, GROUP, SERVICE_PRINCIPAL)),
+    _Side(SERVICE_PRINCIPALS, "appRoleAssignedTo", "resourceId"),
+    *(
+        _Side(collection, "appRoleAssignments", "principalId")
+        for collection in (USERS, GROUPS, SERVICE_PRINCIPALS)
+    ),
 ):
-    _all = _side.kind.paths(f"/{_side.relationship}")
-    _one = _side.kind.paths(f"/{_side.relationship}/{{assignment}}")
-    _read = _side.kind.read if _side.kind is SERVICE_PRINCIPAL else (*_WRITE, *_side.kind.read)
+    _all = _side.collection.paths(f"/{_side.relationship}")
+    _one = _side.collection.paths(f"/{_side.relationship}/{{assignment}}")
+    _read = (
+        _side.collection.permissions.read
+        if _side.collection is SERVICE_PRINCIPALS
+        else (*_WRITE, *_side.collection.permissions.read)
+    )
     routes.get(*_all, needs=_read)(_side.list)
     routes.get(*_one, needs=_read)(_side.get)
     routes.post(*_all, needs=_WRITE)(_side.post)

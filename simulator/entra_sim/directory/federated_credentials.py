@@ -9,42 +9,43 @@ from entra_sim.core.http import Json, Response, no_content
 from entra_sim.core.store import View
 from entra_sim.directory import faults, model, objects, query
 from entra_sim.directory.app_shapes import FEDERATED_CREDENTIAL
+from entra_sim.directory.applications import APPLICATIONS
 from entra_sim.directory.contention import exclusive
-from entra_sim.directory.kinds import APPLICATION, Entity
+from entra_sim.directory.entity import Entity
 from entra_sim.directory.routing import directory_routes
-from entra_sim.directory.schema import invalid_value
+from entra_sim.directory.schema import check_fixed, invalid_value
 
 routes = directory_routes()
 
 CREDENTIALS = model.indexed("federatedIdentityCredentials", "_parent")
 
 _ENTITY = Entity("FederatedIdentityCredential", FEDERATED_CREDENTIAL)
-_ALL = APPLICATION.paths("/federatedIdentityCredentials")
+_ALL = APPLICATIONS.paths("/federatedIdentityCredentials")
 _ONE = [f"{path}{end}" for path in _ALL for end in ("/{credential}", "(name='{name}')")]
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{2,119}")
 _MAX_PER_APPLICATION = 20
 
 
-@routes.get(*_ALL, needs=APPLICATION.read)
+@routes.get(*_ALL, needs=APPLICATIONS.permissions.read)
 def list_credentials(call: Call) -> Response:
-    app = objects.to_read(call, APPLICATION)
+    app = objects.to_read(call, APPLICATIONS)
     return query.listing(call, _ENTITY, _context(app), call.replica.find(CREDENTIALS, "_parent", app["id"]))
 
 
-@routes.get(*_ONE, needs=APPLICATION.read)
+@routes.get(*_ONE, needs=APPLICATIONS.permissions.read)
 def get_credential(call: Call) -> Response:
-    app = objects.to_read(call, APPLICATION)
+    app = objects.to_read(call, APPLICATIONS)
     return query.one(call, _context(app), query.renderer(call, _ENTITY)(_addressed(call, call.replica, app)))
 
 
-@routes.post(*_ALL, needs=APPLICATION.any_write)
+@routes.post(*_ALL, needs=APPLICATIONS.permissions.any_write)
 def post_credential(call: Call) -> Response:
-    return _create(call, objects.to_change(call, APPLICATION), call.json())
+    return _create(call, objects.to_change(call, APPLICATIONS), call.json())
 
 
-@routes.patch(*_ONE, needs=APPLICATION.any_write)
+@routes.patch(*_ONE, needs=APPLICATIONS.permissions.any_write)
 def patch_credential(call: Call) -> Response:
-    app = objects.to_change(call, APPLICATION)
+    app = objects.to_change(call, APPLICATIONS)
     if "name" in call.params and objects.wants_creation(call):
         credential = _find(call.primary, app, call.params["name"])
         if credential is None:
@@ -52,7 +53,7 @@ def patch_credential(call: Call) -> Response:
     else:
         credential = _to_write(call, app)
     changes = _ENTITY.checker(call).update(FEDERATED_CREDENTIAL, call.json())
-    objects.check_fixed(FEDERATED_CREDENTIAL, credential, changes)
+    check_fixed(FEDERATED_CREDENTIAL, credential, changes)
     _check(call, app, credential | changes)
     with exclusive(call, app):
         if not call.fires(faults.PATCH_DROPPED):
@@ -60,9 +61,9 @@ def patch_credential(call: Call) -> Response:
     return no_content()
 
 
-@routes.delete(*_ONE, needs=APPLICATION.any_write)
+@routes.delete(*_ONE, needs=APPLICATIONS.permissions.any_write)
 def delete_credential(call: Call) -> Response:
-    app = objects.to_change(call, APPLICATION)
+    app = objects.to_change(call, APPLICATIONS)
     credential = _to_write(call, app)
     with exclusive(call, app):
         call.store.delete(CREDENTIALS, credential["id"])

@@ -1,4 +1,4 @@
-"""Creating and changing groups."""
+"""Groups, with the rules for their properties, members and owners."""
 
 import re
 import struct
@@ -6,10 +6,15 @@ import uuid
 
 from entra_sim import seed
 from entra_sim.core.call import Call
-from entra_sim.core.errors import bad_request, denied
-from entra_sim.core.http import Json, Response, no_content
-from entra_sim.directory import links, model, objects
-from entra_sim.directory.kinds import GROUP, MANAGE_ROLES
+from entra_sim.core.errors import ApiError, bad_request, denied
+from entra_sim.core.http import Json, Response
+from entra_sim.directory import faults, links, model, objects, query, reads, shapes
+from entra_sim.directory.collection import (
+    Collection,
+    Relationship,
+    collection_of,
+)
+from entra_sim.directory.permissions import MANAGE_ROLES, READ_ALL, Permissions
 from entra_sim.directory.routing import directory_routes
 from entra_sim.directory.schema import invalid_value
 from entra_sim.directory.shapes import MAILBOX
@@ -19,56 +24,140 @@ routes = directory_routes()
 NICKNAME = re.compile(r'(?:(?![@()\\\[\]";:<>,])[!-~])+')
 
 
-@routes.post("/groups", needs=GROUP.any_write)
-def post_group(call: Call) -> Response:
-    return _create(call, call.json())
+class _Members(Relationship):
+    def accepts(self, source: Json, target: Json) -> bool:
+        if _is_unified(source):
+            return bool(target["@odata.type"] == model.USER)
+        if target["@odata.type"] == model.GROUP:
+            return not source.get("isAssignableToRole") and not _is_unified(target)
+        return super().accepts(source, target)
+
+    def source_error(self, call: Call, error: ApiError) -> ApiError:
+        if error.status == 404 and call.replica.lacked:
+            return bad_request(
+                "The source resource object or one of the objects being referenced don't exist."
+            )
+        return error
+
+    def check_write(self, call: Call, source: Json) -> None:
+        _require_role_management(call, source)
+        if _is_dynamic(source):
+            raise denied()
+
+    def check_add(self, call: Call, source: Json, target: Json) -> None:
+        if links.is_another_service_principal(call, target):
+            call.require(*collection_of(target).permissions.write)
 
 
-@routes.patch(*GROUP.paths(), needs=GROUP.any_write)
-def patch_group(call: Call) -> Response:
-    return objects.upsert(call, GROUP, _create, _update)
+class _Owners(links.Owners):
+    def check_write(self, call: Call, source: Json) -> None:
+        _require_role_management(call, source)
+
+    def check_remove(self, call: Call, source: Json, target: Json) -> None:
+        """Service principals count as owners only of a role-assignable group."""
+        owners = model.targets(call.primary, self.table, source["id"])
+        counted = [
+            row for row in owners if source.get("isAssignableToRole") or row["@odata.type"] == model.USER
+        ]
+        if [row["id"] for row in counted] == [target["id"]]:
+            raise bad_request("The group must have at least one owner, hence this owner cannot be removed.")
 
 
-def _create(call: Call, body: Json) -> Response:
-    bindings = links.take_bindings(call, GROUP, body)
-    group = model.new_object(call.tenant, model.GROUP, GROUP.checker(call).creation(GROUP.shape, body))
-    group |= {"renewedDateTime": group["createdDateTime"], "securityIdentifier": _security_identifier(group)}
+class _Groups(Collection):
+    def build(self, call: Call, values: Json) -> Json:
+        group = model.new_object(call.tenant, self.odata_type, values)
+        group |= {
+            "renewedDateTime": group["createdDateTime"],
+            "securityIdentifier": _security_identifier(group),
+        }
+        if group.get("isAssignableToRole"):
+            call.require(MANAGE_ROLES)
+            if not call.tenant.licensed:
+                raise denied("Only companies who have purchased AAD Premium may perform this operation.")
+            group["visibility"] = group.get("visibility") or "Private"
+        if _is_unified(group):
+            mail = f"{group['mailNickname']}@{seed.DOMAIN}"
+            group |= {"mail": mail, "proxyAddresses": [f"SMTP:{mail}"]}
+            group["visibility"] = group.get("visibility") or "Public"
+        return group
+
+    def apply(self, call: Call, row: Json, changes: Json) -> Json:
+        _require_role_management(call, row)
+        wanted = super().apply(call, row, changes)
+        _check_transition(row, wanted, changes)
+        return wanted
+
+    def check(self, call: Call, row: Json, before: Json) -> None:
+        _check_properties(row, before)
+        same_nickname = (
+            call.primary.find(self.table, "mailNickname", row["mailNickname"]) if _is_unified(row) else []
+        )
+        if any(_is_unified(other) and other["id"] != row["id"] for other in same_nickname):
+            raise objects.conflict("mailNickname")
+        objects.check_unique_name(call, self, row, before)
+
+    def save(self, call: Call, row: Json, before: Json) -> Json:
+        if _is_dynamic(row) and not row.get("membershipRuleProcessingState"):
+            row = {**row, "membershipRuleProcessingState": "On"}
+        return super().save(call, row, before)
+
+    def check_delete(self, call: Call, row: Json) -> None:
+        _require_role_management(call, row)
+
+    def check_purge(self, call: Call) -> None:
+        if call.fires(faults.GROUP_PURGE_DENIED):
+            raise denied()
+
+
+GROUPS = _Groups(
+    "Group",
+    shapes.GROUP,
+    path="/groups",
+    permissions=Permissions(
+        read=(
+            "Group.ReadWrite.All",
+            "Group.Read.All",
+            "GroupMember.Read.All",
+            "GroupMember.ReadWrite.All",
+            *READ_ALL,
+        ),
+        write=("Group.ReadWrite.All", "Directory.ReadWrite.All"),
+        write_owned=("Group.Create",),
+    ),
+    indexes=("uniqueName", "displayName", "mailNickname"),
+    keys=("uniqueName",),
+    links={
+        "members": _Members(
+            model.MEMBERS,
+            targets=(model.USER, model.GROUP, model.SERVICE_PRINCIPAL),
+            write=("GroupMember.ReadWrite.All",),
+            omitted_on_v1=(model.SERVICE_PRINCIPAL,),
+        ),
+        "owners": _Owners(omitted_on_v1=(model.SERVICE_PRINCIPAL,)),
+    },
+)
+
+
+@routes.get(*GROUPS.paths("/transitiveMembers"), needs=GROUPS.permissions.read)
+def list_transitive_members(call: Call) -> Response:
+    view, found = query.list_view(call), dict[str, Json]()
+    pending = [objects.to_read(call, GROUPS)]
+    while pending:
+        members = model.targets(view, model.MEMBERS, pending.pop()["id"])
+        pending += [row for row in members if row["id"] not in found and row["@odata.type"] == model.GROUP]
+        found.update((row["id"], row) for row in members)
+    return reads.mixed_page(call, query.keep(reads.link_filter(call), list(found.values())))
+
+
+def _require_role_management(call: Call, group: Json) -> None:
     if group.get("isAssignableToRole"):
         call.require(MANAGE_ROLES)
-        if not call.tenant.licensed:
-            raise denied("Only companies who have purchased AAD Premium may perform this operation.")
-        group["visibility"] = group.get("visibility") or "Private"
-    if _is_unified(group):
-        mail = f"{group['mailNickname']}@{seed.DOMAIN}"
-        group |= {"mail": mail, "proxyAddresses": [f"SMTP:{mail}"]}
-        group["visibility"] = group.get("visibility") or "Public"
-    _check(call, group, before={})
-    links.check_bindings(call, group, bindings)
-    model.save(call.tenant, _with_rule_state(group))
-    links.bind(call, group, bindings)
-    return objects.created(call, GROUP, _with_rule_state(group))
 
 
-def _update(call: Call, group: Json, body: Json) -> Response:
-    bindings = links.take_bindings(call, GROUP, body)
-    changes = GROUP.checker(call).update(GROUP.shape, body)
-    objects.check_fixed(GROUP.shape, group, changes)
-    if group.get("isAssignableToRole"):
-        call.require(MANAGE_ROLES)
-    wanted = objects.merged(GROUP.shape, group, changes)
-    _check_transition(group, wanted, changes)
-    _check(call, wanted, before=group)
-    links.check_bindings(call, wanted, bindings)
-    if changes := objects.surviving(call, GROUP, group, changes):
-        model.save(call.tenant, _with_rule_state(objects.merged(GROUP.shape, group, changes)))
-    links.bind(call, group, bindings)
-    return no_content()
-
-
-def _check(call: Call, group: Json, before: Json) -> None:
+def _check_properties(group: Json, before: Json) -> None:
     unified, dynamic = _is_unified(group), _is_dynamic(group)
     if not NICKNAME.fullmatch(group["mailNickname"]):
-        raise invalid_value("mailNickname", GROUP.name)
+        raise invalid_value("mailNickname", GROUPS.name)
     if group["mailEnabled"] != unified or not (unified or group["securityEnabled"]):
         raise bad_request(
             "Only Microsoft 365 groups and security groups that are not mail-enabled are supported."
@@ -78,13 +167,9 @@ def _check(call: Call, group: Json, before: Json) -> None:
     if not dynamic and group.get("membershipRule") not in (None, before.get("membershipRule")):
         raise bad_request("Property 'membershipRule' needs 'DynamicMembership' in 'groupTypes'.")
     if group.get("visibility") == "HiddenMembership" and not unified:
-        raise invalid_value("visibility", GROUP.name)
+        raise invalid_value("visibility", GROUPS.name)
     if group.get("isAssignableToRole"):
         _check_role_assignable(group)
-    namesakes = call.primary.find(model.GROUPS, "mailNickname", group["mailNickname"]) if unified else []
-    if any(_is_unified(other) and other["id"] != group["id"] for other in namesakes):
-        raise objects.conflict("mailNickname")
-    objects.check_unique_name(call, GROUP, group, before)
 
 
 def _check_role_assignable(group: Json) -> None:
@@ -98,18 +183,12 @@ def _check_role_assignable(group: Json) -> None:
 
 def _check_transition(group: Json, wanted: Json, changes: Json) -> None:
     if _is_unified(group) != _is_unified(wanted):
-        raise invalid_value("groupTypes", GROUP.name)
+        raise invalid_value("groupTypes", GROUPS.name)
     if (group.get("visibility") == "HiddenMembership") != (wanted.get("visibility") == "HiddenMembership"):
-        raise invalid_value("visibility", GROUP.name)
+        raise invalid_value("visibility", GROUPS.name)
     mailbox = changes.keys() & MAILBOX.keys()
     if mailbox and (not _is_unified(group) or mailbox != changes.keys()):
         raise bad_request("Mailbox settings need a Microsoft 365 group, and a request of their own.")
-
-
-def _with_rule_state(group: Json) -> Json:
-    if _is_dynamic(group) and not group.get("membershipRuleProcessingState"):
-        return {**group, "membershipRuleProcessingState": "On"}
-    return group
 
 
 def _is_unified(group: Json) -> bool:

@@ -9,10 +9,11 @@ from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response
 from entra_sim.core.tenant import Mail, Tenant
 from entra_sim.core.times import iso
-from entra_sim.directory import model, objects, query, shapes
-from entra_sim.directory.kinds import USER, Entity
+from entra_sim.directory import model, query, shapes
+from entra_sim.directory.entity import Entity
 from entra_sim.directory.routing import directory_routes
-from entra_sim.directory.schema import defaults
+from entra_sim.directory.schema import defaults, merged
+from entra_sim.directory.users import USERS
 
 routes = directory_routes()
 
@@ -21,11 +22,11 @@ _ADDRESS = re.compile(r"(?![.-])[\w.'`-]{1,64}(?<![.-])@[\w-]+(\.[\w-]+)+")
 _URL = re.compile(r"https?://[^\s/]+\S*", re.IGNORECASE)
 
 
-@routes.post("/invitations", needs=("User.Invite.All", *USER.write))
+@routes.post("/invitations", needs=("User.Invite.All", *USERS.permissions.write))
 def invite(call: Call) -> Response:
     values = _INVITATION.checker(call).creation(shapes.INVITATION, call.json())
     given = {name: value for name, value in values.items() if value is not None}
-    invitation = objects.merged(shapes.INVITATION, defaults(shapes.INVITATION), given)
+    invitation = merged(shapes.INVITATION, defaults(shapes.INVITATION), given)
     _check(call, invitation)
     address = invitation["invitedUserEmailAddress"]
     user = _existing_guest(call, address)
@@ -53,7 +54,7 @@ def new_guest(tenant: Tenant, address: str, name: str | None, user_type: str) ->
     alias = next(
         alias
         for alias in aliases
-        if not tenant.primary.first(model.USERS, "userPrincipalName", f"{alias}@{seed.INITIAL_DOMAIN}")
+        if not tenant.primary.first(USERS.table, "userPrincipalName", f"{alias}@{seed.INITIAL_DOMAIN}")
     )
     properties = {
         "accountEnabled": True,
@@ -79,12 +80,12 @@ def _check(call: Call, invitation: Json) -> None:
     if invitation["resetRedemption"]:
         raise ApiError(400, "BadRequest", "The simulator does not support resetRedemption.")
     if invitation["invitedUserType"] == "Member":
-        call.require(*USER.write)
+        call.require(*USERS.permissions.write)
 
 
 def _existing_guest(call: Call, address: str) -> Json | None:
-    by_mail = call.primary.first(model.USERS, "proxyAddresses", f"smtp:{address}")
-    user = by_mail or call.primary.first(model.USERS, "userPrincipalName", address)
+    by_mail = call.primary.first(USERS.table, "proxyAddresses", f"smtp:{address}")
+    user = by_mail or call.primary.first(USERS.table, "userPrincipalName", address)
     if user and user.get("creationType") != "Invitation":
         raise ApiError(400, "BadRequest", "Non-external user already exists with the given mail address.")
     return user

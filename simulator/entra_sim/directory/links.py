@@ -1,26 +1,21 @@
 """Adding and removing members and owners, by `$ref` and by `@odata.bind`."""
 
 import re
-from functools import partial
+from collections import Counter
+from dataclasses import dataclass
 
 from entra_sim.core.call import Call
-from entra_sim.core.errors import ApiError, bad_request, denied, not_found
+from entra_sim.core.errors import ApiError, bad_request, not_found
 from entra_sim.core.global_faults import stale_copy
 from entra_sim.core.http import Json, Response, no_content
+from entra_sim.core.store import Table
 from entra_sim.directory import faults, model, objects
-from entra_sim.directory.kinds import (
-    APPLICATION,
-    GROUP,
-    KINDS,
-    MANAGE_ROLES,
-    SERVICE_PRINCIPAL,
-    USER,
-    Kind,
-    kind_of,
+from entra_sim.directory.collection import (
+    DIRECTORY_OBJECTS,
+    Collection,
+    Relationship,
+    collection_of,
 )
-from entra_sim.directory.routing import directory_routes
-
-routes = directory_routes()
 
 Bindings = list[tuple[str, Json]]
 """Pairs of a relationship's name and the object to add to it."""
@@ -29,33 +24,53 @@ _REFERENCE = re.compile(
     r"(https://[^/]+)/(?:v1\.0|beta|v2)(?:/[0-9a-f-]{36})?/(\w+)(?:/([^/]+)|\('([^']+)'\))(?:/Microsoft\.[\w.]+)?",
     re.IGNORECASE,
 )
-_COLLECTIONS = {kind.collection.lower(): kind for kind in KINDS.values()}
 _MAX_BOUND = 20
-_MAX_OWNERS = 100
-_MEMBER_WRITERS = ("GroupMember.ReadWrite.All",)
+
+
+@dataclass(frozen=True)
+class Owners(Relationship):
+    """The `owners` of a group, an application or a service principal."""
+
+    table: Table[model.Link] = model.OWNERS
+    targets: tuple[str, ...] = (model.USER, model.SERVICE_PRINCIPAL)
+    limit: int | None = 100
+
+    def check_add(self, call: Call, source: Json, target: Json) -> None:
+        if is_another_service_principal(call, target):
+            call.require(*collection_of(target).permissions.read)
+
+
+def is_another_service_principal(call: Call, row: Json) -> bool:
+    """Linking one takes a permission for applications, unless the caller links itself."""
+    return bool(row["@odata.type"] == model.SERVICE_PRINCIPAL and row["id"] != call.caller.object_id)
 
 
 def referenced(call: Call, url: object) -> Json:
     """The object that an `@odata.id` names. Both the replica and the primary must have it."""
     match = _REFERENCE.fullmatch(url) if isinstance(url, str) else None
-    if match is None or match[2].lower() not in (*_COLLECTIONS, "directoryobjects"):
+    by_name = {each.table.name.lower(): each for each in DIRECTORY_OBJECTS.values()}
+    if match is None or match[2].lower() not in (*by_name, "directoryobjects"):
         raise ApiError(400, "BadRequest", f"The value of 'odata.id' is not a valid object URL: {url!r}.")
     if match[1].lower() not in (call.origin.lower(), call.tenant.url, "https://graph.microsoft.com"):
         raise ApiError(
             400, "BadRequest", f"The URI '{url}' is not valid since it is not based on '{call.origin}'."
         )
-    key, kind = match[3] or match[4], _COLLECTIONS.get(match[2].lower())
-    seen = objects.look_up(call.replica, kind, "id", key) if kind else model.find_object(call.replica, key)
+    key, collection = match[3] or match[4], by_name.get(match[2].lower())
+    seen = (
+        objects.look_up(call.replica, collection, "id", key)
+        if collection
+        else model.find_object(call.replica, key)
+    )
     row = seen and model.find_object(call.primary, seen["id"])
     if not row:
         raise not_found(key)
     return row
 
 
-def take_bindings(call: Call, kind: Kind, body: Json) -> Bindings:
+def take_bindings(call: Call, collection: Collection, body: Json) -> Bindings:
     """Removes the `@odata.bind` lists from `body`, and resolves them."""
     wanted: list[tuple[str, object]] = []
-    for name in kind.links:
+    for name in collection.links:
         urls = body.pop(f"{name}@odata.bind", None)
         if urls is not None and not isinstance(urls, list):
             raise bad_request(f"The value of '{name}@odata.bind' must be an array of URLs.")
@@ -69,9 +84,9 @@ def take_bindings(call: Call, kind: Kind, body: Json) -> Bindings:
 
 
 def check_bindings(call: Call, source: Json, bindings: Bindings) -> None:
-    """All or nothing: one refusal fails the request before anything is written."""
+    """All or nothing: one bad link fails the request before anything is written."""
     for name, target in bindings:
-        links = kind_of(source).links[name]
+        links = collection_of(source).links[name].table
         _check_allowed(call, source, name, target)
         lingering = model.is_linked(stale_copy(call), links, source["id"], target["id"])
         if model.is_linked(call.primary, links, source["id"], target["id"]) or call.fires(
@@ -81,33 +96,30 @@ def check_bindings(call: Call, source: Json, bindings: Bindings) -> None:
                 "One or more added object references already exist for the following modified properties: "
                 f"'{name}'."
             )
-    new_owners = sum(name == "owners" for name, _ in bindings)
-    if new_owners and new_owners + len(model.targets(call.primary, model.OWNERS, source["id"])) > _MAX_OWNERS:
-        raise bad_request(f"An object cannot have more than {_MAX_OWNERS} owners.")
+    for name, added in Counter(name for name, _ in bindings).items():
+        _check_limit(call, source, name, added)
 
 
 def bind(call: Call, source: Json, bindings: Bindings) -> None:
     for name, target in bindings:
-        model.link(call.tenant, kind_of(source).links[name], source["id"], target["id"])
+        model.link(call.tenant, collection_of(source).links[name].table, source["id"], target["id"])
 
 
-def add_link(kind: Kind, name: str, call: Call) -> Response:
+def add_link(collection: Collection, name: str, call: Call) -> Response:
     try:
-        source = _source(call, kind, name)
+        source = _source(call, collection, name)
     except ApiError as error:
-        if kind is GROUP and name == "members" and error.status == 404 and call.replica.lacked:
-            message = "The source resource object or one of the objects being referenced don't exist."
-            raise bad_request(message) from None
-        raise
+        raise collection.links[name].source_error(call, error) from None
     bindings = [(name, referenced(call, call.json().get("@odata.id")))]
     check_bindings(call, source, bindings)
     bind(call, source, bindings)
     return no_content()
 
 
-def remove_link(kind: Kind, name: str, call: Call) -> Response:
-    source, links = _source(call, kind, name), kind.links[name]
-    _check_editable(call, source, name)
+def remove_link(collection: Collection, name: str, call: Call) -> Response:
+    source, relationship = _source(call, collection, name), collection.links[name]
+    relationship.check_write(call, source)
+    links = relationship.table
     target = model.find_object(call.replica, call.params["target"])
     if target is None or model.find_object(call.primary, target["id"]) is None:
         raise not_found(call.params["target"])
@@ -119,53 +131,30 @@ def remove_link(kind: Kind, name: str, call: Call) -> Response:
             "One or more removed object references do not exist for the following modified properties: "
             f"'{name}'."
         )
-    if kind is GROUP and name == "owners" and _is_last_owner(call, source, target):
-        raise bad_request("The group must have at least one owner, hence this owner cannot be removed.")
+    relationship.check_remove(call, source, target)
     model.unlink(call.tenant, links, source["id"], target["id"])
     return no_content()
 
 
-def _source(call: Call, kind: Kind, name: str) -> Json:
-    if name == "members" and call.may(*_MEMBER_WRITERS):
-        return objects.to_write(call, kind)
-    return objects.to_change(call, kind)
-
-
-def _check_editable(call: Call, source: Json, name: str) -> None:
-    if source.get("isAssignableToRole"):
-        call.require(MANAGE_ROLES)
-    if name == "members" and "DynamicMembership" in source.get("groupTypes", ()):
-        raise denied()
+def _source(call: Call, collection: Collection, name: str) -> Json:
+    if call.may(*collection.links[name].write):
+        return objects.to_write(call, collection)
+    return objects.to_change(call, collection)
 
 
 def _check_allowed(call: Call, source: Json, name: str, target: Json) -> None:
-    _check_editable(call, source, name)
-    allowed = [USER, SERVICE_PRINCIPAL]
-    if name == "members" and "Unified" in source.get("groupTypes", ()):
-        allowed = [USER]
-    elif name == "members" and not source.get("isAssignableToRole"):
-        allowed.append(GROUP)
-    kind = kind_of(target)
-    if kind not in allowed or target["id"] == source["id"] or "Unified" in target.get("groupTypes", ()):
+    relationship = collection_of(source).links[name]
+    relationship.check_write(call, source)
+    if target["id"] == source["id"] or not relationship.accepts(source, target):
+        type_name = collection_of(target).name
         raise bad_request(
-            f"The reference target '{kind.name}_{target['id']}' of type '{kind.name}' is invalid for the "
+            f"The reference target '{type_name}_{target['id']}' of type '{type_name}' is invalid for the "
             f"'{name}' reference."
         )
-    if kind is SERVICE_PRINCIPAL and target["id"] != call.caller.object_id:
-        call.require(*(kind.write if name == "members" else kind.read))
+    relationship.check_add(call, source, target)
 
 
-def _is_last_owner(call: Call, group: Json, owner: Json) -> bool:
-    """Service principals count as owners only of a role-assignable group."""
-    owners = model.targets(call.primary, model.OWNERS, group["id"])
-    counted = [row["id"] for row in owners if group.get("isAssignableToRole") or kind_of(row) is USER]
-    return counted == [owner["id"]]
-
-
-for _kind in (GROUP, APPLICATION, SERVICE_PRINCIPAL):
-    for _name in _kind.links:
-        _needs = (*_kind.any_write, *(_MEMBER_WRITERS if _name == "members" else ()))
-        routes.post(*_kind.paths(f"/{_name}/$ref"), needs=_needs)(partial(add_link, _kind, _name))
-        routes.delete(*_kind.paths(f"/{_name}/{{target}}/$ref"), needs=_needs)(
-            partial(remove_link, _kind, _name)
-        )
+def _check_limit(call: Call, source: Json, name: str, added: int) -> None:
+    links = collection_of(source).links[name]
+    if links.limit and added + len(model.targets(call.primary, links.table, source["id"])) > links.limit:
+        raise bad_request(f"An object cannot have more than {links.limit} {name}.")

@@ -31,23 +31,18 @@ def indexed(name: str, *properties: str) -> Table[Json]:
     return Table(name, {key: values_of(key) for key in properties})
 
 
-def _links(name: str) -> Table[Link]:
+def link_table(name: str) -> Table[Link]:
     return Table(name, {"source": lambda link: [link.source], "target": lambda link: [link.target]})
 
 
-USERS = indexed(
-    "users", "userPrincipalName", "mail", "otherMails", "proxyAddresses", "mailNickname", "employeeId"
-)
-GROUPS = indexed("groups", "uniqueName", "displayName", "mailNickname")
-APPLICATIONS = indexed("applications", "uniqueName", "appId", "displayName", "identifierUris")
-SERVICE_PRINCIPALS = indexed("servicePrincipals", "appId", "displayName", "servicePrincipalNames")
-TABLES = {USER: USERS, GROUP: GROUPS, APPLICATION: APPLICATIONS, SERVICE_PRINCIPAL: SERVICE_PRINCIPALS}
+TABLES: dict[str, Table[Json]] = {}
+"""The tables of directory objects, by `@odata.type`. `collection.register` fills it."""
 DELETED = indexed("deletedItems", "@odata.type", "uniqueName", "appId")
 
-# A link outlives a deleted end, unseen, so that restoring the object brings it back.
-MEMBERS = _links("members")
-OWNERS = _links("owners")
-MANAGERS = _links("manager")
+# A link to a deleted object stays in its table but is not served, so restoring the object brings it back.
+MEMBERS = link_table("members")
+OWNERS = link_table("owners")
+MANAGERS = link_table("manager")
 
 
 def find_object(view: View, object_id: str) -> Json | None:
@@ -61,7 +56,7 @@ def find_object(view: View, object_id: str) -> Json | None:
 def find_principal(view: View, object_id: str) -> Json | None:
     """A user, group or service principal. Pass `call.behind(seconds)` to look with some lag."""
     row = find_object(view, object_id)
-    return row if row and row["@odata.type"] != APPLICATION else None
+    return row if row and row["@odata.type"] in (USER, GROUP, SERVICE_PRINCIPAL) else None
 
 
 def principal_type(principal: Json) -> str:
@@ -120,4 +115,4 @@ def create_managed_identity(tenant: Tenant, name: str, resource_id: str, *, user
 
 
 def delete_managed_identity(tenant: Tenant, principal_id: str) -> None:
-    tenant.store.delete(SERVICE_PRINCIPALS, principal_id.lower())
+    tenant.store.delete(TABLES[SERVICE_PRINCIPAL], principal_id.lower())

@@ -5,7 +5,8 @@ from entra_sim.core.call import Call
 from entra_sim.core.errors import not_found
 from entra_sim.core.http import Json, Response
 from entra_sim.directory import query
-from entra_sim.directory.kinds import READ_ALL, Entity
+from entra_sim.directory.entity import Entity
+from entra_sim.directory.permissions import READ_ALL
 from entra_sim.directory.routing import directory_routes
 from entra_sim.directory.schema import flag, guid, many, number, opaque, text
 

@@ -8,19 +8,27 @@ from entra_sim.core.call import Call
 from entra_sim.core.errors import bad_request
 from entra_sim.core.faults import STALE_REFERENCE
 from entra_sim.core.http import Json, Response, no_content, reply
+from entra_sim.core.router import Routes
 from entra_sim.core.times import iso, parse_iso
 from entra_sim.directory import model, objects
 from entra_sim.directory.app_shapes import PASSWORD
+from entra_sim.directory.collection import (
+    Collection,
+)
 from entra_sim.directory.contention import exclusive
-from entra_sim.directory.kinds import APPLICATION, SERVICE_PRINCIPAL, Kind
 from entra_sim.directory.routing import directory_routes
 from entra_sim.directory.schema import guid, invalid_value, nested
-
-routes = directory_routes()
 
 _DEFAULT_LIFE_SECONDS = 730 * 86_400
 _ADD = {"passwordCredential": nested(PASSWORD)}
 _REMOVE = {"keyId": guid(required=True)}
+
+
+def routes_of(collection: Collection) -> Routes:
+    routes, needs = directory_routes(), collection.permissions.any_write
+    routes.post(*collection.paths("/addPassword"), needs=needs)(partial(add_password, collection))
+    routes.post(*collection.paths("/removePassword"), needs=needs)(partial(remove_password, collection))
+    return routes
 
 
 def generate(call: Call, wanted: Json) -> Json:
@@ -46,9 +54,9 @@ def concealed(password: Json) -> Json:
     return {**password, "secretText": None}
 
 
-def add_password(kind: Kind, call: Call) -> Response:
-    holder = objects.to_change(call, kind)
-    body = kind.checker(call).creation(_ADD, call.json() if call.request.body else {})
+def add_password(collection: Collection, call: Call) -> Response:
+    holder = objects.to_change(call, collection)
+    body = collection.checker(call).creation(_ADD, call.json() if call.request.body else {})
     with exclusive(call, holder):
         password = generate(call, body.get("passwordCredential", {}))
         model.save(call.tenant, {**holder, "passwordCredentials": [concealed(password), *_held(holder)]})
@@ -56,9 +64,9 @@ def add_password(kind: Kind, call: Call) -> Response:
     return reply({"@odata.context": context, **password})
 
 
-def remove_password(kind: Kind, call: Call) -> Response:
-    holder, seen = objects.to_change(call, kind), objects.to_read(call, kind)
-    key_id = kind.checker(call).creation(_REMOVE, call.json())["keyId"]
+def remove_password(collection: Collection, call: Call) -> Response:
+    holder, seen = objects.to_change(call, collection), objects.to_read(call, collection)
+    key_id = collection.checker(call).creation(_REMOVE, call.json())["keyId"]
     for copy in (holder, seen):
         if all(password["keyId"] != key_id for password in _held(copy)):
             if copy is not holder:
@@ -72,8 +80,3 @@ def remove_password(kind: Kind, call: Call) -> Response:
 
 def _held(holder: Json) -> list[Json]:
     return list(holder.get("passwordCredentials", ()))
-
-
-for _kind in (APPLICATION, SERVICE_PRINCIPAL):
-    routes.post(*_kind.paths("/addPassword"), needs=_kind.any_write)(partial(add_password, _kind))
-    routes.post(*_kind.paths("/removePassword"), needs=_kind.any_write)(partial(remove_password, _kind))

@@ -10,8 +10,14 @@ from entra_sim.core.http import Json, Response, reply
 from entra_sim.core.paging import page
 from entra_sim.core.store import Table, View
 from entra_sim.directory import model
+from entra_sim.directory.collection import (
+    DIRECTORY_OBJECTS,
+    Collection,
+    collection_of,
+    link_tables,
+)
+from entra_sim.directory.entity import Entity
 from entra_sim.directory.faults import INDEX_LAG
-from entra_sim.directory.kinds import KINDS, Entity, Kind, kind_of
 
 Render = Callable[[Json], Json]
 
@@ -22,7 +28,6 @@ _MAX_IN_VALUES = 15
 _MAX_VALUE_LENGTH = 120
 _MAX_EXPANDED = 20
 _EXPANSION = re.compile(r"(\w+)(?:\(\$select=([\w, ]+)\))?")
-_ANY_OBJECT = tuple(KINDS.values())
 
 
 def is_advanced(call: Call) -> bool:
@@ -53,7 +58,7 @@ def keep(node: odata.Filter | None, rows: Sequence[Json], entity: Entity | None 
     """Rows leave out what has its default value, so a filter sees them with the defaults filled in."""
     if node is None:
         return list(rows)
-    return [row for row in rows if odata.matches(node, (entity or kind_of(row)).shown["beta"] | row)]
+    return [row for row in rows if odata.matches(node, (entity or collection_of(row)).shown["beta"] | row)]
 
 
 def search(view: View, table: Table[Json], node: odata.Filter | None) -> list[Json]:
@@ -70,12 +75,22 @@ def search(view: View, table: Table[Json], node: odata.Filter | None) -> list[Js
     return view.all(table)
 
 
+def linked_from(view: View, name: str, row: Json) -> list[Json]:
+    """The objects that have `row` among their `members` or `owners`."""
+    tables = link_tables(name, row["@odata.type"])
+    return [source for table in tables for source in model.sources(view, table, row["id"])]
+
+
 def renderer(call: Call, entity: Entity) -> Render:
     """Renders rows of one type."""
     _check_options(call)
     selected = _selection(call, call.query.get("$select"), [entity])
-    project = _projector(call, entity, selected)
-    if "$expand" not in call.query or not isinstance(entity, Kind):
+    if not isinstance(entity, Collection):
+        return _projector(call, entity, selected)
+    project = (
+        _subtype_projector(call, entity, selected) if entity.subtypes else _projector(call, entity, selected)
+    )
+    if "$expand" not in call.query:
         return project
     expand = _expander(call, entity)
     return lambda row: project(row) | expand(row)
@@ -84,14 +99,14 @@ def renderer(call: Call, entity: Entity) -> Render:
 def mixed_renderer(call: Call, select: str | None) -> Render:
     """Renders directory objects of any type. Of one that the caller may not read, only the id is given."""
     _check_options(call)
-    selected = _selection(call, select, _ANY_OBJECT)
+    selected = _selection(call, select, list(DIRECTORY_OBJECTS.values()))
 
     def render(row: Json) -> Json:
-        kind = kind_of(row)
-        visible = _projector(call, kind, selected)(row)
-        if not call.may(*kind.read):
+        collection = collection_of(row)
+        visible = _projector(call, collection, selected)(row)
+        if not call.may(*collection.permissions.read):
             visible = {name: value if name == "id" else None for name, value in visible.items()}
-        return {"@odata.type": kind.odata_type, **visible}
+        return {"@odata.type": collection.odata_type, **visible}
 
     return render
 
@@ -174,22 +189,30 @@ def _projector(call: Call, entity: Entity, selected: list[str] | None) -> Render
     return lambda row: {name: row.get(name, default) for name, default in wanted.items()}
 
 
-def _expander(call: Call, kind: Kind) -> Render:
+def _subtype_projector(call: Call, collection: Collection, selected: list[str] | None) -> Render:
+    """Each row has the properties of its own derived type, and names that type even under `$select`."""
+    names = selected and ["@odata.type", *selected]
+    return lambda row: _projector(call, collection.entity_of(row), names)(row)
+
+
+def _expander(call: Call, collection: Collection) -> Render:
     """One relationship only, cut at 20 objects with no link to the rest."""
     match = _EXPANSION.fullmatch(call.query["$expand"].strip())
     if match is None:
         raise _unsupported("Only one property can be expanded in a single query.")
     name, render = match[1], mixed_renderer(call, match[2])
-    if name not in (*kind.links, "memberOf"):
-        raise _no_such_property(name, [kind])
+    backlinks = ["memberOf"] if collection.is_directory_object else []
+    if name not in (*collection.links, *collection.single_links, *backlinks):
+        raise _no_such_property(name, [collection])
 
     def expand(row: Json) -> Json:
-        if name == "memberOf":
-            related = model.sources(call.replica, model.MEMBERS, row["id"])
-        else:
-            related = model.targets(call.replica, kind.links[name], row["id"])
-        if name == "manager":
+        if name in collection.single_links:
+            related = model.targets(call.replica, collection.single_links[name], row["id"])
             return {name: render(related[0])} if related else {}
+        if name == "memberOf":
+            related = linked_from(call.replica, "members", row)
+        else:
+            related = model.targets(call.replica, collection.links[name].table, row["id"])
         return {name: [render(each) for each in related[:_MAX_EXPANDED]]}
 
     return expand

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from entra_sim.core.call import Call
 from entra_sim.core.global_faults import too_many_requests
+from entra_sim.directory import model
 from entra_sim.directory.faults import GRAPH_QUOTA
-from entra_sim.directory.model import USERS
 
 _WRITES = (3_000, 150.0)  # how many, in how many seconds
 _INVITATIONS = (150, 5.0)
@@ -59,7 +59,7 @@ def charge(call: Call) -> None:
 
 
 def _units_allowed(call: Call) -> int:
-    users = len(call.store.versions(USERS))
+    users = len(call.store.versions(model.TABLES[model.USER]))
     return 3_500 if users < 50 else 5_000 if users <= 500 else 8_000
 
 

@@ -3,21 +3,15 @@
 from functools import partial
 
 from entra_sim.core.call import Call
-from entra_sim.core.errors import ApiError, bad_request, denied, not_found
+from entra_sim.core.errors import ApiError, not_found
 from entra_sim.core.http import Json, Response, no_content
 from entra_sim.core.paging import page
 from entra_sim.core.tenant import Tenant
 from entra_sim.core.times import iso
-from entra_sim.directory import faults, model, objects, query, roles
-from entra_sim.directory.kinds import (
-    APPLICATION,
-    GROUP,
-    KINDS,
-    MANAGE_ROLES,
-    SERVICE_PRINCIPAL,
-    USER,
-    Kind,
-    kind_of,
+from entra_sim.directory import model, objects, query, roles
+from entra_sim.directory.collection import (
+    Collection,
+    collection_of,
 )
 from entra_sim.directory.routing import directory_routes
 
@@ -27,19 +21,25 @@ _RETENTION_SECONDS = 30 * 86_400
 _UNIQUE = ("userPrincipalName", "proxyAddresses", "uniqueName", "appId", "identifierUris")
 
 
-def delete_object(kind: Kind, call: Call) -> Response:
-    _delete(call, objects.to_change(call, kind))
-    return no_content()
+def soft_delete(call: Call, row: Json) -> None:
+    collection_of(row).check_delete(call, row)
+    _move_to_bin(call.tenant, row)
+    if row["@odata.type"] == model.APPLICATION:
+        for principal in call.primary.find(model.TABLES[model.SERVICE_PRINCIPAL], "appId", row["appId"]):
+            _move_to_bin(call.tenant, principal)
 
 
-@routes.delete(*GROUP.paths("/members/{target}"), needs=GROUP.any_write)
-def delete_member_itself(call: Call) -> Response:
+def delete_member_itself(collection: Collection, call: Call) -> Response:
     """Without `/$ref`, Graph deletes the member rather than the membership."""
-    group, member = objects.to_write(call, GROUP), model.find_object(call.primary, call.params["target"])
-    if member is None or not model.is_linked(call.replica, model.MEMBERS, group["id"], member["id"]):
+    source, member = (
+        objects.to_write(call, collection),
+        model.find_object(call.primary, call.params["target"]),
+    )
+    links = collection.links["members"].table
+    if member is None or not model.is_linked(call.replica, links, source["id"], member["id"]):
         raise not_found(call.params["target"])
-    call.require(*kind_of(member).write)
-    _delete(call, member)
+    call.require(*collection_of(member).permissions.write)
+    soft_delete(call, member)
     return no_content()
 
 
@@ -48,16 +48,15 @@ def list_without_type(call: Call) -> Response:
     raise ApiError(400, "Request_UnsupportedQuery", "Searches against this resource are not supported.")
 
 
-def list_deleted(kind: Kind, call: Call) -> Response:
-    node = query.parse_filter(call, kind)
-    rows = [row for row in query.search(query.list_view(call), model.DELETED, node) if kind_of(row) is kind]
-    return page(call, query.keep(node, rows), context=kind.collection, render=query.renderer(call, kind))
-
-
-for _kind in KINDS.values():
-    routes.delete(*_kind.paths(), needs=_kind.any_write)(partial(delete_object, _kind))
-    routes.get(f"/directory/deletedItems/{_kind.odata_type[1:]}", needs=_kind.read)(
-        partial(list_deleted, _kind)
+def list_deleted(collection: Collection, call: Call) -> Response:
+    node = query.parse_filter(call, collection)
+    rows = [
+        row
+        for row in query.search(query.list_view(call), model.DELETED, node)
+        if collection_of(row) is collection
+    ]
+    return page(
+        call, query.keep(node, rows), context=collection.path[1:], render=query.renderer(call, collection)
     )
 
 
@@ -66,15 +65,14 @@ def get_deleted(call: Call) -> Response:
     row = call.replica.get(model.DELETED, call.params["id"].lower())
     if row is None:
         raise not_found(call.params["id"])
-    call.require(*kind_of(row).read)
+    call.require(*collection_of(row).permissions.read)
     return query.one(call, "directoryObjects", query.mixed_renderer(call, call.query.get("$select"))(row))
 
 
 @routes.delete("/directory/deletedItems/{id}")
 def purge(call: Call) -> Response:
     row = _binned(call)
-    if kind_of(row) is GROUP and call.fires(faults.GROUP_PURGE_DENIED):
-        raise denied()
+    collection_of(row).check_purge(call)
     _purge(call.tenant, row)
     return no_content()
 
@@ -82,33 +80,22 @@ def purge(call: Call) -> Response:
 @routes.post("/directory/deletedItems/{id}/restore")
 def restore(call: Call) -> Response:
     row: Json = {**_binned(call), "deletedDateTime": None}
-    kind = kind_of(row)
-    if kind is USER:
+    collection = collection_of(row)
+    if row["@odata.type"] == model.USER:
         row["userPrincipalName"] = row["userPrincipalName"].removeprefix(row["id"].replace("-", ""))
     for name in _UNIQUE:
-        if name in kind.table.indexes:
-            objects.require_unique(call, kind, row, name)
+        if name in collection.table.indexes:
+            objects.require_unique(call, collection, row, name)
     call.store.delete(model.DELETED, row["id"])
     model.save(call.tenant, row)
     return query.one(call, "directoryObjects", query.mixed_renderer(call, None)(row))
 
 
-def _delete(call: Call, row: Json) -> None:
-    if row.get("isAssignableToRole"):
-        call.require(MANAGE_ROLES)
-    if row.get("servicePrincipalType") == "ManagedIdentity":
-        raise bad_request("A managed identity is deleted through its Azure resource.")
-    _move_to_bin(call.tenant, row)
-    if kind_of(row) is APPLICATION:
-        for principal in call.primary.find(SERVICE_PRINCIPAL.table, "appId", row["appId"]):
-            _move_to_bin(call.tenant, principal)
-
-
 def _move_to_bin(tenant: Tenant, row: Json) -> None:
     binned = {**row, "deletedDateTime": iso(tenant.now)}
-    if kind_of(row) is USER:  # which frees the name for a new user
+    if row["@odata.type"] == model.USER:  # which frees the name for a new user
         binned["userPrincipalName"] = row["id"].replace("-", "") + row["userPrincipalName"]
-    tenant.store.delete(kind_of(row).table, row["id"])
+    tenant.store.delete(collection_of(row).table, row["id"])
     tenant.store.put(model.DELETED, row["id"], binned)
     for assignment in tenant.primary.find(roles.ROLE_ASSIGNMENTS, "principalId", row["id"]):
         tenant.store.delete(roles.ROLE_ASSIGNMENTS, assignment["id"])
@@ -126,10 +113,10 @@ def _binned(call: Call) -> Json:
     row = call.replica.get(model.DELETED, key) and call.primary.get(model.DELETED, key)
     if not row:
         raise not_found(call.params["id"])
-    kind = kind_of(row)
-    if kind is USER:
-        call.require("User.DeleteRestore.All")
+    collection = collection_of(row)
+    if collection.permissions.restore:
+        call.require(*collection.permissions.restore)
     else:
-        call.require(*kind.any_write)
-        objects.require_control(call, kind, row)
+        call.require(*collection.permissions.any_write)
+        objects.require_control(call, collection, row)
     return row

@@ -6,7 +6,8 @@ from entra_sim.core.errors import bad_request, not_found
 from entra_sim.core.http import Json, Response, no_content
 from entra_sim.core.paging import page
 from entra_sim.directory import model, query, roles
-from entra_sim.directory.kinds import GROUP, MANAGE_ROLES, READ_ALL, Entity, kind_of
+from entra_sim.directory.entity import Entity
+from entra_sim.directory.permissions import MANAGE_ROLES, READ_ALL
 from entra_sim.directory.routing import directory_routes
 from entra_sim.directory.schema import flag, guid, invalid_value, many, opaque, text
 
@@ -79,7 +80,7 @@ def post_assignment(call: Call) -> Response:
     )
     if not principal:
         raise not_found(principal_id)
-    if kind_of(principal) is GROUP and not principal.get("isAssignableToRole"):
+    if principal["@odata.type"] == model.GROUP and not principal.get("isAssignableToRole"):
         raise bad_request("Groups without IsAssignableToRole property set cannot be added to roles.")
     if call.primary.get(roles.ROLE_ASSIGNMENTS, roles.assignment_id(role_id, principal_id, scope)):
         raise bad_request(

@@ -88,6 +88,23 @@ def defaults(shape: Shape) -> Json:
     return {name: each.default for name, each in shape.items()}
 
 
+def merged(shape: Shape, row: Json, changes: Json) -> Json:
+    """Nested objects are merged; collections are replaced."""
+    result = dict(row)
+    for name, value in changes.items():
+        each = shape.get(name)
+        if each and each.type == "object" and isinstance(value, dict):
+            value = merged(each.shape, row.get(name) or defaults(each.shape), value)
+        result[name] = value
+    return result
+
+
+def check_fixed(shape: Shape, row: Json, changes: Json) -> None:
+    for name, value in changes.items():
+        if shape[name].access == "create" and (value or None) != (row.get(name) or None):
+            raise bad_request(f"Property '{name}' cannot be changed after the object is created.")
+
+
 def invalid_value(name: str, resource: str) -> ApiError:
     message = f"Invalid value specified for property '{name}' of resource '{resource}'."
     return bad_request(message, {"code": "InvalidValue", "message": message, "target": name})
@@ -128,7 +145,7 @@ class Checker:
     def _object(self, shape: Shape, body: Json) -> Json:
         values = {}
         for name, value in body.items():
-            if name.startswith("@odata.") or name.endswith("@odata.type"):
+            if name not in shape and (name.startswith("@odata.") or name.endswith("@odata.type")):
                 continue
             each = shape.get(name)
             if each is None or (each.beta and self.version != "beta"):

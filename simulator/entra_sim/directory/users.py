@@ -1,4 +1,4 @@
-"""Creating and changing users, and setting their managers."""
+"""Users, with the rules for their properties, and their managers."""
 
 import re
 
@@ -7,14 +7,19 @@ from entra_sim.core.call import Call
 from entra_sim.core.errors import bad_request, not_found
 from entra_sim.core.http import Json, Response, no_content
 from entra_sim.core.times import iso
-from entra_sim.directory import links, model, objects
+from entra_sim.directory import links, model, objects, query, reads, shapes
+from entra_sim.directory.collection import (
+    Collection,
+)
 from entra_sim.directory.groups import NICKNAME
-from entra_sim.directory.kinds import USER, kind_of
 from entra_sim.directory.organization import Domains
+from entra_sim.directory.permissions import READ_ALL, Permissions
 from entra_sim.directory.routing import directory_routes
-from entra_sim.directory.schema import invalid_value
+from entra_sim.directory.schema import invalid_value, merged
 
 routes = directory_routes()
+
+RESET_PASSWORDS = "User-PasswordProfile.ReadWrite.All"
 
 _ALIAS = re.compile(r"[A-Za-z0-9'._!#^~-]{1,64}(?<!\.)")
 _CHARACTER_CLASSES = ("[a-z]", "[A-Z]", "[0-9]", "[^a-zA-Z0-9]")
@@ -27,42 +32,74 @@ _FORMATS = {
 _PASSWORD_POLICIES = {"", "None", "DisableStrongPassword", "DisablePasswordExpiration"}
 
 
-@routes.post("/users", needs=USER.write)
-def post_user(call: Call) -> Response:
-    values = USER.checker(call).creation(USER.shape, call.json())
-    if not values["passwordProfile"].get("password"):
-        raise bad_request("A password must be specified to create a new user.")
-    user = _applied(call, model.new_object(call.tenant, model.USER, {"userType": "Member"}), values)
-    _check(call, user, values)
-    return objects.created(call, USER, model.save(call.tenant, user))
+class _Users(Collection):
+    def build(self, call: Call, values: Json) -> Json:
+        if not values["passwordProfile"].get("password"):
+            raise bad_request("A password must be specified to create a new user.")
+        user = merged(
+            self.shape, model.new_object(call.tenant, self.odata_type, {"userType": "Member"}), values
+        )
+        _check_changes(call, user, values)
+        return user
+
+    def apply(self, call: Call, row: Json, changes: Json) -> Json:
+        if "passwordProfile" in changes:
+            call.require(RESET_PASSWORDS)
+        # Unlike other nested objects, this one loses whichever half is left out.
+        base = {**row, "employeeOrgData": None} if "employeeOrgData" in changes else row
+        user = super().apply(call, base, changes)
+        _check_changes(call, user, changes)
+        return user
+
+    def check(self, call: Call, row: Json, before: Json) -> None:
+        objects.require_unique(call, self, row, "userPrincipalName")
+        objects.require_unique(call, self, _with_proxy_addresses(row, before), "proxyAddresses")
+
+    def save(self, call: Call, row: Json, before: Json) -> Json:
+        user = _with_proxy_addresses(row, before)
+        if (user.get("passwordProfile") or {}).get("password"):
+            profile = {**user["passwordProfile"], "password": None}
+            user = {**user, "passwordProfile": profile, "lastPasswordChangeDateTime": iso(call.now)}
+        return super().save(call, user, before)
 
 
-@routes.patch("/users/{id}", needs=USER.write)
-def patch_user(call: Call) -> Response:
-    user = objects.to_write(call, USER)
-    changes = USER.checker(call).update(USER.shape, call.json())
-    if "passwordProfile" in changes:
-        call.require("User-PasswordProfile.ReadWrite.All")
-    _check(call, _applied(call, user, changes), changes)
-    if changes := objects.surviving(call, USER, user, changes):
-        model.save(call.tenant, _applied(call, user, changes))
-    return no_content()
+USERS = _Users(
+    "User",
+    shapes.USER,
+    path="/users",
+    permissions=Permissions(
+        read=("User.ReadWrite.All", "User.Read.All", *READ_ALL),
+        write=("User.ReadWrite.All", "Directory.ReadWrite.All"),
+        restore=("User.DeleteRestore.All",),
+    ),
+    indexes=("userPrincipalName", "mail", "otherMails", "proxyAddresses", "mailNickname", "employeeId"),
+    id_alias="userPrincipalName",
+    single_links={"manager": model.MANAGERS},
+)
 
 
-@routes.put("/users/{id}/manager/$ref", needs=USER.write)
+@routes.get("/users/{id}/manager", "/users/{id}/manager/$ref", needs=USERS.permissions.read)
+def get_manager(call: Call) -> Response:
+    managers = model.targets(call.replica, model.MANAGERS, objects.to_read(call, USERS)["id"])
+    if not managers:
+        raise not_found("manager")
+    return query.one(call, "directoryObjects", reads.link_renderer(call)(managers[0]))
+
+
+@routes.put("/users/{id}/manager/$ref", needs=USERS.permissions.write)
 def set_manager(call: Call) -> Response:
-    user = objects.to_write(call, USER)
+    user = objects.to_write(call, USERS)
     manager = links.referenced(call, call.json().get("@odata.id"))
-    if kind_of(manager) is not USER:
-        raise invalid_value("manager", USER.name)
+    if manager["@odata.type"] != model.USER:
+        raise invalid_value("manager", USERS.name)
     _clear_manager(call, user)
     model.link(call.tenant, model.MANAGERS, user["id"], manager["id"])
     return no_content()
 
 
-@routes.delete("/users/{id}/manager/$ref", needs=USER.write)
+@routes.delete("/users/{id}/manager/$ref", needs=USERS.permissions.write)
 def remove_manager(call: Call) -> Response:
-    user = objects.to_write(call, USER)
+    user = objects.to_write(call, USERS)
     if not model.targets(call.primary, model.MANAGERS, user["id"]):
         raise not_found("manager")
     _clear_manager(call, user)
@@ -74,43 +111,39 @@ def _clear_manager(call: Call, user: Json) -> None:
         model.unlink(call.tenant, model.MANAGERS, *link)
 
 
-def _applied(call: Call, before: Json, changes: Json) -> Json:
-    # Unlike other nested objects, this one loses whichever half is left out.
-    base = {**before, "employeeOrgData": None} if "employeeOrgData" in changes else before
-    user = objects.merged(USER.shape, base, changes)
-    if changes.get("passwordProfile", {}).get("password"):
-        user["passwordProfile"] = {**user["passwordProfile"], "password": None}
-        user["lastPasswordChangeDateTime"] = iso(call.now)
-    if user.get("mail") and user["mail"] != before.get("mail"):
-        former = [f"smtp:{address[5:]}" for address in before.get("proxyAddresses", ())]
-        primary = f"SMTP:{user['mail']}"
-        user["proxyAddresses"] = [primary, *(each for each in former if each.lower() != primary.lower())]
-    return user
+def _with_proxy_addresses(user: Json, before: Json) -> Json:
+    """A new `mail` becomes the primary address, and the former ones stay as aliases."""
+    if not user.get("mail") or user["mail"] == before.get("mail"):
+        return user
+    former = [f"smtp:{address[5:]}" for address in before.get("proxyAddresses", ())]
+    primary = f"SMTP:{user['mail']}"
+    return {
+        **user,
+        "proxyAddresses": [primary, *(each for each in former if each.lower() != primary.lower())],
+    }
 
 
-def _check(call: Call, user: Json, changes: Json) -> None:
+def _check_changes(call: Call, user: Json, changes: Json) -> None:
     for name, pattern in _FORMATS.items():
         if changes.get(name) and not pattern.fullmatch(changes[name]):
-            raise invalid_value(name, USER.name)
+            raise invalid_value(name, USERS.name)
     if "userPrincipalName" in changes:
         _check_principal_name(call, changes["userPrincipalName"])
     policies = {policy.strip() for policy in (user.get("passwordPolicies") or "").split(",")}
     if not policies <= _PASSWORD_POLICIES:
-        raise invalid_value("passwordPolicies", USER.name)
+        raise invalid_value("passwordPolicies", USERS.name)
     password = changes.get("passwordProfile", {}).get("password")
     if password and not _is_acceptable(password, strong="DisableStrongPassword" not in policies):
         raise bad_request(
             "The specified password does not comply with password complexity requirements. "
             "Please provide a different password."
         )
-    objects.require_unique(call, USER, user, "userPrincipalName")
-    objects.require_unique(call, USER, user, "proxyAddresses")
 
 
 def _check_principal_name(call: Call, name: str) -> None:
     alias, _, domain = name.rpartition("@")
     if not _ALIAS.fullmatch(alias):
-        raise invalid_value("userPrincipalName", USER.name)
+        raise invalid_value("userPrincipalName", USERS.name)
     if domain.lower() not in call.tenant.state(Domains).verified:
         raise bad_request(
             "The domain portion of the userPrincipalName property is invalid. You must use one of the "

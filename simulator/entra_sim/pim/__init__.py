@@ -28,5 +28,13 @@ SERVICE = Service(
     faults=evidence.FAULTS,
     durations=evidence.DURATIONS,
     behaviours=evidence.BEHAVIOURS,
+    permissions=(
+        "PrivilegedAssignmentSchedule.ReadWrite.AzureADGroup",
+        "PrivilegedEligibilitySchedule.ReadWrite.AzureADGroup",
+        "RoleAssignmentSchedule.ReadWrite.Directory",
+        "RoleEligibilitySchedule.ReadWrite.Directory",
+        "RoleManagementPolicy.ReadWrite.AzureADGroup",
+        "RoleManagementPolicy.ReadWrite.Directory",
+    ),
     seed=_follow_scopes,
 )

@@ -8,7 +8,7 @@ from entra_sim.arm import wire
 from entra_sim.core.call import GUID, Call
 from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json
-from entra_sim.directory import model
+from entra_sim.directory import groups, model
 from entra_sim.directory.roles import ROLE_DEFINITIONS
 from entra_sim.pim import governed_groups, schedules
 from entra_sim.pim.graph_queries import pinned
@@ -99,7 +99,7 @@ class _ForGroups(Dialect):
         return group_id
 
     def scope_exists(self, call: Call, key: Key) -> bool:
-        return call.replica.get(model.GROUPS, key.scope) is not None
+        return call.replica.get(groups.GROUPS.table, key.scope) is not None
 
 
 class _ForEntraRoles(Dialect):

@@ -8,7 +8,7 @@ from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response
 from entra_sim.core.router import Routes
 from entra_sim.core.store import View
-from entra_sim.directory import model
+from entra_sim.directory import groups
 from entra_sim.directory.roles import ROLE_DEFINITIONS
 from entra_sim.pim import access, evidence, governed_groups, policies, rules
 from entra_sim.pim.graph_queries import collection, entity, expansions, pinned
@@ -119,7 +119,7 @@ def _writable(call: Call) -> tuple[str, Policy]:
 def _at_scope(call: Call, view: View, scope_type: str, scope: str) -> list[Policy]:
     plane = GROUPS if scope_type == "Group" else ENTRA_ROLES
     access.require_permission(call, plane, "RoleManagementPolicy")
-    exists = view.get(model.GROUPS, scope) is not None if plane is GROUPS else scope == "/"
+    exists = view.get(groups.GROUPS.table, scope) is not None if plane is GROUPS else scope == "/"
     roles = GROUP_ROLES if plane is GROUPS else ROLE_DEFINITIONS
     return [policies.find(view, plane, scope, role) for role in roles] if exists else []
 

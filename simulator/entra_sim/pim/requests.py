@@ -10,7 +10,7 @@ from entra_sim.core.call import GUID, Call
 from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json
 from entra_sim.core.store import Table
-from entra_sim.directory import model
+from entra_sim.directory import groups, model
 from entra_sim.pim import evidence, periods, policies, schedules
 from entra_sim.pim.periods import DAY, Period, invalid_request
 from entra_sim.pim.planes import AZURE_ROLES, ENTRA_ROLES, GROUPS, Key, Plane
@@ -188,7 +188,7 @@ def _check_subject(call: Call, request: Request) -> None:
         return
     if key.plane is ENTRA_ROLES and not principal.get("isAssignableToRole"):
         raise invalid_request("Only a role-assignable group can hold a directory role.")
-    group = call.primary.get(model.GROUPS, key.scope) or {}
+    group = call.primary.get(groups.GROUPS.table, key.scope) or {}
     if request.level == "Assignment" and group.get("isAssignableToRole"):
         raise invalid_request("Nesting is currently not supported for groups that can be assigned to a role.")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from entra_sim.core.pipeline import Record
 from entra_sim.core.tenant import Tenant
-from entra_sim.directory import model, roles
+from entra_sim.directory import COLLECTIONS, roles
 
 _GUID_OR_QUOTED = re.compile(
     r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[^\s'\"/]+@[^\s'\"/]+|(?<=[= ]')[^']+"
@@ -26,7 +26,6 @@ _TOPICS = {
     "/owners": "owner",
     "/manager": "manager",
 }
-_NOUNS = {model.USER: "user", model.GROUP: "group", model.APPLICATION: "application"}
 
 
 @dataclass
@@ -69,11 +68,11 @@ def lanes_of(tenant: Tenant, records: Sequence[Record]) -> list[Lane]:
 def _things(tenant: Tenant) -> dict[str, _Thing]:
     """Every object that ever existed, under each key by which a request might name it."""
     things = {key: _Thing(key, name, "role") for name, key in roles.TEMPLATE_IDS.items()}
-    for table in model.TABLES.values():
-        for key, versions in tenant.store.versions(table).items():
+    for collection in COLLECTIONS:
+        for key, versions in tenant.store.versions(collection.table).items():
             rows = [row for _, row in versions if row]
             if rows:
-                noun = _NOUNS.get(rows[-1]["@odata.type"], "service principal")
+                noun = " ".join(_words(collection.name)).lower()
                 guest = rows[-1].get("userType") == "Guest"
                 thing = _Thing(key, rows[-1]["displayName"], "guest" if guest else noun)
                 for name in filter(None, (row.get(each) for row in rows for each in _NAMING_KEYS)):
@@ -105,8 +104,12 @@ def _resource(path: str) -> _Thing:
         return _Thing("operations", "long operations", "polling")
     if kind.lower() == "subscriptions":
         return _Thing(path.lower(), "subscription", "scope")
-    words = " ".join(re.split("(?<=[a-z])(?=[A-Z])", kind)[-2:]).lower().removeprefix("assigned ")
+    words = " ".join(_words(kind)[-2:]).lower().removeprefix("assigned ")
     return _Thing(path.lower(), name or "tenant", re.sub("ies$", "y", words).removesuffix("s"))
+
+
+def _words(camel_case: str) -> list[str]:
+    return re.split("(?<=[a-z])(?=[A-Z])", camel_case)
 
 
 def _last_segment(text: str) -> str:

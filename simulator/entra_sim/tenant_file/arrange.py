@@ -6,8 +6,11 @@ from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json
 from entra_sim.core.tenant import Tenant
 from entra_sim.directory import fresh, model
+from entra_sim.directory.groups import GROUPS
 from entra_sim.directory.invitations import new_guest
 from entra_sim.directory.organization import Domains
+from entra_sim.directory.service_principals import SERVICE_PRINCIPALS
+from entra_sim.directory.users import USERS
 from entra_sim.tenant_file import schema
 from entra_sim.tenant_file.reading import TenantFileError
 
@@ -62,10 +65,10 @@ class _Directory:
 
     def add_service_principal(self, principal: schema.ServicePrincipal) -> None:
         tenant, name = self._tenant, principal.display_name
-        former = tenant.primary.first(model.SERVICE_PRINCIPALS, "displayName", name) or {}
+        former = tenant.primary.first(SERVICE_PRINCIPALS.table, "displayName", name) or {}
         object_id = self._claim(model.SERVICE_PRINCIPAL, "displayName", name, principal.id)
         app_id = principal.client_id or former.get("appId") or tenant.new_id()
-        if holder := tenant.primary.first(model.SERVICE_PRINCIPALS, "appId", app_id):
+        if holder := tenant.primary.first(SERVICE_PRINCIPALS.table, "appId", app_id):
             raise TenantFileError(f"{name} has the client_id of {holder['displayName']}. Change one.")
         roles = {role["value"]: role for role in former.get("appRoles", ())}
         for role in principal.app_roles:
@@ -116,10 +119,10 @@ class _Directory:
         view = self._tenant.primary
         found = (
             list(filter(None, [model.find_principal(view, name)]))
-            or view.find(model.USERS, "userPrincipalName", name)
-            or view.find(model.USERS, "mail", name)
-            or view.find(model.GROUPS, "displayName", name)
-            + view.find(model.SERVICE_PRINCIPALS, "displayName", name)
+            or view.find(USERS.table, "userPrincipalName", name)
+            or view.find(USERS.table, "mail", name)
+            or view.find(GROUPS.table, "displayName", name)
+            + view.find(SERVICE_PRINCIPALS.table, "displayName", name)
         )
         if not found:
             raise TenantFileError(

@@ -1,0 +1,32 @@
+"""The Graph application permissions that open a collection, and those that several share."""
+
+from dataclasses import dataclass
+
+READ_ALL = ("Directory.Read.All", "Directory.ReadWrite.All")
+MANAGE_ROLES = "RoleManagement.ReadWrite.Directory"
+OWNED_APPS = "Application.ReadWrite.OwnedBy"
+READ_APPS = ("Application.ReadWrite.All", "Application.Read.All", OWNED_APPS, *READ_ALL)
+
+
+@dataclass(frozen=True)
+class Permissions:
+    """In each field, any one permission is enough."""
+
+    read: tuple[str, ...]
+    write: tuple[str, ...]
+    write_owned: tuple[str, ...] = ()
+    """Enough to create an object, and to change those that the caller owns."""
+    creator_becomes_owner: bool = False
+    """Whether a caller with only `write_owned` is made an owner of what it creates."""
+    write_needs_read: bool = False
+    restore: tuple[str, ...] = ()
+    """Needed to restore or purge a deleted object, where `write` is not what decides."""
+
+    @property
+    def any_write(self) -> tuple[str, ...]:
+        return (*self.write, *self.write_owned)
+
+    @property
+    def for_deployer(self) -> tuple[str, ...]:
+        """What the default caller is granted: the first permission of each field that it needs."""
+        return (self.write[0], *self.restore[:1], *(self.read[:1] if self.write_needs_read else ()))
