@@ -17,6 +17,21 @@ USER = {
     "passwordProfile": {"password": "Correct-horse-1"},
     "userPrincipalName": "dana@example.com",
 }
+LOCATIONS = "/identity/conditionalAccess/namedLocations"
+OFFICE = {
+    "@odata.type": "#microsoft.graph.ipNamedLocation",
+    "displayName": "Office",
+    "ipRanges": [
+        {"@odata.type": "#microsoft.graph.iPv4CidrRange", "cidrAddress": "203.0.113.7/24"},
+        {"@odata.type": "#microsoft.graph.iPv6CidrRange", "cidrAddress": "2001:db8::/48"},
+    ],
+}
+NORDICS = {
+    "@odata.type": "#microsoft.graph.countryNamedLocation",
+    "displayName": "Nordics",
+    "countriesAndRegions": ["NO", "SE"],
+}
+UNITS = "/directory/administrativeUnits"
 NOBODY = "99999999-9999-4999-8999-999999999999"
 
 
@@ -61,6 +76,10 @@ class Graph:
 
     def group(self, **properties: Any) -> str:
         return f"/groups/{self.ok('POST', '/groups', GROUP | properties)['id']}"
+
+    def create(self, collection: str, body: dict[str, Any]) -> str:
+        """The new object's path."""
+        return f"{collection}/{self.ok('POST', collection, body)['id']}"
 
     def app(self, **properties: Any) -> tuple[str, str]:
         """Its path and its app id."""

@@ -8,7 +8,7 @@ from entra_sim import seed
 from entra_sim.catalog import SERVICES
 from entra_sim.directory.roles import TEMPLATE_IDS
 from tests.simulator.cloud import Cloud
-from tests.simulator.graph_client import GROUP, USER
+from tests.simulator.graph_client import GROUP, LOCATIONS, NORDICS, OFFICE, UNITS, USER
 from tests.simulator.graph_models import UnknownRoute, leftovers
 from tests.simulator.pim_clients import ACTIVE, ELIGIBLE, EntraRoles, Groups
 
@@ -18,7 +18,9 @@ READS = [
     for routes in service.routes
     for route in routes.declared
     # Below an alternate key, the same handlers answer as below an id, and the SDK has no builders.
-    if (route.api, route.method) == ("graph", "GET") and ")/" not in route.template
+    if (route.api, route.method) == ("graph", "GET")
+    and ")/" not in route.template
+    and route.versions != ("beta",)
 ]
 
 # The SDK has no operation for one member or for the whole bin, and takes a `$ref` for a string, not an object.
@@ -69,6 +71,12 @@ def populate(cloud: Cloud) -> dict[str, str]:
     post("/servicePrincipals", {"appId": spare["appId"]})
     for path in (f"/users/{seed.CAROL_ID}", f"/groups/{cloud.new_group()}", f"/applications/{spare['id']}"):
         cloud.ok("DELETE", f"/v1.0{path}")
+    hidden = {"displayName": "West", "visibility": "HiddenMembership", "isMemberManagementRestricted": True}
+    unit = post(UNITS, hidden)["id"]
+    post(f"{UNITS}/{unit}/members/$ref", reference(user))
+    cloud.ok("DELETE", f"/v1.0{UNITS}/{post(UNITS, {'displayName': 'Old'})['id']}")
+    for location in (OFFICE, NORDICS):
+        post(LOCATIONS, location)
 
     approver = {"@odata.type": "#microsoft.graph.groupMembers", "groupId": seed.APPROVERS_ID}
     approval = {"isApprovalRequired": True, "approvalStages": [{"primaryApprovers": [approver]}]}
@@ -83,6 +91,7 @@ def populate(cloud: Cloud) -> dict[str, str]:
         "groups": group,
         "applications": app["id"],
         "servicePrincipals": principal,
+        "administrativeUnits": unit,
         "appId": app["appId"],
         "uniqueName": "key",
         "name": "key",

@@ -18,10 +18,12 @@ class ApiError(Exception):
         details: Sequence[Json] = (),
         headers: Mapping[str, str] | None = None,
         body: Json | None = None,
+        inner_message: str | None = None,
     ) -> None:
         super().__init__(message)
         self.status, self.code, self.message = status, code, message
         self.details, self.headers, self.body = details, headers, body
+        self.inner_message = inner_message
 
     def response(self, api: Api, now: float, request_id: str) -> Response:
         error: Json = {"code": self.code, "message": self.message}
@@ -30,6 +32,8 @@ class ApiError(Exception):
         if api == "graph":
             date = iso(now).removesuffix("Z")
             error["innerError"] = {"date": date, "request-id": request_id, "client-request-id": request_id}
+            if self.inner_message:
+                error["innerError"]["message"] = self.inner_message
         return reply(self.body or {"error": error}, self.status, self.headers)
 
 

@@ -3,6 +3,7 @@
 from entra_sim.core.evidence import Behaviour, Duration, Fault
 from entra_sim.core.service import Service
 from entra_sim.directory import (
+    administrative_units,
     app_roles,
     applications,
     collection,
@@ -11,6 +12,7 @@ from entra_sim.directory import (
     fresh,
     groups,
     invitations,
+    named_locations,
     organization,
     reads,
     recycle_bin,
@@ -27,6 +29,8 @@ COLLECTIONS = (
     groups.GROUPS,
     applications.APPLICATIONS,
     service_principals.SERVICE_PRINCIPALS,
+    administrative_units.UNITS,
+    named_locations.LOCATIONS,
 )
 collection.register(COLLECTIONS)
 
@@ -58,7 +62,6 @@ SERVICE = Service(
         "Organization.Read.All",
         "User.Invite.All",
         MANAGE_ROLES,
-        users.RESET_PASSWORDS,
     ),
     seed=fresh.populate,
 )

@@ -10,7 +10,7 @@ READ_APPS = ("Application.ReadWrite.All", "Application.Read.All", OWNED_APPS, *R
 
 @dataclass(frozen=True)
 class Permissions:
-    """In each field, any one permission is enough."""
+    """Of `read`, `write`, `write_owned` or `restore`, any one permission is enough."""
 
     read: tuple[str, ...]
     write: tuple[str, ...]
@@ -21,6 +21,8 @@ class Permissions:
     write_needs_read: bool = False
     restore: tuple[str, ...] = ()
     """Needed to restore or purge a deleted object, where `write` is not what decides."""
+    others: tuple[str, ...] = ()
+    """Permissions that the collection's own checks require, as for resetting a password."""
 
     @property
     def any_write(self) -> tuple[str, ...]:
@@ -28,5 +30,6 @@ class Permissions:
 
     @property
     def for_deployer(self) -> tuple[str, ...]:
-        """What the default caller is granted: the first permission of each field that it needs."""
-        return (self.write[0], *self.restore[:1], *(self.read[:1] if self.write_needs_read else ()))
+        """What the default caller is granted: enough for every request, and the first choice of each."""
+        read = self.read[:1] if self.write_needs_read else ()
+        return (self.write[0], *read, *self.restore[:1], *self.others)

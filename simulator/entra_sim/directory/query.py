@@ -212,6 +212,7 @@ def _expander(call: Call, collection: Collection) -> Render:
         if name == "memberOf":
             related = linked_from(call.replica, "members", row)
         else:
+            collection.links[name].check_read(call, row)
             related = model.targets(call.replica, collection.links[name].table, row["id"])
         return {name: [render(each) for each in related[:_MAX_EXPANDED]]}
 

@@ -107,7 +107,7 @@ def _definition(role_id: str) -> Json:
 
 
 def _scope(call: Call, scope: str) -> str:
-    """The tenant, one object, or an administrative unit. Units are not modelled, so any id passes for one."""
+    """The tenant, one object, or an administrative unit. Any id passes for a unit, even if none has it."""
     parent, slash, key = scope.rpartition("/")
     if scope != "/" and not (slash and parent in ("", "/administrativeUnits") and GUID.match(key)):
         raise invalid_value("directoryScopeId", _ASSIGNMENT.name)

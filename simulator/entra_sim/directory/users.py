@@ -19,8 +19,7 @@ from entra_sim.directory.schema import invalid_value, merged
 
 routes = directory_routes()
 
-RESET_PASSWORDS = "User-PasswordProfile.ReadWrite.All"
-
+_RESET_PASSWORDS = "User-PasswordProfile.ReadWrite.All"
 _ALIAS = re.compile(r"[A-Za-z0-9'._!#^~-]{1,64}(?<!\.)")
 _CHARACTER_CLASSES = ("[a-z]", "[A-Z]", "[0-9]", "[^a-zA-Z0-9]")
 _FORMATS = {
@@ -44,7 +43,7 @@ class _Users(Collection):
 
     def apply(self, call: Call, row: Json, changes: Json) -> Json:
         if "passwordProfile" in changes:
-            call.require(RESET_PASSWORDS)
+            call.require(_RESET_PASSWORDS)
         # Unlike other nested objects, this one loses whichever half is left out.
         base = {**row, "employeeOrgData": None} if "employeeOrgData" in changes else row
         user = super().apply(call, base, changes)
@@ -71,6 +70,7 @@ USERS = _Users(
         read=("User.ReadWrite.All", "User.Read.All", *READ_ALL),
         write=("User.ReadWrite.All", "Directory.ReadWrite.All"),
         restore=("User.DeleteRestore.All",),
+        others=(_RESET_PASSWORDS,),
     ),
     indexes=("userPrincipalName", "mail", "otherMails", "proxyAddresses", "mailNickname", "employeeId"),
     id_alias="userPrincipalName",
