@@ -1,10 +1,10 @@
 """Tells the provider what the engine does not: a resource's URN, its timeouts and its secrets."""
 
-import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from datetime import timedelta
 from typing import Any
 
+import durationpy
 import pulumi
 from pulumi.runtime.config import get_config
 
@@ -12,9 +12,6 @@ from entra_provider.azure.settings import NAMESPACE, VARIABLES
 from pulumi_entra import _private
 
 ONE_SIGN_IN = "A stack has one sign-in, from its azure-native:* config or from ARM_* variables."
-
-_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
-_AMOUNT = r"(\d+(?:\.\d+)?)(ms|[smhd])"
 
 
 def sign_in_config() -> dict[str, str]:
@@ -85,6 +82,10 @@ def _seconds_in(timeouts: pulumi.CustomTimeouts | None) -> dict[str, float]:
 def _seconds(timeout: str | timedelta) -> float:
     if isinstance(timeout, timedelta):
         return timeout.total_seconds()
-    if not re.fullmatch(f"(?:{_AMOUNT})+", timeout):
+    try:
+        seconds = durationpy.from_str(timeout).total_seconds()
+    except ValueError:
+        seconds = None
+    if seconds is None or seconds < 0:
         raise pulumi.RunError(f"custom_timeouts has '{timeout}'. Write a duration such as 90s, 30m or 1h30m.")
-    return sum(float(amount) * _UNITS[unit] for amount, unit in re.findall(_AMOUNT, timeout))
+    return seconds

@@ -3,6 +3,7 @@
 import re
 from typing import Any, ClassVar
 
+import inflection
 import pulumi
 from pulumi import dynamic
 
@@ -112,4 +113,4 @@ def _in_snake_case(path: str) -> str:
     """Programs written for pulumi-azuread may name its camelCase properties. Keys of a map stay as they are."""
     if re.match(r"(tags|expect|rotate_when_changed)\b", path):
         return path
-    return re.sub(r"(?<=[a-z0-9])[A-Z]", lambda capital: f"_{capital[0].lower()}", path)
+    return inflection.underscore(path)  # pydantic's `to_snake` would give oauth_2_permission_scopes

@@ -1,8 +1,6 @@
 """The routes that a client meets before it has a token: cloud metadata, OpenID configuration, tokens."""
 
-import base64
-import json
-from typing import Any
+import jwt
 
 from entra_sim import seed
 from entra_sim.core.call import Call
@@ -59,10 +57,10 @@ def token(call: Call) -> Response:
     _check_tenant(call)
     form = parse_form(call.request.body.decode(errors="replace"))
     if form.get("grant_type") != "client_credentials":
-        raise _refusal(400, "unsupported_grant_type", 70003, "Only client_credentials is supported.")
+        raise _sign_in_error(400, "unsupported_grant_type", 70003, "Only client_credentials is supported.")
     if form.get("client_id", "").lower() != seed.CLIENT_ID:
         message = f"Application with identifier '{form.get('client_id')}' was not found in the directory."
-        raise _refusal(400, "unauthorized_client", 700016, message)
+        raise _sign_in_error(400, "unauthorized_client", 700016, message)
     _check_credential(call, form)
     tokens = call.tenant.state(Tokens)
     access_token = tokens.issue(call.tenant, _resource(call, form.get("scope", "")))
@@ -79,31 +77,33 @@ def token(call: Call) -> Response:
 
 def _check_tenant(call: Call) -> None:
     if call.params["tenant"].lower() not in _TENANT_NAMES:
-        raise _refusal(400, "invalid_tenant", 90002, f"Tenant '{call.params['tenant']}' not found.")
+        raise _sign_in_error(400, "invalid_tenant", 90002, f"Tenant '{call.params['tenant']}' not found.")
 
 
 def _resource(call: Call, scope: str) -> str:
     if " " in scope or not scope.endswith("/.default"):
-        raise _refusal(
+        raise _sign_in_error(
             400, "invalid_scope", 1002012, f"The scope {scope} must be one resource and /.default."
         )
     resource = scope.removesuffix("/.default")
     if resource.rstrip("/") not in (call.tenant.url, *AUDIENCES["graph"], *AUDIENCES["arm"]):
         message = f"The resource principal named {resource} was not found in the tenant."
-        raise _refusal(400, "invalid_resource", 500011, message)
+        raise _sign_in_error(400, "invalid_resource", 500011, message)
     return resource
 
 
 def _check_credential(call: Call, form: dict[str, str]) -> None:
     if "client_assertion" in form:
         if form.get("client_assertion_type") != _JWT_BEARER:
-            raise _refusal(400, "invalid_request", 900144, f"client_assertion_type must be {_JWT_BEARER}.")
+            raise _sign_in_error(
+                400, "invalid_request", 900144, f"client_assertion_type must be {_JWT_BEARER}."
+            )
         _check_assertion(call, form["client_assertion"])
     elif "client_secret" not in form:
         message = "The request body must contain 'client_assertion' or 'client_secret'."
-        raise _refusal(401, "invalid_client", 7000216, message)
+        raise _sign_in_error(401, "invalid_client", 7000216, message)
     elif form["client_secret"] != seed.CLIENT_SECRET:
-        raise _refusal(401, "invalid_client", 7000215, "Invalid client secret provided.")
+        raise _sign_in_error(401, "invalid_client", 7000215, "Invalid client secret provided.")
 
 
 def _check_assertion(call: Call, assertion: str) -> None:
@@ -116,29 +116,23 @@ def _check_assertion(call: Call, assertion: str) -> None:
         for_us = any(each.startswith(f"{call.origin}/") for each in audiences)
         if not (named and for_us and claims.get("sub") == seed.CLIENT_ID):
             message = "The client assertion needs a thumbprint, the client as subject and this audience."
-            raise _refusal(401, "invalid_client", 700027, message)
+            raise _sign_in_error(401, "invalid_client", 700027, message)
     elif not (claims.get("iss") and claims.get("sub") and set(audiences) & set(_EXCHANGE_AUDIENCES)):
         message = (
             "No matching federated identity record found for the assertion's issuer, subject and audience."
         )
-        raise _refusal(401, "invalid_client", 70021, message)
+        raise _sign_in_error(401, "invalid_client", 70021, message)
 
 
-def _decode(jwt: str) -> tuple[Json, Json]:
-    def part(text: str) -> Any:
-        return json.loads(base64.urlsafe_b64decode(text + "=" * (-len(text) % 4)))
-
+def _decode(assertion: str) -> tuple[Json, Json]:
     try:
-        header, claims, _signature = jwt.strip().split(".")
-        decoded = part(header), part(claims)
-        if all(isinstance(each, dict) for each in decoded):
-            return decoded
-    except (ValueError, RecursionError):
-        pass
-    raise _refusal(401, "invalid_client", 50027, "JWT token is invalid or malformed.")
+        decoded = jwt.decode_complete(assertion.strip(), options={"verify_signature": False})
+    except jwt.InvalidTokenError:
+        raise _sign_in_error(401, "invalid_client", 50027, "JWT token is invalid or malformed.") from None
+    return decoded["header"], decoded["payload"]
 
 
-def _refusal(status: int, error: str, number: int, message: str) -> ApiError:
+def _sign_in_error(status: int, error: str, number: int, message: str) -> ApiError:
     description = f"AADSTS{number}: {message}"
     body = {"error": error, "error_description": description, "error_codes": [number]}
     return ApiError(status, error, description, body=body)

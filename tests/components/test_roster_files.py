@@ -88,6 +88,8 @@ FORMS = {
         ]
     ),
     "DOS end mark": PLAIN + "\x1a",
+    "DOS end mark in Windows-1252": (PLAIN + "\x1a").encode("cp1252"),
+    "UTF-16 without a mark, under a Japanese title": ("一覧\n" + PLAIN).encode("utf-16-le"),
     "terminal colours": PLAIN.replace("Ann Müller", "\x1b[32mAnn Müller\x1b[0m"),
 }
 
@@ -95,6 +97,13 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_the_same_guests_in_another_form(read, form):
     assert read(FORMS[form]) == GUESTS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_symbols_in_a_short_file_are_read_as_they_were_written(read, encoding):
+    content = "Email,Name,Groups\nann@x.example,ACME® GmbH™,Dev\n".encode(encoding)
+
+    assert read(content) == {"ann@x.example": ("ACME® GmbH™", {"dev"})}
 
 
 def test_headings_of_ones_own(read):

@@ -1,10 +1,11 @@
 """Requests and responses, free of any web framework so that tests can call the simulator directly."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
-from urllib.parse import unquote, unquote_plus
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 Json = dict[str, Any]
 Api = Literal["graph", "arm", "open"]
@@ -28,13 +29,12 @@ class Request:
 
     @classmethod
     def parse(cls, method: str, url: str, headers: Mapping[str, str], body: bytes) -> "Request":
-        target, _, query = url.partition("?")
-        origin = "" if target.startswith("/") else "/".join(target.split("/", 3)[:3])
-        path = unquote(target[len(origin) :])
-        while "//" in path:  # clients join a base that ends in a slash to a path that starts with one
-            path = path.replace("//", "/")
+        parts = urlsplit(url, allow_fragments=False)  # a guest's user principal name contains `#EXT#`
+        origin = f"{parts.scheme}://{parts.netloc}" if parts.netloc else ""
+        # Clients join a base that ends in a slash to a path that starts with one.
+        path = re.sub("//+", "/", unquote(parts.path))
         lowered = {name.lower(): value for name, value in headers.items()}
-        return cls(method.upper(), origin, path.rstrip("/") or "/", parse_form(query), lowered, body)
+        return cls(method.upper(), origin, path.rstrip("/") or "/", parse_form(parts.query), lowered, body)
 
 
 @dataclass(slots=True)
@@ -48,8 +48,7 @@ class Response:
 
 
 def parse_form(text: str) -> dict[str, str]:
-    pairs = (pair.partition("=") for pair in text.split("&") if pair)
-    return {unquote_plus(name).lower(): unquote_plus(value) for name, _, value in pairs}
+    return {name.lower(): value for name, value in parse_qsl(text, keep_blank_values=True)}
 
 
 def reply(body: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:

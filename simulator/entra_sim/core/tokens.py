@@ -1,14 +1,16 @@
 """Access tokens: JWTs in form, so that clients can read their claims, and valid only where issued."""
 
-import base64
-import hashlib
-import json
 from dataclasses import dataclass
+
+import jwt
 
 from entra_sim import seed
 from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Api, Request
 from entra_sim.core.tenant import Tenant
+
+# Nothing verifies the signature: a token is valid if this tenant issued it.
+_SIGNING_KEY = "the simulator signs every token with this"
 
 # One port serves both APIs, so a token for the simulator's own URL opens both. These open only one.
 AUDIENCES: dict[Api, tuple[str, ...]] = {
@@ -65,9 +67,7 @@ class Tokens:
             "uti": str(len(self._issued)),
             "ver": "1.0",
         }
-        payload = json.dumps(claims).encode()
-        parts = (b'{"typ":"JWT","alg":"RS256"}', payload, hashlib.sha256(payload).digest())
-        token = ".".join(base64.urlsafe_b64encode(part).rstrip(b"=").decode() for part in parts)
+        token = jwt.encode(claims, _SIGNING_KEY)
         expires = tenant.now + self.lifetime
         self._issued[token] = Caller(seed.DEPLOYER_ID, resource.rstrip("/"), frozenset(roles), expires)
         return token

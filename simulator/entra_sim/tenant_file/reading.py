@@ -1,6 +1,5 @@
 """Turns the bytes of a tenant file into plain data, however an editor saved them."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterable
@@ -58,7 +57,7 @@ def _decode(data: bytes) -> str:
     # JSON's own detection: by byte order mark, or else by where the zero bytes fall.
     encoding = json.detect_encoding(data)
     try:
-        text = codecs.decode(data, encoding)
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise TenantFileError(f"line {line} is not valid {encoding.upper()}. Save it as UTF-8.") from None

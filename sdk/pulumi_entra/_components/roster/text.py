@@ -1,6 +1,6 @@
 """Reads a file as text, in whichever encoding a spreadsheet or an HR system saved it."""
 
-import codecs
+import json
 import re
 from pathlib import Path
 
@@ -9,14 +9,6 @@ from pulumi_entra._components.base import Mistake
 MOST_BYTES = 2_000_000
 SAVE_AS = 'Save it as "CSV UTF-8".'
 
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
 _NOT_TEXT = {
     b"PK\x03\x04": "a workbook (.xlsx) or another zip file",
     b"\xd0\xcf\x11\xe0": "a workbook (.xls, or one with a password)",
@@ -56,10 +48,13 @@ def _last_line(text: str) -> int:
 
 
 def _encoding_of(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
+    """Statistical detectors misjudge short files: one reads a UTF-8 "ACME® GmbH™" as Windows-1252."""
+    detected = json.detect_encoding(data)
+    if detected in ("utf-8-sig", "utf-16", "utf-32"):  # named by a byte order mark
+        return detected.removesuffix("-sig")
+    # `json` looks at the first character only, and so misses UTF-16 that starts with a title in Japanese.
     if data.count(0) > len(data) / 4:
         return "utf-16-be" if data[::2].count(0) > data[1::2].count(0) else "utf-16-le"
-    # Windows-1252 hardly ever forms a valid UTF-8 sequence, so a file with both has been mixed.
+    # Excel's plain "CSV" is Windows-1252. That hardly ever forms a valid UTF-8 sequence, so a file with one
+    # is read as UTF-8, and a Windows-1252 line that was pasted into it is reported.
     return "cp1252" if data.decode("utf-8", "ignore").isascii() else "utf-8"
