@@ -1,4 +1,4 @@
-"""The environment in which a command meets the simulator, and no real tenant or Pulumi backend."""
+"""The environment in which a command reaches the simulator, and no real tenant or Pulumi backend."""
 
 import os
 import sys

@@ -13,7 +13,7 @@ _STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") i
 
 
 def run(command: Sequence[str], env: Mapping[str, str]) -> int:
-    """Outlives the command even when told to stop, since it needs the tenant while it winds down."""
+    """Waits for the command even after Ctrl-C, since `pulumi up` needs the tenant while it cancels."""
     child: subprocess.Popen[bytes] | None = None
     early: list[int] = []
 

@@ -1,4 +1,4 @@
-"""The fixed ids of what a fresh tenant holds. They are the same for every random seed."""
+"""The fixed ids of a fresh tenant's objects. They are the same for every random seed."""
 
 TENANT_ID = "7e4a4700-0000-4000-8000-000000000001"
 SUBSCRIPTION_ID = "5b5c4100-0000-4000-8000-000000000001"

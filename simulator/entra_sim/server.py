@@ -28,7 +28,7 @@ class Server:
     sim: Simulator
     ca_file: Path
     folder: Path
-    """Holds the certificate and Pulumi's throwaway state. It is removed when the server stops."""
+    """Contains the certificate and Pulumi's throwaway state. It is removed when the server stops."""
 
     @property
     def url(self) -> str:
@@ -60,7 +60,7 @@ def serve(
 
 
 def _tls(ca_file: Path) -> ssl.SSLContext:
-    """A new authority each time. Its key is never written down, so trusting it outlives nothing."""
+    """A new authority each time. Its key is never written down, so nobody can use it after the run."""
     authority = trustme.CA(organization_name="entra-sim")
     authority.cert_pem.write_to_path(str(ca_file))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

@@ -1,4 +1,4 @@
-"""The routes that a client meets before it has a token: cloud metadata, OpenID configuration, tokens."""
+"""The routes that a client calls before it has a token: cloud metadata, OpenID configuration, tokens."""
 
 import jwt
 

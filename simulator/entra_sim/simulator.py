@@ -67,7 +67,7 @@ class Simulator:
         """Serves one request. Raises `ConnectionDropped` when the reply is lost."""
         request = Request.parse(method, url, headers, body)
         with self._lock:
-            self._catch_up(settled=request.headers.get("sim-primary", "").lower() == "true")
+            self._catch_up(arranging=request.headers.get("sim-primary", "").lower() == "true")
             return self._pipeline.serve(request)
 
     def transport(self) -> "Transport":
@@ -96,25 +96,25 @@ class Simulator:
     def arranging(self) -> Iterator[Tenant]:
         """Gives the tenant itself, for writes that skip the APIs and are replicated at once."""
         with self._lock:
-            self._catch_up(settled=True)
+            self._catch_up(arranging=True)
             yield self.tenant
 
     def set_fault(self, name: str, rate: float = 1.0) -> None:
         self.tenant.faults.set_rate(name, rate)
 
     def inject(self, name: str, method: str | None = None, path: str | None = None, times: int = 1) -> None:
-        """Fires a fault on the next requests that it can strike and whose path contains the regex `path`."""
+        """Fires a fault on the next requests that it applies to and whose path contains the regex `path`."""
         self.tenant.faults.inject(name, method, path, times)
 
     def deny(self, *permissions: str) -> None:
-        """Takes Graph application permissions from the deployer, also in the tokens that it holds."""
+        """Takes Graph application permissions from the deployer, also in the tokens that were already issued."""
         if unknown := sorted(set(permissions) - self.permissions - DEPLOYER_PERMISSIONS):
             raise ValueError(f"The deployer has {sorted(self.permissions)}, but not {unknown}.")
         self.permissions.difference_update(permissions)
 
     @property
     def permissions(self) -> set[str]:
-        """What the next token's `roles` claim will hold."""
+        """What the next token's `roles` claim will list."""
         return self.tenant.permissions
 
     @permissions.setter
@@ -139,8 +139,8 @@ class Simulator:
     def token_lifetime(self, seconds: float) -> None:
         self.tenant.state(Tokens).lifetime = seconds
 
-    def _catch_up(self, *, settled: bool = False) -> None:
-        self.tenant.move_to(self.now(), settled=settled)
+    def _catch_up(self, *, arranging: bool = False) -> None:
+        self.tenant.move_to(self.now(), arranging=arranging)
 
 
 def _resolve(profile: str | Profile) -> Profile:
@@ -159,4 +159,4 @@ def _rates(faults: Faults) -> Mapping[str, float]:
 
 def default_rate(name: str) -> float:
     """The rate of a fault that is named without one. An unknown name is refused when it is set."""
-    return FAULTS[name].alone if name in FAULTS else 1.0
+    return FAULTS[name].default_rate if name in FAULTS else 1.0

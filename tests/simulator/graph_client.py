@@ -96,7 +96,7 @@ class Graph:
     def ref(self, object_id: str) -> dict[str, str]:
         return {"@odata.id": self.url_of(object_id)}
 
-    def hold_only(self, *permissions: str) -> None:
+    def grant_only(self, *permissions: str) -> None:
         self.sim.permissions = set(permissions)
         self.token = self.sim.issue_token()
 

@@ -179,7 +179,7 @@ def test_an_app_role_is_assigned_once_and_seen_from_both_ends() -> None:
 def test_owned_by_reaches_only_what_the_caller_made() -> None:
     graph = Graph()
     theirs, _ = graph.app()
-    graph.hold_only("Application.ReadWrite.OwnedBy")
+    graph.grant_only("Application.ReadWrite.OwnedBy")
     ours, _ = graph.app()
     assert graph.ids(f"{ours}/owners") == [seed.DEPLOYER_ID]
     graph.ok("PATCH", ours, {"notes": "x"})

@@ -18,13 +18,15 @@ def cloud_with_identities(profile="instant", faults=None):
     return cloud
 
 
-def identity(kind, entries=None):
-    return {"identity": {"type": kind} | ({} if entries is None else {"userAssignedIdentities": entries})}
+def identity(type_name, entries=None):
+    return {
+        "identity": {"type": type_name} | ({} if entries is None else {"userAssignedIdentities": entries})
+    }
 
 
-def network(kind, subnet=fixed.SUBNET):
+def network(type_name, subnet=fixed.SUBNET):
     configuration = subnet and {"subnetResourceId": subnet}
-    return {"properties": {"virtualNetworkType": kind, "virtualNetworkConfiguration": configuration}}
+    return {"properties": {"virtualNetworkType": type_name, "virtualNetworkConfiguration": configuration}}
 
 
 def attached(cloud, host):

@@ -1,11 +1,15 @@
 """What a collection gets from its declaration alone: queries, permissions, lag and the faults of writes."""
 
+import re
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
 from entra_sim import ConnectionDropped, seed
+from entra_sim.core.router import Router
+from entra_sim.directory.collection_routes import routes_of
 from tests.simulator.graph_client import GROUP, LOCATIONS, NORDICS, OFFICE, PRIMARY, UNITS, Graph
 
 
@@ -42,10 +46,10 @@ def test_a_repeated_post_duplicates_and_a_filter_finds_both_on_two_pages(case):
 def test_the_permission_to_read_allows_no_write(case):
     graph = Graph()
     path = graph.create(case.path, case.named("A"))
-    graph.hold_only(case.read_permission)
+    graph.grant_only(case.read_permission)
     requests = [("GET", path), ("POST", case.path), ("PATCH", path), ("DELETE", path)]
     assert [graph.send(*request, case.named("B")).status for request in requests] == [200, 403, 403, 403]
-    graph.hold_only("User.Read.All")
+    graph.grant_only("User.Read.All")
     assert graph.send("GET", path).status == 403
 
 
@@ -87,6 +91,23 @@ def test_a_patch_back_to_the_value_on_a_stale_replica_is_dropped(case):
     for name in "BA":
         graph.ok("PATCH", path, case.named(name))
     assert (graph.fault, graph.truth(path)["displayName"]) == ("patch_dropped_as_unchanged", "B")
+
+
+def test_the_declaration_in_the_docs_is_all_that_a_collection_needs(monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "simulator.md").read_text(encoding="utf-8")
+    names = {}
+    exec(re.search(r"```python fragment\n(.*?)```", page, re.DOTALL)[1], names)
+    catalogs = names["CATALOGS"]
+    monkeypatch.setattr("entra_sim.simulator.ROUTER", Router([routes_of(catalogs)]))
+    graph = Graph()
+    graph.grant_only(*catalogs.permissions.for_deployer)
+
+    path = graph.create(catalogs.path, {"displayName": "A"})
+    graph.ok("PATCH", path, {"displayName": "B"})
+    [found] = graph.ok("GET", f"{catalogs.path}?$filter=displayName eq 'B'")["value"]
+    assert found["isExternallyVisible"] is False
+    graph.ok("DELETE", path)
+    assert graph.ids(catalogs.path) == []
 
 
 def test_the_store_lists_each_table_once_it_has_been_written_to():

@@ -183,7 +183,7 @@ def test_a_dropped_patch_changes_nothing() -> None:
 
 def test_with_group_create_only_an_owner_can_change_the_group() -> None:
     graph = Graph()
-    graph.hold_only("Group.Create")
+    graph.grant_only("Group.Create")
     assert graph.refusal("PATCH", graph.group(), {"description": "x"}).startswith("403")
     owned = graph.group(**{"owners@odata.bind": [graph.url_of(seed.DEPLOYER_ID)]})
     graph.ok("PATCH", owned, {"description": "x"})

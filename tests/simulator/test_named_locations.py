@@ -94,7 +94,7 @@ def test_a_location_is_no_directory_object():
 def test_a_write_needs_the_permission_to_read_too():
     graph = Graph()
     office = graph.create(LOCATIONS, OFFICE)
-    graph.hold_only("Policy.ReadWrite.ConditionalAccess")
+    graph.grant_only("Policy.ReadWrite.ConditionalAccess")
     requests = [("GET", office), ("POST", LOCATIONS), ("PATCH", office), ("DELETE", office)]
     assert [graph.send(method, path, OFFICE).status for method, path in requests] == [403] * 4
 

@@ -85,7 +85,7 @@ def test_expand_stops_at_twenty_and_a_list_does_not() -> None:
 
 def test_a_member_that_the_caller_may_not_read_shows_only_its_id() -> None:
     graph = Graph()
-    graph.hold_only("GroupMember.Read.All")
+    graph.grant_only("GroupMember.Read.All")
     [member] = graph.ok("GET", f"/groups/{seed.APPROVERS_ID}/members")["value"]
     assert (member["id"], member["displayName"]) == (A, None)
 

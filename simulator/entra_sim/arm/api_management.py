@@ -4,7 +4,7 @@ import base64
 
 from entra_sim.arm import evidence, gate, host_identity, ids, operations, scopes, wire
 from entra_sim.arm.host_identity import Identities
-from entra_sim.arm.kind import Kind, Write
+from entra_sim.arm.resource_type import ResourceType, Write
 from entra_sim.arm.web_apps import patch_merges
 from entra_sim.core.call import Call
 from entra_sim.core.errors import ApiError
@@ -29,7 +29,7 @@ _NETWORK = ("virtualNetworkType", "virtualNetworkConfiguration", "publicIpAddres
 _TIERS_IN_NETWORK = {"Internal": ("Developer", "Premium"), "External": ("Developer", "Premium", "StandardV2")}
 
 
-class ApiManagement(Kind):
+class ApiManagement(ResourceType):
     read_only = (
         "provisioningState",
         "targetProvisioningState",
@@ -72,7 +72,7 @@ class ApiManagement(Kind):
         merges = patch_merges(call, write.body)
         identities = host_identity.wanted(call, write.new, write.body, merges=merges, takes_echo=False)
         new = wire.merge(write.new, {"properties": _network(write)})
-        if tenant.settled:
+        if tenant.arranging:
             return self.show(call, self.finish(tenant, new, identities), write.status)
         if old and {**new, "etag": old["etag"]} == old and identities == Identities.of(old):
             return self.show(call, old)
@@ -138,7 +138,7 @@ def _save(tenant: Tenant, row: Json, state: str, target: str) -> Json:
 
 
 def _check_idle(call: Call, row: Json) -> None:
-    if call.tenant.settled:
+    if call.tenant.arranging:
         operations.preempt(call.tenant, row)
     elif operations.running(call.tenant, row["id"]):
         message = (
@@ -148,7 +148,7 @@ def _check_idle(call: Call, row: Json) -> None:
 
 
 def _check_required(call: Call, body: Json) -> None:
-    if call.request.method == "PUT" and not call.tenant.settled:
+    if call.request.method == "PUT" and not call.tenant.arranging:
         wire.required(body, "sku", dict)
         for name in ("publisherEmail", "publisherName"):
             wire.required(wire.required(body, "properties", dict), name, str)
@@ -157,24 +157,26 @@ def _check_required(call: Call, body: Json) -> None:
 def _network(write: Write) -> Json:
     """The network properties after the write, checked and in the service's spelling."""
     properties = write.new["properties"]
-    kind = wire.choice(properties["virtualNetworkType"], ("None", "External", "Internal"))
-    if kind is None:
+    network_type = wire.choice(properties["virtualNetworkType"], ("None", "External", "Internal"))
+    if network_type is None:
         raise _invalid(f"'{properties['virtualNetworkType']}' is not a virtual network type.")
-    if kind == "None":
+    if network_type == "None":
         if (write.body.get("properties") or {}).get("publicIpAddressId"):
             raise _invalid("A public IP address can be given only to a service inside a virtual network.")
-        return {**dict.fromkeys(_NETWORK), "virtualNetworkType": kind}
-    if write.new["sku"].get("name") not in _TIERS_IN_NETWORK[kind]:
-        raise _invalid(f"The {write.new['sku'].get('name')} tier does not support an {kind} virtual network.")
+        return {**dict.fromkeys(_NETWORK), "virtualNetworkType": network_type}
+    if write.new["sku"].get("name") not in _TIERS_IN_NETWORK[network_type]:
+        raise _invalid(
+            f"The {write.new['sku'].get('name')} tier does not support an {network_type} virtual network."
+        )
     configuration = wire.optional(properties, "virtualNetworkConfiguration", dict) or {}
     subnet = wire.optional(configuration, "subnetResourceId", str)
     if not subnet:
-        raise _invalid(f"A virtual network configuration with a subnet is required for type {kind}.")
+        raise _invalid(f"A virtual network configuration with a subnet is required for type {network_type}.")
     _check_link(write.new, subnet, "Microsoft.Network/virtualNetworks/subnets")
     if address := wire.optional(properties, "publicIpAddressId", str):
         _check_link(write.new, address, "Microsoft.Network/publicIPAddresses")
     read_only = {"vnetid": "00000000-0000-0000-0000-000000000000", "subnetname": None}
-    return {"virtualNetworkType": kind, "virtualNetworkConfiguration": read_only}
+    return {"virtualNetworkType": network_type, "virtualNetworkConfiguration": read_only}
 
 
 def _check_link(service: Json, linked_id: str, resource_type: str) -> None:

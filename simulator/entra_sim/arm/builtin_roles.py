@@ -1,4 +1,4 @@
-"""Some of Azure's built-in roles. The GUIDs are the real ones; longer lists of actions are cut to the gist.
+"""Some of Azure's built-in roles. The GUIDs are the real ones; longer lists of actions are shortened.
 
 https://learn.microsoft.com/azure/role-based-access-control/built-in-roles
 """

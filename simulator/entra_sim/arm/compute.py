@@ -4,7 +4,7 @@ import uuid
 
 from entra_sim.arm import evidence, gate, host_identity, ids, operations, scopes, wire
 from entra_sim.arm.host_identity import USERS, Identities
-from entra_sim.arm.kind import Kind, Write
+from entra_sim.arm.resource_type import ResourceType, Write
 from entra_sim.core.call import Call
 from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, reply
@@ -17,7 +17,7 @@ VIRTUAL_MACHINE = "Microsoft.Compute/virtualMachines"
 SCALE_SET = "Microsoft.Compute/virtualMachineScaleSets"
 
 
-class Compute(Kind):
+class Compute(ResourceType):
     read_only = ("provisioningState", "vmId")
 
     def blank(self, target: ids.ResourceId) -> Json:
@@ -42,7 +42,7 @@ class Compute(Kind):
         etag = int(old["etag"].strip('"')) + 1 if old else 1
         row = {**write.new, "etag": f'"{etag}"'}
         operations.preempt(tenant, row)
-        if tenant.settled:
+        if tenant.arranging:
             return self.show(call, self.finish(tenant, row, identities), write.status)
 
         row = host_identity.give(tenant, row, identities, groups="resourceGroups")

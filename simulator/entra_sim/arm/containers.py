@@ -4,7 +4,7 @@ import re
 
 from entra_sim import seed
 from entra_sim.arm import fixed, gate, ids, scopes, wire
-from entra_sim.arm.kind import check_location, read_tags
+from entra_sim.arm.resource_type import check_location, read_tags
 from entra_sim.core.call import GUID, Call
 from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, reply
@@ -92,7 +92,7 @@ def get_subscription(call: Call) -> Response:
 @routes.put(_SUBSCRIPTION)
 def put_subscription(call: Call) -> Response:
     """Azure has no such call. It lets a `Sim-Primary` request arrange a second subscription."""
-    if not call.tenant.settled or not GUID.match(call.params["subscription"]):
+    if not call.tenant.arranging or not GUID.match(call.params["subscription"]):
         raise ApiError(405, "MethodNotAllowed", "The HTTP method 'PUT' is not supported for a subscription.")
     known = scopes.find(call.tenant, call.request.path)
     return reply(known or add_subscription(call.tenant, call.params["subscription"]))

@@ -20,7 +20,7 @@ _APIM_RECORDING = _recording("apim", "test_apim_core_service")
 
 PRINCIPAL_NOT_FOUND = Fault(
     "principal_not_found",
-    "A role assignment for a new principal gets 400 `PrincipalNotFound`. Sending `principalType` cures it "
+    "A role assignment for a new principal gets 400 `PrincipalNotFound`. Sending `principalType` avoids it "
     "for users and service principals, but not for groups.",
     "recorded",
     _recording("container", "test_container_create_with_msi_scope"),
@@ -73,7 +73,7 @@ WEB_APP_LOCKED = Fault(
     "recorded",
     _recording("appservice", "test_functionapp_cors_credentials"),
     hostile=0.15,
-    alone=0.25,
+    default_rate=0.25,
 )
 RESOURCE_THROTTLED = Fault(
     "resource_throttled",
@@ -81,7 +81,7 @@ RESOURCE_THROTTLED = Fault(
     "documented",
     _LIMITS,
     hostile=0.01,
-    alone=0.25,
+    default_rate=0.25,
 )
 ARM_QUOTA = Fault(
     "arm_quota",
@@ -106,7 +106,7 @@ FAULTS = (
 )
 
 PRINCIPAL_LAG = Duration(
-    "arm_principal_lag", "Role assignment learns of a principal, after its replica", 2, 39, instant=5
+    "arm_principal_lag", "Role assignment knows a principal that has replicated", 2, 39, instant=5
 )
 CREDENTIAL_WRITE = Duration(
     "federated_credential_write", "A federated credential's write blocks the next", 0.5, 1, instant=1
@@ -114,7 +114,7 @@ CREDENTIAL_WRITE = Duration(
 COMPUTE_UPDATE = Duration("compute_update", "A VM or scale set is updated", 2, 7)
 APIM_UPDATE = Duration("apim_update", "An API Management service is created or updated", 5, 45 * 60)
 APIM_POLL = Duration("apim_poll", "API Management's `Retry-After` while it works", 1, 60, instant=1)
-THROTTLE = Duration("resource_throttle", "A throttled resource type stays so", 2, 60, instant=2)
+THROTTLE = Duration("resource_throttle", "The throttling of a resource type ends", 2, 60, instant=2)
 
 DURATIONS = (PRINCIPAL_LAG, CREDENTIAL_WRITE, COMPUTE_UPDATE, APIM_UPDATE, APIM_POLL, THROTTLE)
 

@@ -1,4 +1,4 @@
-"""The `$filter` of lists under `Microsoft.Authorization`, which all speak of scopes, roles and principals."""
+"""The `$filter` of lists under `Microsoft.Authorization`, which all filter by scope, role and principal."""
 
 from collections.abc import Collection
 
@@ -9,7 +9,7 @@ from entra_sim.core.errors import ApiError
 
 
 class GrantFilter:
-    """Without `atScope()`, a list holds what is at its scope, above it and below it."""
+    """Without `atScope()`, a list includes what is at its scope, above it and below it."""
 
     def __init__(self, call: Call, scope: str, terms: Collection[str]) -> None:
         """`terms` are the fields and functions that this list supports, in lower case."""
@@ -21,13 +21,15 @@ class GrantFilter:
     def matches(self, scope: str, role: str, principal_id: str) -> bool:
         if not scopes.related(self._call.tenant, self._scope, scope):
             return False
-        return all(self._holds(term, value, scope, role, principal_id) for term, value in self._terms.items())
+        return all(
+            self._matches_term(term, value, scope, role, principal_id) for term, value in self._terms.items()
+        )
 
     def through_group(self, principal_id: str) -> bool:
         """Whether a matching row is there only because the principal asked about is in that group."""
         return self._terms.get("assignedto", principal_id) != principal_id
 
-    def _holds(self, term: str, value: str, scope: str, role: str, principal_id: str) -> bool:
+    def _matches_term(self, term: str, value: str, scope: str, role: str, principal_id: str) -> bool:
         call = self._call
         match term:
             case "atscope":

@@ -1,4 +1,4 @@
-"""The fixed ids of what a fresh tenant holds in Azure. Principal ids are not fixed: read them."""
+"""The fixed ids of a fresh tenant's Azure resources. Principal ids are not fixed: read them."""
 
 from entra_sim.seed import SUBSCRIPTION_ID, TENANT_ID
 

@@ -1,10 +1,10 @@
-"""What Azure holds before anyone writes to it, and the means to arrange more without a request."""
+"""The Azure resources of a fresh tenant, and functions that add more without a request."""
 
 from entra_sim import seed
 from entra_sim.arm import containers, fixed, host_identity, ids, operations, rbac, scopes, wire
 from entra_sim.arm.builtin_roles import GUIDS
 from entra_sim.arm.host_identity import Identities
-from entra_sim.arm.resources import kind_of
+from entra_sim.arm.resources import type_named
 from entra_sim.core.call import GUID
 from entra_sim.core.http import Json
 from entra_sim.core.tenant import Tenant
@@ -41,7 +41,7 @@ def add(tenant: Tenant, scope: str, body: Json | None = None) -> Json:
     identities = host_identity.described(body) if "identity" in body else Identities.of(row)
     for key in body.get("identity", {}).get(host_identity.USERS) or ():
         add(tenant, key)
-    return kind_of(target.type).finish(tenant, row, identities)
+    return type_named(target.type).finish(tenant, row, identities)
 
 
 def _make(tenant: Tenant, scope: str) -> Json:
@@ -56,8 +56,8 @@ def _make(tenant: Tenant, scope: str) -> Json:
     if target is None:
         raise ValueError(f"{scope!r} is not the id of an Azure scope or resource.")
     add(tenant, target.parent)
-    kind = kind_of(target.type)
-    return kind.finish(tenant, kind.blank(target), Identities.of(None))
+    resource_type = type_named(target.type)
+    return resource_type.finish(tenant, resource_type.blank(target), Identities.of(None))
 
 
 def set_deployer_role(tenant: Tenant, role: str | None, scope: str = fixed.ROOT_MANAGEMENT_GROUP) -> None:

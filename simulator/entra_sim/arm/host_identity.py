@@ -28,9 +28,9 @@ class Identities:
 
 def wanted(call: Call, host: Json, body: Json, *, merges: bool, takes_echo: bool = True) -> Identities:
     """What `host` should have after the write. `type` always replaces; the map only if not `merges`."""
-    held, block = Identities.of(host), wire.optional(body, "identity", dict)
+    current, block = Identities.of(host), wire.optional(body, "identity", dict)
     if block is None:
-        return held
+        return current
     system, user = _read_type(block)
     entries = wire.optional(wire.only(block, ("type", USERS, "principalId", "tenantId")), USERS, dict)
     _check_entries(call, host, entries or {}, takes_echo=takes_echo)
@@ -40,7 +40,7 @@ def wanted(call: Call, host: Json, body: Json, *, merges: bool, takes_echo: bool
         return Identities(system, frozenset())
     keeps = merges or (entries is None and call.request.method == "PATCH")
     named = {key.lower(): value for key, value in (entries or {}).items()}
-    kept = held.users - named.keys() if keeps else frozenset()
+    kept = current.users - named.keys() if keeps else frozenset()
     users = kept | {key for key, value in named.items() if value is not None}
     if not users:
         raise _invalid("The identity ids must not be null or empty for 'UserAssigned' identity type.")
@@ -62,11 +62,11 @@ def described(body: Json) -> Identities:
 def give(tenant: Tenant, host: Json, identities: Identities, *, groups: str = "resourcegroups") -> Json:
     """Returns `host` with these identities, having created or deleted its own principal in the directory.
 
-    `groups` is how this kind of host spells that segment in the keys of the map.
+    `groups` is how this type of host spells that segment in the keys of the map.
     """
     old = host.get("identity") or {}
-    kinds = ["SystemAssigned"] * identities.system + ["UserAssigned"] * bool(identities.users)
-    block: Json = {"type": ", ".join(kinds)}
+    types = ["SystemAssigned"] * identities.system + ["UserAssigned"] * bool(identities.users)
+    block: Json = {"type": ", ".join(types)}
     if identities.system:
         block["principalId"] = old.get("principalId") or _new_principal(tenant, host)
         block["tenantId"] = seed.TENANT_ID
@@ -75,14 +75,14 @@ def give(tenant: Tenant, host: Json, identities: Identities, *, groups: str = "r
     if identities.users:
         block[USERS] = dict(_entry(tenant, old, key, groups) for key in sorted(identities.users))
     bare = {name: value for name, value in host.items() if name != "identity"}
-    return {**bare, "identity": block} if kinds else bare
+    return {**bare, "identity": block} if types else bare
 
 
 def forget(tenant: Tenant, removed: Json) -> None:
     """Deletes the principal that went with a resource. Hosts keep the key of a deleted identity."""
-    holder = removed["properties"] if removed.get("type") == IDENTITY else removed.get("identity", {})
-    if "principalId" in holder:
-        model.delete_managed_identity(tenant, holder["principalId"])
+    identity = removed["properties"] if removed.get("type") == IDENTITY else removed.get("identity", {})
+    if "principalId" in identity:
+        model.delete_managed_identity(tenant, identity["principalId"])
 
 
 def _new_principal(tenant: Tenant, host: Json) -> str:
@@ -99,21 +99,21 @@ def _entry(tenant: Tenant, old: Json, key: str, groups: str) -> tuple[str, Json]
 
 def _read_type(block: Json) -> tuple[bool, bool]:
     text = wire.required(block, "type", str)
-    kinds = {kind.strip() for kind in text.lower().split(",")}
-    if kinds != {"none"} and not kinds <= {"systemassigned", "userassigned"}:
+    types = {name.strip() for name in text.lower().split(",")}
+    if types != {"none"} and not types <= {"systemassigned", "userassigned"}:
         raise wire.invalid_content(f"Error converting value \"{text}\". Path 'identity.type'")
-    return "systemassigned" in kinds, "userassigned" in kinds
+    return "systemassigned" in types, "userassigned" in types
 
 
 def _check_entries(call: Call, host: Json, entries: Json, *, takes_echo: bool) -> None:
     if len({key.lower() for key in entries}) < len(entries):
         raise ApiError(400, "DuplicateIdentityIds", "The request contains duplicate identity ids.")
-    held = {key.lower(): value for key, value in host.get("identity", {}).get(USERS, {}).items()}
+    current = {key.lower(): value for key, value in host.get("identity", {}).get(USERS, {}).items()}
     for key, value in entries.items():
         _check_key(key)
         if value is None and call.request.method == "PATCH":
             continue
-        if value != {} and not (takes_echo and value and value == held.get(key.lower())):
+        if value != {} and not (takes_echo and value and value == current.get(key.lower())):
             raise ApiError(
                 400,
                 "InvalidIdentityValues",

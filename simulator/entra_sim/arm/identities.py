@@ -7,7 +7,7 @@ from entra_sim import seed
 from entra_sim.arm import evidence, scopes, wire
 from entra_sim.arm.host_identity import IDENTITY, Identities
 from entra_sim.arm.ids import ResourceId
-from entra_sim.arm.kind import Kind, Write
+from entra_sim.arm.resource_type import ResourceType, Write
 from entra_sim.core.call import Call
 from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, reply
@@ -22,7 +22,7 @@ _ISOLATION_SINCE = "2024-11-30"
 _MAX_CREDENTIALS = 20
 
 
-class UserAssignedIdentity(Kind):
+class UserAssignedIdentity(ResourceType):
     read_only = ("tenantId", "principalId", "clientId")
 
     def blank(self, target: ResourceId) -> Json:
@@ -65,7 +65,7 @@ class _CredentialWrites:
         self.busy_until: dict[str, float] = {}
 
 
-class FederatedCredential(Kind):
+class FederatedCredential(ResourceType):
     read_only = ()
 
     def blank(self, target: ResourceId) -> Json:

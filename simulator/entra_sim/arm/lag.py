@@ -7,7 +7,7 @@ from entra_sim.directory import model
 
 
 def too_new(call: Call, object_id: str, fault: Fault, delay: Duration) -> bool:
-    """Whether `fault` strikes: it can while the object is younger than the replica's lag plus `delay`."""
+    """Whether `fault` fires: it can while the object is younger than the replica's lag plus `delay`."""
     # Not `call.behind`: when the fault is off, this look must not count as a stale read.
     earlier = View(call.store, call.now - call.lag - call.tenant.seconds(delay))
     return call.fires(fault, due=model.find_object(earlier, object_id) is None)

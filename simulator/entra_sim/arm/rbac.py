@@ -10,7 +10,7 @@ from entra_sim.core.store import View
 from entra_sim.core.tenant import Tenant
 from entra_sim.directory import model
 
-# A row is the object's `properties` and its `name`. An assignment holds its role as a GUID, under `role`.
+# A row is the object's `properties` and its `name`. An assignment stores its role as a GUID, under `role`.
 CUSTOM_ROLES = model.indexed("azureRoleDefinitions", "roleName")
 ASSIGNMENTS = model.indexed("azureRoleAssignments", "principalId", "scope", "role")
 
@@ -34,8 +34,10 @@ def _assignable(tenant: Tenant, role: Json, scope: str) -> bool:
 
 
 def find_assignment(view: View, scope: str, role: str, principal_id: str) -> Json | None:
-    held = view.find(ASSIGNMENTS, "principalId", principal_id)
-    return next((row for row in held if row["role"] == role and row["scope"].lower() == scope.lower()), None)
+    assigned = view.find(ASSIGNMENTS, "principalId", principal_id)
+    return next(
+        (row for row in assigned if row["role"] == role and row["scope"].lower() == scope.lower()), None
+    )
 
 
 def assign(tenant: Tenant, name: str, scope: str, role: str, principal: Json, **properties: object) -> Json:
@@ -90,7 +92,7 @@ def permissions(tenant: Tenant, principal_id: str, scope: str) -> list[Json]:
 
 
 def allows(tenant: Tenant, principal_id: str, action: str, scope: str) -> bool:
-    return tenant.settled or any(
+    return tenant.arranging or any(
         _covers(permission["actions"], action) and not _covers(permission["notActions"], action)
         for permission in permissions(tenant, principal_id, scope)
     )

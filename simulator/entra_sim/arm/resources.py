@@ -2,7 +2,7 @@
 
 from entra_sim.arm import api_management, compute, gate, identities, ids, scopes, web_apps, wire
 from entra_sim.arm.host_identity import IDENTITY
-from entra_sim.arm.kind import Kind, Write, check_location, read_tags
+from entra_sim.arm.resource_type import ResourceType, Write, check_location, read_tags
 from entra_sim.core.call import Call
 from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, no_content
@@ -12,7 +12,7 @@ from entra_sim.core.router import Routes
 routes = Routes("arm")
 
 _ANY = "/subscriptions/{subscription}/resourceGroups/{group}/providers/{rest*}"
-_KINDS = {
+_TYPES = {
     IDENTITY.lower(): identities.UserAssignedIdentity(),
     identities.FEDERATED_CREDENTIAL.lower(): identities.FederatedCredential(),
     compute.VIRTUAL_MACHINE.lower(): compute.Compute(),
@@ -31,8 +31,8 @@ _STORED_AS_SENT = {
 _HANDLED_APART = ("id", "name", "type", "etag", "systemData", "resources", "location", "tags", "identity")
 
 
-def kind_of(resource_type: str) -> Kind:
-    return _KINDS.get(resource_type.lower(), Kind())
+def type_named(name: str) -> ResourceType:
+    return _TYPES.get(name.lower(), ResourceType())
 
 
 @routes.get(_ANY)
@@ -43,7 +43,7 @@ def get_resource(call: Call) -> Response:
         _require_parent(call, members)
         return _list(call, members.parent, members.type)
     target = _target(call, call.request.path)
-    return kind_of(target.type).show(call, scopes.require(call.tenant, target.text))
+    return type_named(target.type).show(call, scopes.require(call.tenant, target.text))
 
 
 @routes.get("/subscriptions/{subscription}/providers/{namespace}/{type}")
@@ -58,7 +58,7 @@ def list_in_subscription(call: Call) -> Response:
 @routes.patch(_ANY)
 def write_resource(call: Call) -> Response:
     target = _target(call, call.request.path)
-    kind, parent = kind_of(target.type), _require_parent(call, target)
+    resource_type, parent = type_named(target.type), _require_parent(call, target)
     if len(target.name) > 260 or set(target.name) & set("<>%&:\\?"):
         raise ApiError(400, "InvalidResourceName", f"The resource name '{target.name}' is not valid.")
     if call.request.method == "PATCH":
@@ -68,8 +68,8 @@ def write_resource(call: Call) -> Response:
     body = wire.only(call.json(), (*_STORED_AS_SENT, *_HANDLED_APART))
     # A resource keeps the spelling of its first PUT, below its parent's own spelling.
     spelled = ids.parse(old["id"] if old else parent["id"] + target.text[len(target.parent) :]) or target
-    base = old if old and call.request.method == "PATCH" else _blank(kind, spelled, old)
-    return kind.write(call, Write(old, _apply(call, kind, base, body, old), body))
+    base = old if old and call.request.method == "PATCH" else _blank(resource_type, spelled, old)
+    return resource_type.write(call, Write(old, _apply(call, resource_type, base, body, old), body))
 
 
 @routes.delete(_ANY)
@@ -77,7 +77,7 @@ def delete_resource(call: Call) -> Response:
     target = _target(call, call.request.path)
     _require_parent(call, target)
     row = scopes.find(call.tenant, target.text)
-    return kind_of(target.type).delete(call, row) if row else no_content()
+    return type_named(target.type).delete(call, row) if row else no_content()
 
 
 def _target(call: Call, path: str) -> ids.ResourceId:
@@ -90,7 +90,7 @@ def _target(call: Call, path: str) -> ids.ResourceId:
 
 
 def _refuse_authorization_types(path: str) -> None:
-    """Those that exist have routes of their own. Storing a misspelt one would hide the mistake."""
+    """The real types have their own routes, so this is a typo such as `roleAssignmnts`. It must not be stored."""
     if "microsoft.authorization/" in path.lower():
         message = "The resource type could not be found in the namespace 'Microsoft.Authorization'."
         raise ApiError(404, "InvalidResourceType", message)
@@ -112,22 +112,24 @@ def _require_parent(call: Call, target: ids.ResourceId) -> Json:
 
 def _list(call: Call, scope: str, resource_type: str) -> Response:
     rows = [row for row in scopes.below(call.tenant, scope) if row["type"].lower() == resource_type.lower()]
-    return page(call, [kind_of(resource_type).visible(call, row) for row in rows])
+    return page(call, [type_named(resource_type).visible(call, row) for row in rows])
 
 
-def _blank(kind: Kind, target: ids.ResourceId, old: Json | None) -> Json:
+def _blank(resource_type: ResourceType, target: ids.ResourceId, old: Json | None) -> Json:
     """What a PUT starts from: the defaults, and what only the service can change."""
-    row = kind.blank(target)
+    row = resource_type.blank(target)
     if old is None:
         return row
-    kept = {name: value for name, value in old["properties"].items() if name in kind.read_only}
+    kept = {name: value for name, value in old["properties"].items() if name in resource_type.read_only}
     return wire.merge(row, wire.without_nulls({"identity": old.get("identity"), "properties": kept}))
 
 
-def _apply(call: Call, kind: Kind, base: Json, body: Json, old: Json | None) -> Json:
+def _apply(call: Call, resource_type: ResourceType, base: Json, body: Json, old: Json | None) -> Json:
     sent = wire.without_nulls({name: wire.optional(body, name, of) for name, of in _STORED_AS_SENT.items()})
     settable = {
-        name: value for name, value in sent.get("properties", {}).items() if name not in kind.read_only
+        name: value
+        for name, value in sent.get("properties", {}).items()
+        if name not in resource_type.read_only
     }
     row = wire.merge(base, {**sent, "properties": settable})
     if "location" in row:

@@ -1,4 +1,4 @@
-"""Routes for Azure role assignments, and for the permissions that they add up to."""
+"""Routes for Azure role assignments, and for the permissions that they give the caller."""
 
 from entra_sim import seed
 from entra_sim.arm import evidence, gate, ids, rbac, wire
@@ -77,7 +77,7 @@ def delete_assignment(call: Call) -> Response:
     row = call.primary.get(rbac.ASSIGNMENTS, call.params["name"].lower())
     if row is None or row["scope"].lower() != scope.lower():
         return no_content()
-    if _is_last_owner(call, row) and not call.tenant.settled:
+    if _is_last_owner(call, row) and not call.tenant.arranging:
         message = "Cannot delete the last RBAC admin assignment"
         raise ApiError(412, "CannotDeleteLastRbacAdminAssignment", message)
     rbac.unassign(call.tenant, row)

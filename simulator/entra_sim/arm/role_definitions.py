@@ -42,8 +42,8 @@ def put_definition(call: Call) -> Response:
     scope, guid = gate.admit_extension(call, "roleDefinitions"), _custom_guid(call)
     asked = wire.required(call.json(), "properties", dict)
     name = wire.required(asked, "roleName", str)
-    namesake = call.primary.first(rbac.CUSTOM_ROLES, "roleName", name)
-    if wire.choice(name, GUIDS) or (namesake and namesake["name"] != guid):
+    same_name = call.primary.first(rbac.CUSTOM_ROLES, "roleName", name)
+    if wire.choice(name, GUIDS) or (same_name and same_name["name"] != guid):
         message = "A custom role with the same name already exists in this directory. Use a different name."
         raise ApiError(409, "RoleDefinitionWithSameNameExists", message)
     old, now = call.primary.get(rbac.CUSTOM_ROLES, guid), wire.stamp(call.now)

@@ -17,7 +17,7 @@ _ROOT = fixed.ROOT_MANAGEMENT_GROUP.lower()
 
 
 class Removals:
-    """What to run for each removed node, so that things attached to a scope go with it."""
+    """What to run for each removed node, so that its role assignments and PIM policies are removed too."""
 
     def __init__(self) -> None:
         self.listeners: list[Callable[[Tenant, Json], None]] = []

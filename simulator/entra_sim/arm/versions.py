@@ -47,7 +47,7 @@ def check(call: Call, resource_type: str) -> None:
         raise ApiError(400, "InvalidApiVersionParameter", f"The api-version '{call.version}' is invalid.")
     name = resource_type.lower()
     published = _VERSIONS.get(name) or _VERSIONS.get(name.partition("/")[0])
-    if published and call.version not in published and not call.tenant.settled:
+    if published and call.version not in published and not call.tenant.arranging:
         raise ApiError(
             400,
             "NoRegisteredProviderFound",

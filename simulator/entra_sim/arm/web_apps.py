@@ -2,7 +2,7 @@
 
 from entra_sim.arm import evidence, host_identity, scopes, wire
 from entra_sim.arm.ids import ResourceId
-from entra_sim.arm.kind import Kind, Write
+from entra_sim.arm.resource_type import ResourceType, Write
 from entra_sim.core.call import Call
 from entra_sim.core.errors import ApiError
 from entra_sim.core.http import Json, Response, reply
@@ -12,7 +12,7 @@ WEB_APP = "Microsoft.Web/sites"
 _LOCKED = "Cannot acquire exclusive lock to create, update or delete this site. Retry the request later."
 
 
-class WebApp(Kind):
+class WebApp(ResourceType):
     read_only = ("state",)
 
     def blank(self, target: ResourceId) -> Json:

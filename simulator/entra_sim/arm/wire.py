@@ -15,15 +15,15 @@ def invalid_content(reason: str) -> ApiError:
     return ApiError(400, "InvalidRequestContent", message)
 
 
-def optional(body: Json, name: str, kind: type[Value]) -> Value | None:
+def optional(body: Json, name: str, expected: type[Value]) -> Value | None:
     value = body.get(name)
-    if value is not None and not isinstance(value, kind):
+    if value is not None and not isinstance(value, expected):
         raise invalid_content(f"Error converting value {value!r}. Path '{name}'")
     return value
 
 
-def required(body: Json, name: str, kind: type[Value]) -> Value:
-    value = optional(body, name, kind)
+def required(body: Json, name: str, expected: type[Value]) -> Value:
+    value = optional(body, name, expected)
     if value is None:
         raise invalid_content(f"Required property '{name}' not found in JSON")
     return value

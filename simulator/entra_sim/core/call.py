@@ -56,23 +56,23 @@ class Call:
         return view
 
     def fires(self, fault: Fault, *, due: bool = True) -> bool:
-        """Whether `fault` strikes now; if so it is logged. An injected fault strikes even if not `due`."""
+        """Whether `fault` fires now; if so it is logged. An injected fault fires even if not `due`."""
         if self.fault_free:
             return False
-        board = self.tenant.faults
-        if board.take_injection(fault, self.request) or (due and board.roll(fault)):
+        injector = self.tenant.faults
+        if injector.take_injection(fault, self.request) or (due and injector.roll(fault)):
             self.note(fault)
             return True
         return False
 
     def note(self, fault: Fault) -> None:
-        """Logs a fault that came about by itself."""
+        """Logs a fault that was not drawn by chance, such as a stale read on a replica that lags."""
         if fault.name not in self.faults:
             self.faults.append(fault.name)
 
     def may(self, *permissions: str) -> bool:
         """Whether the caller has any of these Graph application permissions."""
-        if self.tenant.settled:
+        if self.tenant.arranging:
             return True
         return any(name in self.caller.roles and name in self.tenant.permissions for name in permissions)
 

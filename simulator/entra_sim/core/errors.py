@@ -1,4 +1,4 @@
-"""How a handler says no, and the envelope that each API puts around it."""
+"""The error that a handler raises, and the JSON in which each API returns it."""
 
 from collections.abc import Mapping, Sequence
 

@@ -9,7 +9,7 @@ Grade = Literal["recorded", "documented", "reported", "peer source", "guess"]
 
 @dataclass(frozen=True)
 class Behaviour:
-    """A rule of the service that always holds. A source is a URL or `owner/repo#issue`."""
+    """A rule of the service that always applies. A source is a URL or `owner/repo#issue`."""
 
     description: str
     grade: Grade
@@ -31,7 +31,7 @@ class Fault:
     laggy: float = 0.0
     hostile: float | None = None
     realistic: float | None = None
-    alone: float = 1.0
+    default_rate: float = 1.0
     """Its rate when it is named without one: below 1 if always firing would stop all progress."""
 
 

@@ -1,4 +1,4 @@
-"""The faults that every API shares, and the switchboard that decides when any fault fires."""
+"""The faults that every API shares, and the injector that decides when any fault fires."""
 
 import difflib
 import random
@@ -13,7 +13,7 @@ _THROTTLING = "https://learn.microsoft.com/graph/throttling"
 
 STALE_READ = Fault(
     "stale_read",
-    "A read lands on a replica that lacks a recent write, and its answer differs from the primary's.",
+    "A read goes to a replica that lacks a recent write, and its answer differs from the primary's.",
     "documented",
     "https://learn.microsoft.com/entra/architecture/architecture",
     laggy=1.0,
@@ -31,7 +31,7 @@ THROTTLED = Fault(
     "documented",
     _THROTTLING,
     hostile=0.02,
-    alone=0.25,
+    default_rate=0.25,
     realistic=0.005,
 )
 THROTTLED_FRACTIONAL = Fault(
@@ -40,7 +40,7 @@ THROTTLED_FRACTIONAL = Fault(
     "documented",
     _THROTTLING,
     hostile=0.01,
-    alone=0.25,
+    default_rate=0.25,
 )
 THROTTLED_NO_RETRY_AFTER = Fault(
     "throttled_no_retry_after",
@@ -48,7 +48,7 @@ THROTTLED_NO_RETRY_AFTER = Fault(
     "documented",
     _THROTTLING,
     hostile=0.01,
-    alone=0.25,
+    default_rate=0.25,
 )
 SERVER_ERROR = Fault(
     "server_error",
@@ -56,24 +56,24 @@ SERVER_ERROR = Fault(
     "documented",
     "https://learn.microsoft.com/graph/errors",
     hostile=0.03,
-    alone=0.25,
+    default_rate=0.25,
     realistic=0.002,
 )
 LOST_REPLY = Fault(
     "lost_reply",
-    "A write lands, and the connection closes without a reply.",
+    "A write is carried out, and the connection closes without a reply.",
     "guess",
     "byte5ai/omadia#916",
     hostile=0.04,
-    alone=0.25,
+    default_rate=0.25,
 )
 LOST_REPLY_5XX = Fault(
     "lost_reply_5xx",
-    "A write lands, and the reply is 500, 502, 503 or 504.",
+    "A write is carried out, and the reply is 500, 502, 503 or 504.",
     "guess",
     "https://learn.microsoft.com/graph/errors",
     hostile=0.04,
-    alone=0.25,
+    default_rate=0.25,
 )
 EMPTY_PAGE = Fault(
     "empty_page",
@@ -108,8 +108,8 @@ class _Injection:
         return self.path.search(request.path) is not None
 
 
-class Switchboard:
-    """Holds each fault's rate, and the one-off injections that override it."""
+class FaultInjector:
+    """Stores each fault's rate, and the one-off injections that override it."""
 
     def __init__(self, known: Collection[str], chance: random.Random) -> None:
         self.rates: dict[str, float] = {}

@@ -1,4 +1,4 @@
-"""The faults that strike any route of either API, before or after its handler."""
+"""The faults that can affect any route of either API, before or after its handler."""
 
 import math
 
@@ -8,8 +8,8 @@ from entra_sim.core.errors import ApiError
 from entra_sim.core.http import ConnectionDropped
 from entra_sim.core.store import View
 
-# A profile without lag borrows these, so that a stale fault can be switched on alone.
-_BORROWED_LAGS = (0.0, 1.0, 4.0)
+# A profile without lag uses these, so that a stale fault can be switched on alone.
+_FALLBACK_LAGS = (0.0, 1.0, 4.0)
 _SERVER_ERRORS = (
     (500, "InternalServerError", "Encountered an internal server error."),
     (502, "BadGateway", "The upstream server did not answer."),
@@ -22,7 +22,7 @@ def choose_replica(call: Call) -> None:
     """An injected stale fault picks the slowest replica; otherwise any is as likely."""
     fault = faults.STALE_READ if call.request.method == "GET" else faults.STALE_REFERENCE
     tenant = call.tenant
-    lags = tenant.profile.replica_lags if any(tenant.profile.replica_lags) else _BORROWED_LAGS
+    lags = tenant.profile.replica_lags if any(tenant.profile.replica_lags) else _FALLBACK_LAGS
     if tenant.faults.take_injection(fault, call.request):
         call.land_on_replica(max(lags))
     elif tenant.faults.roll(fault):
@@ -32,8 +32,9 @@ def choose_replica(call: Call) -> None:
 def stale_copy(call: Call) -> View:
     """The replica that checks a write, for a fault that needs one to lag even when nothing else does."""
     if call.tenant.faults.rates.get(faults.STALE_REFERENCE.name):
-        return View(call.store, call.replica.as_of)  # its own, so that looking blames nothing on lag
-    return View(call.store, math.inf if call.fault_free else call.now - max(_BORROWED_LAGS))
+        # A new view, so that reading from it does not get the request logged as `stale_reference`.
+        return View(call.store, call.replica.as_of)
+    return View(call.store, math.inf if call.fault_free else call.now - max(_FALLBACK_LAGS))
 
 
 def before_handler(call: Call) -> None:

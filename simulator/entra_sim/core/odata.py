@@ -75,33 +75,35 @@ def matches(node: Filter, row: Any, function: Callable[[Clause], bool] | None = 
         if function is None:
             raise _invalid(f"an unknown function with name '{node.op}' was found")
         return function(node)
-    return any(_test(node, _fold(held)) for held in _values(row, node.field.split("/")))
+    return any(_test(node, _fold(actual)) for actual in _values(row, node.field.split("/")))
 
 
-def _values(held: Any, path: list[str]) -> list[Any]:
-    if isinstance(held, list):
-        return [value for item in held for value in _values(item, path)]
+def _values(actual: Any, path: list[str]) -> list[Any]:
+    if isinstance(actual, list):
+        return [value for item in actual for value in _values(item, path)]
     if not path:
-        return [held]
-    if not isinstance(held, dict):
+        return [actual]
+    if not isinstance(actual, dict):
         return [None]
-    name = path[0] if path[0] in held else next((key for key in held if key.lower() == path[0].lower()), "")
-    return _values(held.get(name), path[1:])
+    name = (
+        path[0] if path[0] in actual else next((key for key in actual if key.lower() == path[0].lower()), "")
+    )
+    return _values(actual.get(name), path[1:])
 
 
 def _fold(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
 
-def _test(clause: Clause, held: Any) -> bool:
+def _test(clause: Clause, actual: Any) -> bool:
     wanted = [_fold(value) for value in clause.values]
     if clause.op in ("eq", "in", "ne"):
-        return (held in wanted) != (clause.op == "ne")
-    if held is None or type(held) is not type(wanted[0]):
+        return (actual in wanted) != (clause.op == "ne")
+    if actual is None or type(actual) is not type(wanted[0]):
         return False
     if clause.op in _ORDERINGS:
-        return bool(_ORDERINGS[clause.op](held, wanted[0]))
-    text, part = str(held), str(wanted[0])
+        return bool(_ORDERINGS[clause.op](actual, wanted[0]))
+    text, part = str(actual), str(wanted[0])
     return part in text if clause.op == "contains" else bool(getattr(text, clause.op)(part))
 
 

@@ -63,7 +63,7 @@ def _cursor(token: str) -> str:
     raise ApiError(400, "Request_BadRequest", "The specified page token value is not valid.")
 
 
-def _link(call: Call, kind: str, cursor: str) -> str:
-    query = {**call.query, "$skiptoken": kind + cursor.encode().hex()}
+def _link(call: Call, prefix: str, cursor: str) -> str:
+    query = {**call.query, "$skiptoken": prefix + cursor.encode().hex()}
     path = quote(call.request.path, safe="/$()='@")
     return f"{call.origin}{path}?{urlencode(query, safe='$', quote_via=quote)}"

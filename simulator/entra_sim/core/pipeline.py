@@ -1,4 +1,4 @@
-"""The way of every request: token, route, replica, faults, handler, and an entry in the log."""
+"""The steps of every request: token, route, replica, faults, handler, and an entry in the log."""
 
 import re
 from collections.abc import Mapping
@@ -55,7 +55,7 @@ class Pipeline:
 
     def serve(self, request: Request) -> Response:
         api, version, path = _classify(request)
-        call = Call(self._tenant, request, api, version, fault_free=self._tenant.settled or api == "open")
+        call = Call(self._tenant, request, api, version, fault_free=self._tenant.arranging or api == "open")
         call.store.changes.clear()
         failure = None
         try:
@@ -86,7 +86,7 @@ class Pipeline:
 
     def _record(self, call: Call, status: int, error: str | None) -> None:
         request = call.request
-        if self._tenant.settled or request.path.startswith("/_sim/"):
+        if self._tenant.arranging or request.path.startswith("/_sim/"):
             return
         self.log.append(
             Record(

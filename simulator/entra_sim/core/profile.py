@@ -10,7 +10,7 @@ class Profile:
 
     name: str
     replica_lags: tuple[float, ...]
-    """Seconds by which each replica trails the primary. A request lands on one of them at random."""
+    """Seconds by which each replica trails the primary. A request goes to one of them at random."""
     durations: Mapping[str, float]
     """Seconds, by the name of the `Duration`."""
     faults: Mapping[str, float]

@@ -77,8 +77,8 @@ class Router:
         self._routes: dict[tuple[Api, str, str], list[Route]] = {}
         for module in modules:
             for route in module.declared:
-                shelf = (route.api, route.method, _shelf(route.api, route.template))
-                self._routes.setdefault(shelf, []).append(route)
+                key = (route.api, route.method, _first_word(route.api, route.template))
+                self._routes.setdefault(key, []).append(route)
 
     def resolve(self, call: Call, path: str) -> Route:
         """Finds the route and fills in `call.params`."""
@@ -94,7 +94,7 @@ class Router:
         raise ApiError(404, "InvalidResourceType", f"The resource type could not be found. {hint}")
 
     def _match(self, call: Call, method: str, path: str) -> Route | None:
-        for route in self._routes.get((call.api, method, _shelf(call.api, path)), ()):
+        for route in self._routes.get((call.api, method, _first_word(call.api, path)), ()):
             match = route.pattern.fullmatch(path)
             if match and (not route.versions or call.version in route.versions):
                 call.params = match.groupdict()
@@ -102,7 +102,7 @@ class Router:
         return None
 
 
-def _shelf(api: Api, path: str) -> str:
-    """Graph has many routes, so they are shelved by their first word."""
+def _first_word(api: Api, path: str) -> str:
+    """Graph has many routes, so they are indexed by their first word, such as `groups`."""
     match = _FIRST_WORD.match(path)
     return match[1].lower() if match and api == "graph" else ""

@@ -1,4 +1,4 @@
-"""What a simulated service hands to the simulator."""
+"""A simulated service's routes, faults, delays and initial data."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -18,4 +18,4 @@ class Service:
     permissions: Sequence[str] = ()
     """The Graph application permissions that the deployer starts with, so that it can use this service."""
     seed: Callable[[Tenant], None] | None = None
-    """Stores what a fresh tenant holds."""
+    """Stores the objects of a fresh tenant."""

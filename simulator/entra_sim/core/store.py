@@ -19,7 +19,7 @@ ALWAYS = -math.inf
 
 @dataclass(frozen=True, eq=False)
 class Table(Generic[Row]):
-    """Declares a kind of row. The rows themselves live in each tenant's `Store`.
+    """Declares a table and its indexes. The rows themselves live in each tenant's `Store`.
 
     An index gives the values under which a row can be found. They are compared without letter case.
     """
@@ -96,7 +96,7 @@ class View:
         found = []
         for key in self.store.candidates(table, index, value):
             row = self.get(table, key)
-            if row is not None and any(held and held.lower() == value for held in values_of(row)):
+            if row is not None and any(indexed and indexed.lower() == value for indexed in values_of(row)):
                 found.append(row)
         return found
 

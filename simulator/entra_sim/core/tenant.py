@@ -1,4 +1,4 @@
-"""Everything that one simulated tenant holds: data, time, randomness and settings."""
+"""One simulated tenant: its data, time, randomness and settings."""
 
 import heapq
 import itertools
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 from entra_sim.core.evidence import Duration
-from entra_sim.core.faults import Switchboard
+from entra_sim.core.faults import FaultInjector
 from entra_sim.core.profile import Profile
 from entra_sim.core.store import ALWAYS, Store
 
@@ -34,17 +34,17 @@ class Tenant:
         self.profile = profile
         self.url = url
         self.now = now
-        """The time of the request or timer being served. It stands still meanwhile."""
+        """The time of the request or timer being served. It does not move until that is done."""
         self.skipped = 0.0
         """Seconds by which this tenant's clock is ahead of the one that it was given."""
-        self.settled = True
+        self.arranging = True
         """True while seeding or serving `Sim-Primary`: writes are finished and replicated at once."""
         self.store = Store()
         self.primary = self.store.primary
         # Two streams, so that switching a fault on does not change which ids objects get.
         self.chance = random.Random(2 * seed)
         self._ids = random.Random(2 * seed + 1)
-        self.faults = Switchboard(faults, self.chance)
+        self.faults = FaultInjector(faults, self.chance)
         self.permissions = set[str]()
         self.licensed = True
         self.mails: list[Mail] = []
@@ -57,14 +57,14 @@ class Tenant:
         digits = f"{self._ids.getrandbits(128):032x}"
         return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
 
-    def state(self, kind: type[State]) -> State:
-        """This tenant's one instance of `kind`, for what a service keeps outside the replicated store."""
-        if kind not in self._states:
-            self._states[kind] = kind()
-        return cast(State, self._states[kind])
+    def state(self, state_class: type[State]) -> State:
+        """This tenant's one instance of `state_class`, for what a service keeps outside the replicated store."""
+        if state_class not in self._states:
+            self._states[state_class] = state_class()
+        return cast(State, self._states[state_class])
 
     def seconds(self, duration: Duration) -> float:
-        return 0.0 if self.settled else self.profile.durations.get(duration.name, duration.instant)
+        return 0.0 if self.arranging else self.profile.durations.get(duration.name, duration.instant)
 
     def at(self, when: float, action: Callable[[], None]) -> None:
         """Runs `action` with `now` set to `when`, ahead of any later request; at once if that is past."""
@@ -79,14 +79,14 @@ class Tenant:
         self.skipped += seconds
         self.move_to(self.now + seconds)
 
-    def move_to(self, now: float, *, settled: bool = False) -> None:
+    def move_to(self, now: float, *, arranging: bool = False) -> None:
         """Lets time pass, running the timers that fall due on the way."""
         while self._timers and self._timers[0][0] <= now:
             when, _, action = heapq.heappop(self._timers)
-            self._set_time(when, settled=False)
+            self._set_time(when, arranging=False)
             action()
-        self._set_time(now, settled=settled)
+        self._set_time(now, arranging=arranging)
 
-    def _set_time(self, now: float, *, settled: bool) -> None:
-        self.now, self.settled = now, settled
-        self.store.write_time = ALWAYS if settled else now
+    def _set_time(self, now: float, *, arranging: bool) -> None:
+        self.now, self.arranging = now, arranging
+        self.store.write_time = ALWAYS if arranging else now

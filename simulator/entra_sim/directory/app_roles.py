@@ -13,9 +13,7 @@ from entra_sim.core.times import iso
 from entra_sim.directory import faults, model, objects, query
 from entra_sim.directory.app_shapes import APP_ROLE_ASSIGNMENT
 from entra_sim.directory.applications import APPLICATIONS
-from entra_sim.directory.collection import (
-    Collection,
-)
+from entra_sim.directory.collection import Collection
 from entra_sim.directory.entity import Entity
 from entra_sim.directory.groups import GROUPS
 from entra_sim.directory.routing import directory_routes
@@ -40,43 +38,43 @@ class _Side:
     end: str
 
     def list(self, call: Call) -> Response:
-        holder = objects.to_read(call, self.collection)
+        parent = objects.to_read(call, self.collection)
         rows = [
             row
-            for row in call.replica.find(ASSIGNMENTS, self.end, holder["id"])
+            for row in call.replica.find(ASSIGNMENTS, self.end, parent["id"])
             if _is_live(call.replica, row)
         ]
-        return query.listing(call, _ENTITY, self._context(holder), rows)
+        return query.listing(call, _ENTITY, self._context(parent), rows)
 
     def get(self, call: Call) -> Response:
-        holder = objects.to_read(call, self.collection)
-        row = self._addressed(call, call.replica, holder)
+        parent = objects.to_read(call, self.collection)
+        row = self._addressed(call, call.replica, parent)
         if row is None:
             raise not_found(call.params["assignment"])
-        return query.one(call, self._context(holder), query.renderer(call, _ENTITY)(row))
+        return query.one(call, self._context(parent), query.renderer(call, _ENTITY)(row))
 
     def post(self, call: Call) -> Response:
         call.require(*SERVICE_PRINCIPALS.permissions.read)
-        holder = objects.to_write(call, self.collection)
+        parent = objects.to_write(call, self.collection)
         values = _ENTITY.checker(call).creation(APP_ROLE_ASSIGNMENT, call.json())
-        if values[self.end] != holder["id"]:
+        if values[self.end] != parent["id"]:
             raise bad_request(f"The value of '{self.end}' differs from the object in the URL.")
         row = _assign(call, values)
-        return query.one(call, self._context(holder), query.renderer(call, _ENTITY)(row), 201)
+        return query.one(call, self._context(parent), query.renderer(call, _ENTITY)(row), 201)
 
     def delete(self, call: Call) -> Response:
-        holder = objects.to_write(call, self.collection)
-        if not all(self._addressed(call, view, holder) for view in (call.replica, call.primary)):
+        parent = objects.to_write(call, self.collection)
+        if not all(self._addressed(call, view, parent) for view in (call.replica, call.primary)):
             raise bad_request("EntitlementGrant being updated or deleted is not found.")
         call.store.delete(ASSIGNMENTS, call.params["assignment"])
         return no_content()
 
-    def _addressed(self, call: Call, view: View, holder: Json) -> Json | None:
+    def _addressed(self, call: Call, view: View, parent: Json) -> Json | None:
         row = view.get(ASSIGNMENTS, call.params["assignment"])
-        return row if row and row[self.end] == holder["id"] and _is_live(view, row) else None
+        return row if row and row[self.end] == parent["id"] and _is_live(view, row) else None
 
-    def _context(self, holder: Json) -> str:
-        return f"{self.collection.path[1:]}('{holder['id']}')/{self.relationship}"
+    def _context(self, parent: Json) -> str:
+        return f"{self.collection.path[1:]}('{parent['id']}')/{self.relationship}"
 
 
 def _is_live(view: View, row: Json) -> bool:

@@ -1,4 +1,4 @@
-"""The properties of applications, service principals and what hangs on them."""
+"""The properties of applications, service principals, their credentials and app role assignments."""
 
 from entra_sim.directory.schema import Shape, choice, flag, guid, many, moment, nested, number, opaque, text
 from entra_sim.directory.shapes import DIRECTORY_OBJECT

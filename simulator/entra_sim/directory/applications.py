@@ -10,9 +10,7 @@ from entra_sim.core.faults import STALE_REFERENCE
 from entra_sim.core.http import Json
 from entra_sim.directory import app_shapes, faults, links, model, objects, passwords, service_principals
 from entra_sim.directory.app_shapes import PERSONAL_AUDIENCES
-from entra_sim.directory.collection import (
-    Collection,
-)
+from entra_sim.directory.collection import Collection
 from entra_sim.directory.permissions import OWNED_APPS, READ_APPS, Permissions
 from entra_sim.directory.schema import invalid_value, merged
 

@@ -1,4 +1,4 @@
-"""The directory's rules that hold in every profile, each with its evidence."""
+"""The directory's rules that apply in every profile, each with its evidence."""
 
 from entra_sim.core.evidence import Behaviour, Grade
 
@@ -90,7 +90,7 @@ _ROWS: tuple[tuple[str, Grade, str], ...] = (
         "https://learn.microsoft.com/entra/identity/role-based-access-control/groups-concept",
     ),
     (
-        "Advanced filters need `ConsistencyLevel: eventual` and `$count`, and read an index that trails.",
+        "Advanced filters need `ConsistencyLevel: eventual` and `$count`, and read an index that lags.",
         "documented",
         f"{_GRAPH}/aad-advanced-queries",
     ),
@@ -161,12 +161,13 @@ _ROWS: tuple[tuple[str, Grade, str], ...] = (
         f"{_GRAPH}/api/resources/approleassignment",
     ),
     (
-        "A deleted object stays in the bin for 30 days. An application takes its service principal along.",
+        "A deleted object stays in the recycle bin for 30 days. Deleting an application deletes its "
+        "service principal too.",
         "documented",
         f"{_GRAPH}/api/directory-deleteditems-delete",
     ),
     (
-        "The wording of refusals for which no message is on record, such as most invalid values.",
+        "The wording of errors for which no message is on record, such as most invalid values.",
         "guess",
         f"{_GRAPH}/errors",
     ),

@@ -6,7 +6,7 @@ _AZUREAD = "hashicorp/terraform-provider-azuread"
 
 PATCH_DROPPED_AS_UNCHANGED = Fault(
     "patch_dropped_as_unchanged",
-    "A PATCH gets 204, but a value that a stale replica still holds is taken for no change and not written.",
+    "A PATCH gets 204, but a value that a stale replica still has is taken for no change and not written.",
     "guess",
     f"{_AZUREAD}#1806",
     hostile=1.0,
@@ -18,7 +18,7 @@ PATCH_DROPPED = Fault(
     "reported",
     "pulumi/pulumi-azuread#2194",
     hostile=0.05,
-    alone=0.25,
+    default_rate=0.25,
 )
 PATCH_RESETS_SIBLINGS = Fault(
     "patch_resets_siblings",
@@ -29,11 +29,11 @@ PATCH_RESETS_SIBLINGS = Fault(
 )
 REFUSED_BUT_LANDED = Fault(
     "refused_but_landed",
-    "A POST gets 404, yet it landed. Reported for app role assignments; for other POSTs it is a guess.",
+    "A POST gets 404, although it was carried out. Reported for app role assignments; for other POSTs it is a guess.",
     "reported",
     f"{_AZUREAD}#1896",
     hostile=0.04,
-    alone=0.25,
+    default_rate=0.25,
 )
 BROKEN_JSON = Fault(
     "broken_json",
@@ -41,7 +41,7 @@ BROKEN_JSON = Fault(
     "reported",
     f"{_AZUREAD}#1910",
     hostile=0.02,
-    alone=0.25,
+    default_rate=0.25,
 )
 COMPANY_NOT_FOUND = Fault(
     "company_not_found",
@@ -49,7 +49,7 @@ COMPANY_NOT_FOUND = Fault(
     "reported",
     "deploymenttheory/terraform-provider-microsoft365#3316",
     hostile=0.02,
-    alone=0.25,
+    default_rate=0.25,
 )
 CONCURRENCY_VIOLATION = Fault(
     "concurrency_violation",
@@ -61,7 +61,7 @@ CONCURRENCY_VIOLATION = Fault(
 )
 CONCURRENCY_VIOLATION_503 = Fault(
     "concurrency_violation_503",
-    "The same refusal with status 503.",
+    "A write soon after another to the same application gets 503 `Directory_ConcurrencyViolation`.",
     "reported",
     "Azure/azure-cli#23081",
     hostile=0.25,

@@ -93,14 +93,14 @@ def _check(call: Call, app: Json, credential: Json) -> None:
         raise invalid_value("audiences", _ENTITY.name)
     if not credential["issuer"].startswith("https://"):
         raise invalid_value("issuer", _ENTITY.name)
-    if _has_twin(call.primary, app, credential) or call.fires(
-        faults.LINGERING_CREDENTIAL, due=_has_twin(stale_copy(call), app, credential)
+    if _has_duplicate(call.primary, app, credential) or call.fires(
+        faults.LINGERING_CREDENTIAL, due=_has_duplicate(stale_copy(call), app, credential)
     ):
         message = "The combination of issuer and subject must be unique for the application."
         raise ApiError(400, "InvalidFederatedIdentityCredentialValue", message)
 
 
-def _has_twin(view: View, app: Json, credential: Json) -> bool:
+def _has_duplicate(view: View, app: Json, credential: Json) -> bool:
     return any(
         other["id"] != credential["id"]
         and all(other[name] == credential[name] for name in ("issuer", "subject"))
@@ -109,8 +109,8 @@ def _has_twin(view: View, app: Json, credential: Json) -> bool:
 
 
 def _find(view: View, app: Json, id_or_name: str) -> Json | None:
-    held = view.find(CREDENTIALS, "_parent", app["id"])
-    return next((row for row in held if id_or_name.lower() in (row["id"], row["name"].lower())), None)
+    credentials = view.find(CREDENTIALS, "_parent", app["id"])
+    return next((row for row in credentials if id_or_name.lower() in (row["id"], row["name"].lower())), None)
 
 
 def _addressed(call: Call, view: View, app: Json) -> Json:

@@ -1,4 +1,4 @@
-"""What the directory holds before anyone writes to it."""
+"""The directory objects of a fresh tenant."""
 
 import re
 from collections.abc import Sequence

@@ -9,11 +9,7 @@ from entra_sim.core.call import Call
 from entra_sim.core.errors import ApiError, bad_request, denied
 from entra_sim.core.http import Json, Response
 from entra_sim.directory import faults, links, model, objects, query, reads, shapes
-from entra_sim.directory.collection import (
-    Collection,
-    Relationship,
-    collection_of,
-)
+from entra_sim.directory.collection import Collection, Relationship, collection_of
 from entra_sim.directory.permissions import MANAGE_ROLES, READ_ALL, Permissions
 from entra_sim.directory.routing import directory_routes
 from entra_sim.directory.schema import invalid_value

@@ -10,12 +10,7 @@ from entra_sim.core.global_faults import stale_copy
 from entra_sim.core.http import Json, Response, no_content
 from entra_sim.core.store import Table
 from entra_sim.directory import faults, model, objects
-from entra_sim.directory.collection import (
-    DIRECTORY_OBJECTS,
-    Collection,
-    Relationship,
-    collection_of,
-)
+from entra_sim.directory.collection import DIRECTORY_OBJECTS, Collection, Relationship, collection_of
 
 Bindings = list[tuple[str, Json]]
 """Pairs of a relationship's name and the object to add to it."""

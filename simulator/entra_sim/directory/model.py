@@ -23,10 +23,10 @@ class Link(NamedTuple):
 
 
 def indexed(name: str, *properties: str) -> Table[Json]:
-    """A table of JSON rows with an index on each of `properties`, which hold text or lists of it."""
+    """A table of JSON rows with an index on each of `properties`, whose values are text or lists of text."""
 
     def values_of(key: str) -> Callable[[Json], list[str | None]]:
-        return lambda row: held if isinstance(held := row.get(key), list) else [held]
+        return lambda row: value if isinstance(value := row.get(key), list) else [value]
 
     return Table(name, {key: values_of(key) for key in properties})
 

@@ -92,7 +92,9 @@ _EVIDENCE = (
         f"{_PEER}/crud_delete_test.go",
     ),
     Behaviour(
-        "Named locations lag as the directory does, and meet its faults.", "guess", f"{_PEER}/crud_delete.go"
+        "Named locations lag as the directory does, and are subject to its faults.",
+        "guess",
+        f"{_PEER}/crud_delete.go",
     ),
 )
 

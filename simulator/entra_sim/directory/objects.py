@@ -5,9 +5,7 @@ from entra_sim.core.errors import ApiError, bad_request, denied
 from entra_sim.core.http import Json
 from entra_sim.core.store import View
 from entra_sim.directory import faults, model
-from entra_sim.directory.collection import (
-    Collection,
-)
+from entra_sim.directory.collection import Collection
 
 
 def address(call: Call, collection: Collection) -> tuple[str, str]:
@@ -64,8 +62,8 @@ def conflict(name: str) -> ApiError:
 
 
 def require_unique(call: Call, collection: Collection, row: Json, name: str) -> None:
-    held = row.get(name) or []
-    for value in held if isinstance(held, list) else [held]:
+    values = row.get(name) or []
+    for value in values if isinstance(values, list) else [values]:
         if any(other["id"] != row["id"] for other in call.primary.find(collection.table, name, value)):
             raise conflict(name)
 

@@ -76,7 +76,7 @@ def get_organization(call: Call) -> Response:
 
 @routes.get("/domains", needs=("Domain.Read.All", "Domain.ReadWrite.All", *READ_ALL))
 def list_domains(call: Call) -> Response:
-    rows = [{"id": name, **_standing(name)} for name in call.tenant.state(Domains).verified]
+    rows = [{"id": name, **_domain_flags(name)} for name in call.tenant.state(Domains).verified]
     return query.listing(call, _DOMAIN, "domains", rows)
 
 
@@ -96,7 +96,8 @@ def _organization(call: Call) -> Json:
         for plan in _PLANS.values()
     ]
     domains = [
-        {"name": name, "type": "Managed", **_standing(name)} for name in call.tenant.state(Domains).verified
+        {"name": name, "type": "Managed", **_domain_flags(name)}
+        for name in call.tenant.state(Domains).verified
     ]
     return {
         "id": seed.TENANT_ID,
@@ -105,5 +106,5 @@ def _organization(call: Call) -> Json:
     }
 
 
-def _standing(domain: str) -> Json:
+def _domain_flags(domain: str) -> Json:
     return {"isDefault": domain == seed.DOMAIN, "isInitial": domain == seed.INITIAL_DOMAIN}

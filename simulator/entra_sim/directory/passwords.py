@@ -12,9 +12,7 @@ from entra_sim.core.router import Routes
 from entra_sim.core.times import iso, parse_iso
 from entra_sim.directory import model, objects
 from entra_sim.directory.app_shapes import PASSWORD
-from entra_sim.directory.collection import (
-    Collection,
-)
+from entra_sim.directory.collection import Collection
 from entra_sim.directory.contention import exclusive
 from entra_sim.directory.routing import directory_routes
 from entra_sim.directory.schema import guid, invalid_value, nested
@@ -55,28 +53,30 @@ def concealed(password: Json) -> Json:
 
 
 def add_password(collection: Collection, call: Call) -> Response:
-    holder = objects.to_change(call, collection)
+    parent = objects.to_change(call, collection)
     body = collection.checker(call).creation(_ADD, call.json() if call.request.body else {})
-    with exclusive(call, holder):
+    with exclusive(call, parent):
         password = generate(call, body.get("passwordCredential", {}))
-        model.save(call.tenant, {**holder, "passwordCredentials": [concealed(password), *_held(holder)]})
+        model.save(
+            call.tenant, {**parent, "passwordCredentials": [concealed(password), *_passwords_of(parent)]}
+        )
     context = f"{call.origin}/{call.version}/$metadata#microsoft.graph.passwordCredential"
     return reply({"@odata.context": context, **password})
 
 
 def remove_password(collection: Collection, call: Call) -> Response:
-    holder, seen = objects.to_change(call, collection), objects.to_read(call, collection)
+    parent, seen = objects.to_change(call, collection), objects.to_read(call, collection)
     key_id = collection.checker(call).creation(_REMOVE, call.json())["keyId"]
-    for copy in (holder, seen):
-        if all(password["keyId"] != key_id for password in _held(copy)):
-            if copy is not holder:
+    for copy in (parent, seen):
+        if all(password["keyId"] != key_id for password in _passwords_of(copy)):
+            if copy is not parent:
                 call.note(STALE_REFERENCE)
             raise bad_request(f"No password credential found with keyId as {key_id}.")
-    with exclusive(call, holder):
-        kept = [password for password in _held(holder) if password["keyId"] != key_id]
-        model.save(call.tenant, {**holder, "passwordCredentials": kept})
+    with exclusive(call, parent):
+        kept = [password for password in _passwords_of(parent) if password["keyId"] != key_id]
+        model.save(call.tenant, {**parent, "passwordCredentials": kept})
     return no_content()
 
 
-def _held(holder: Json) -> list[Json]:
-    return list(holder.get("passwordCredentials", ()))
+def _passwords_of(parent: Json) -> list[Json]:
+    return list(parent.get("passwordCredentials", ()))

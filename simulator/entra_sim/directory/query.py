@@ -10,12 +10,7 @@ from entra_sim.core.http import Json, Response, reply
 from entra_sim.core.paging import page
 from entra_sim.core.store import Table, View
 from entra_sim.directory import model
-from entra_sim.directory.collection import (
-    DIRECTORY_OBJECTS,
-    Collection,
-    collection_of,
-    link_tables,
-)
+from entra_sim.directory.collection import DIRECTORY_OBJECTS, Collection, collection_of, link_tables
 from entra_sim.directory.entity import Entity
 from entra_sim.directory.faults import INDEX_LAG
 

@@ -9,12 +9,7 @@ from entra_sim.core.http import Json, Response
 from entra_sim.core.paging import page
 from entra_sim.core.store import View
 from entra_sim.directory import model, objects, query
-from entra_sim.directory.collection import (
-    DIRECTORY_OBJECTS,
-    Collection,
-    Relationship,
-    collection_of,
-)
+from entra_sim.directory.collection import DIRECTORY_OBJECTS, Collection, Relationship, collection_of
 from entra_sim.directory.routing import directory_routes
 
 routes = directory_routes()

@@ -9,10 +9,7 @@ from entra_sim.core.paging import page
 from entra_sim.core.tenant import Tenant
 from entra_sim.core.times import iso
 from entra_sim.directory import model, objects, query, roles
-from entra_sim.directory.collection import (
-    Collection,
-    collection_of,
-)
+from entra_sim.directory.collection import Collection, collection_of
 from entra_sim.directory.routing import directory_routes
 
 routes = directory_routes()

@@ -1,4 +1,4 @@
-"""The routes for Entra role definitions and their standing assignments."""
+"""The routes for Entra role definitions and their permanent assignments."""
 
 from entra_sim import seed
 from entra_sim.core.call import GUID, Call

@@ -1,4 +1,4 @@
-"""What wraps every directory route: the quota, and the faults that no one route owns."""
+"""What wraps every directory route: the quota, and the faults that can affect any of them."""
 
 from entra_sim.core.call import Call
 from entra_sim.core.errors import ApiError, not_found

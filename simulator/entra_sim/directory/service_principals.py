@@ -7,10 +7,7 @@ from entra_sim.core.global_faults import stale_copy
 from entra_sim.core.http import Json
 from entra_sim.core.tenant import Tenant
 from entra_sim.directory import app_shapes, faults, links, model, objects, passwords
-from entra_sim.directory.collection import (
-    Collection,
-    collection_of,
-)
+from entra_sim.directory.collection import Collection, collection_of
 from entra_sim.directory.permissions import OWNED_APPS, READ_APPS, Permissions
 
 

@@ -8,9 +8,7 @@ from entra_sim.core.errors import bad_request, not_found
 from entra_sim.core.http import Json, Response, no_content
 from entra_sim.core.times import iso
 from entra_sim.directory import links, model, objects, query, reads, shapes
-from entra_sim.directory.collection import (
-    Collection,
-)
+from entra_sim.directory.collection import Collection
 from entra_sim.directory.groups import NICKNAME
 from entra_sim.directory.organization import Domains
 from entra_sim.directory.permissions import READ_ALL, Permissions

@@ -10,8 +10,8 @@ from entra_sim.pim.planes import GROUPS, Plane
 
 
 def licensed(call: Call, handler: Handler) -> Response:
-    """Wraps every PIM route. A `Sim-Primary` request can still look."""
-    if not call.tenant.licensed and not call.tenant.settled:
+    """Wraps every PIM route. A `Sim-Primary` request works without the licence."""
+    if not call.tenant.licensed and not call.tenant.arranging:
         message = "The tenant needs to have Microsoft Entra ID P2 or Microsoft Entra ID Governance license."
         raise ApiError(400, "AadPremiumLicenseRequired", message)
     return handler(call)

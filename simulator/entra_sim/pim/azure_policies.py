@@ -108,7 +108,7 @@ def _assignment(call: Call, policy: Policy) -> Json:
             "policy": {"id": policy_id, **_last_modified(policy)},
         },
     }
-    # The singular is the service's own.
+    # Azure itself uses the singular here.
     return envelope(
         policy.scope, "roleManagementPolicyAssignment", f"{policy.name}_{policy.role}", properties
     )
@@ -149,7 +149,7 @@ def _rule(rule_id: str, settings: Json) -> Json:
         empty_lists: Json = {name: [] for name in rules.APPROVER_LISTS}
         stages = [_less(stage, empty_lists) for stage in shown["setting"]["approvalStages"]]
         shown = {"setting": {**shown["setting"], "approvalStages": stages}}
-    shown = _less(shown, _LEFT_OUT_WHEN_EMPTY.get(rules.kind(rule_id), {}))
+    shown = _less(shown, _LEFT_OUT_WHEN_EMPTY.get(rules.rule_type(rule_id), {}))
     return {**shown, "id": rule_id, "ruleType": _rule_type(rule_id), "target": rules.target(rule_id)}
 
 
@@ -168,11 +168,13 @@ def _read_rule(call: Call, rule: Json) -> Json:
     if rule.get("ruleType") != _rule_type(rule_id):
         raise rules.invalid_policy()
     sent = {name: value for name, value in rule.items() if name != "ruleType"}
-    return rules.map_approvers({**_LEFT_OUT_WHEN_EMPTY.get(rules.kind(rule_id), {}), **sent}, read_approver)
+    return rules.map_approvers(
+        {**_LEFT_OUT_WHEN_EMPTY.get(rules.rule_type(rule_id), {}), **sent}, read_approver
+    )
 
 
 def _rule_type(rule_id: str) -> str:
-    return f"RoleManagementPolicy{rules.kind(rule_id)}Rule"
+    return f"RoleManagementPolicy{rules.rule_type(rule_id)}Rule"
 
 
 def _not_found() -> ApiError:

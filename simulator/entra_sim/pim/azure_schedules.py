@@ -80,7 +80,7 @@ def cancel_request(call: Call) -> Response:
 
 @routes.delete(*_both_levels("Requests/{name}"))
 def delete_request(call: Call) -> Response:
-    """Not even an Owner may. A removal is another request."""
+    """Not even an Owner may delete a request. A schedule is removed by a new request."""
     scope, level = _admit(call, "Requests")
     raise gate.forbidden(call, f"Microsoft.Authorization/role{level}ScheduleRequests/delete", scope)
 
@@ -227,17 +227,17 @@ def _common(call: Call, schedule: Schedule, member_type: str) -> Json:
 
 def _grant(call: Call, key: Key, condition: str | None) -> Json:
     principal = model.find_principal(call.primary, key.principal) or {}
-    kind = model.principal_type(principal) if principal else None
+    principal_type = model.principal_type(principal) if principal else None
     who = {"id": key.principal, "displayName": principal.get("displayName"), "email": principal.get("mail")}
     return {
         "scope": key.scope,
         "roleDefinitionId": ids.role_definition_id(key.scope, key.role),
         "principalId": key.principal,
-        "principalType": kind,
+        "principalType": principal_type,
         "condition": condition,
         "conditionVersion": condition and "2.0",
         "expandedProperties": {
-            "principal": wire.without_nulls({**who, "type": kind}),
+            "principal": wire.without_nulls({**who, "type": principal_type}),
             "roleDefinition": describe_role(call, key.scope, key.role),
             "scope": describe_scope(call, key.scope),
         },

@@ -22,10 +22,10 @@ def envelope(scope: str, collection: str, name: str, properties: Json) -> Json:
 
 def describe_scope(call: Call, scope: str) -> Json:
     row = scopes.find(call.tenant, scope) or {}
-    kind = row.get("type", "subscription")
+    scope_type = row.get("type", "subscription")
     if not ids.parse(scope):
-        kind = kind.rpartition("/")[2].lower().removesuffix("s")
-    return {"id": scope, "displayName": row.get("displayName") or row.get("name"), "type": kind}
+        scope_type = scope_type.rpartition("/")[2].lower().removesuffix("s")
+    return {"id": scope, "displayName": row.get("displayName") or row.get("name"), "type": scope_type}
 
 
 def describe_role(call: Call, scope: str, guid: str) -> Json:

@@ -21,7 +21,7 @@ FIRST_POLICY_WRITE_LOST = Fault(
 )
 FIRST_POLICY_WRITE_MISPLACED = Fault(
     "first_policy_write_misplaced",
-    "A group's first policy write lands on the other role: owner for member, or member for owner.",
+    "A group's first policy write is applied to the other role: owner for member, or member for owner.",
     "reported",
     f"{_AZUREAD}#1491",
 )
@@ -44,7 +44,7 @@ POLICY_PATCH_DROPPED = Fault(
     "guess",
     f"{_AZUREAD}#1468",
     hostile=0.15,
-    alone=0.25,
+    default_rate=0.25,
 )
 POLICY_LOOKUP_EMPTY = Fault(
     "policy_lookup_empty",
@@ -96,15 +96,16 @@ SUBJECT_NOT_FOUND = Fault(
 )
 FIVE_MINUTE_RULE = Fault(
     "five_minute_rule",
-    "A young schedule cannot be removed: 400 `ActiveDurationTooShort`. For Entra roles it cannot be updated "
-    "either, and a young active assignment also holds the same principal's eligibility.",
+    "A schedule under five minutes old cannot be removed: 400 `ActiveDurationTooShort`. For Entra roles "
+    "it cannot be updated either, and such an active assignment also blocks removing the same "
+    "principal's eligibility.",
     "documented",
     f"{_GUIDES}/groups-assign-member-owner",
     laggy=1.0,
 )
 UPDATE_TOO_SOON = Fault(
     "schedule_update_too_soon",
-    "On Graph, an update soon after another gets a passing `RoleAssignmentExists`.",
+    "On Graph, an update soon after another gets a temporary `RoleAssignmentExists`.",
     "peer source",
     _EARM,
     hostile=1.0,
@@ -152,15 +153,15 @@ FAULTS = (
     SCHEDULE_OUTLIVES_PRINCIPAL,
 )
 
-SUBJECT_LAG = Duration("pim_subject_lag", "PIM learns of a principal, after its replica", 2, 30, instant=5)
-GROUP_LAG = Duration("pim_group_lag", "PIM learns of a group, after its replica", 1, 15, instant=5)
+SUBJECT_LAG = Duration("pim_subject_lag", "PIM knows a principal that has replicated", 2, 30, instant=5)
+GROUP_LAG = Duration("pim_group_lag", "PIM knows a group that has replicated", 1, 15, instant=5)
 GROUP_READY = Duration(
-    "pim_group_ready", "Requests for a group stop failing, after its replica", 3, 30, instant=8
+    "pim_group_ready", "Requests stop failing for a group that has replicated", 3, 30, instant=8
 )
 OWNER_POLICY_LAG = Duration(
-    "pim_owner_policy_lag", "A group's owner policy is listed, after its replica", 2, 20, instant=6
+    "pim_owner_policy_lag", "The owner policy is listed for a group that has replicated", 2, 20, instant=6
 )
-MINIMUM_AGE = Duration("pim_minimum_age", "The five-minute rule", 3, 300, instant=300)
+MINIMUM_AGE = Duration("pim_minimum_age", "A new schedule can be removed", 3, 300, instant=300)
 UPDATE_PAUSE = Duration("pim_update_pause", "A schedule update blocks the next", 2, 45, instant=5)
 
 DURATIONS = (SUBJECT_LAG, GROUP_LAG, GROUP_READY, OWNER_POLICY_LAG, MINIMUM_AGE, UPDATE_PAUSE)
@@ -247,7 +248,7 @@ BEHAVIOURS = (
         f"{_RECORDINGS}/New-AzRoleEligibilityScheduleRequest.Recording.json",
     ),
     Behaviour(
-        "Azure lists hold grants from above their scope (`Inherited`) and, without `atScope()`, from below.",
+        "Azure lists include grants from above their scope (`Inherited`) and, without `atScope()`, from below.",
         "documented",
         "https://github.com/Azure/azure-rest-api-specs/tree/main/specification/authorization/resource-manager",
     ),

@@ -49,7 +49,7 @@ class Dialect(ABC):
     def scope_exists(self, call: Call, key: Key) -> bool:
         return True
 
-    def held_through_groups(self, call: Call, principal: str) -> list[Schedule]:
+    def inherited_from_groups(self, call: Call, principal: str) -> list[Schedule]:
         return []
 
     def related(self, call: Call, key: Key, relationship: str) -> Json | None:
@@ -127,7 +127,7 @@ class _ForEntraRoles(Dialect):
     def schedule_id_field(self, level: Level) -> str:
         return f"role{level}ScheduleId"
 
-    def held_through_groups(self, call: Call, principal: str) -> list[Schedule]:
+    def inherited_from_groups(self, call: Call, principal: str) -> list[Schedule]:
         return [
             replace(schedule, key=schedule.key._replace(principal=principal))
             for group in model.sources(call.replica, model.MEMBERS, principal)

@@ -98,8 +98,8 @@ def _in_filter(call: Call) -> tuple[str, list[Policy]]:
 
 def _by_id(call: Call, policy_id: str, view: View | None = None) -> tuple[str, Policy]:
     prefix, _, name = policy_id.lower().rpartition("_")
-    kind, _, scope = prefix.partition("_")
-    if scope_type := wire.choice(kind, _SCOPE_TYPES):
+    type_name, _, scope = prefix.partition("_")
+    if scope_type := wire.choice(type_name, _SCOPE_TYPES):
         scope = "/" if scope == seed.TENANT_ID else scope
         for policy in _at_scope(call, view or call.replica, scope_type, scope):
             if policy.name == name and (view or _is_listed(call, policy)):
@@ -214,7 +214,7 @@ def _odata_type(body: Json) -> str:
 
 
 def _rule_type(rule_id: str) -> str:
-    return f"microsoft.graph.unifiedRoleManagementPolicy{rules.kind(rule_id)}Rule"
+    return f"microsoft.graph.unifiedRoleManagementPolicy{rules.rule_type(rule_id)}Rule"
 
 
 def _not_found() -> ApiError:

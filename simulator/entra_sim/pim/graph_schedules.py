@@ -75,7 +75,7 @@ def _listed(call: Call, dialect: Dialect, level: Level) -> list[tuple[Schedule, 
     direct = schedules.listed(call, dialect.plane, level, scope=scope, principal=principal)
     found = [(each, "Direct") for each in direct if dialect.scope_exists(call, each.key)]
     if principal and level == "Assignment":
-        found += [(each, "Group") for each in dialect.held_through_groups(call, principal)]
+        found += [(each, "Group") for each in dialect.inherited_from_groups(call, principal)]
     return found
 
 

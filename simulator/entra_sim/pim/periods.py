@@ -51,16 +51,16 @@ def read(info: Json, now: float, *, duration_optional: bool = False) -> Period:
     """A start in the past becomes now. With `duration_optional`, a missing duration means for ever."""
     wire.only(info, ("startDateTime", "expiration", "recurrence"))
     expiration = wire.only(wire.optional(info, "expiration", dict) or {}, ("type", "endDateTime", "duration"))
-    kind = wire.choice(expiration.get("type") or "notSpecified", _TYPES)
-    if kind is None or info.get("recurrence"):
+    expiration_type = wire.choice(expiration.get("type") or "notSpecified", _TYPES)
+    if expiration_type is None or info.get("recurrence"):
         raise invalid_request()
     start = math.floor(now * 1000) / 1000
     if info.get("startDateTime") is not None:
         start = max(start, _time(info["startDateTime"]))
     duration = expiration.get("duration")
-    if kind == "afterDateTime":
+    if expiration_type == "afterDateTime":
         return _checked(Period(start, _time(expiration.get("endDateTime"))))
-    if kind == "afterDuration" and not (duration is None and duration_optional):
+    if expiration_type == "afterDuration" and not (duration is None and duration_optional):
         return _checked(Period(start, start + (seconds_in(duration) or 0), duration))
     return Period(start)
 

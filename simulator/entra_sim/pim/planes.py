@@ -24,7 +24,7 @@ class Access(NamedTuple):
 
     key: Key
     name: str
-    mark: object
+    identity: object
     """Differs if the access was removed and given again, in which case it is no longer a schedule's."""
     since: float | None = None
     condition: str | None = None
@@ -53,7 +53,7 @@ class _Groups(Plane):
     def accesses(self, view: View, scope: str | None, principal: str | None) -> list[Access]:
         index, value = ("source", scope) if scope else ("target", principal)
         return [
-            # A link has no id or date, but the store keeps it for ever, so its address is unique.
+            # A link has no id or date, but the store keeps it for ever, so its address in memory is unique.
             Access(Key(self, link.source, role, link.target), link.target, id(link))
             for role, links in GROUP_ROLES.items()
             for link in _rows(view, links, index, value)

@@ -93,7 +93,7 @@ def _id_moves(call: Call, policy: Policy) -> bool:
 
 
 def approver(call: Call, user_type: str | None, object_id: object) -> Json:
-    """An approver as rules hold it. No source says that it must exist, so only its form is checked."""
+    """An approver as rules store it. No source says that it must exist, so only its form is checked."""
     if user_type is None or not isinstance(object_id, str) or not GUID.match(object_id):
         raise rules.invalid_policy()
     known = model.find_principal(call.primary, object_id) or {}

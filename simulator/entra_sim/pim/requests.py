@@ -59,7 +59,7 @@ def read(call: Call, level: Level, key: Key, name: str, action: object, body: Js
     known = wire.choice(action, ACTIONS)
     if known is None or not GUID.match(key.principal) or (known.startswith("self") and level != "Assignment"):
         raise invalid_request()
-    if known.startswith("self") and not call.tenant.settled:
+    if known.startswith("self") and not call.tenant.arranging:
         raise ApiError(
             403, "InsufficientPermissions", "Only the principal can activate or deactivate a role."
         )
@@ -91,7 +91,7 @@ def name_is_taken(call: Call, name: str) -> bool:
 
 
 def _kept(request: Request, now: float) -> bool:
-    """Counted from the start if that is later, since until then only its request can cancel a schedule."""
+    """A request is kept from its schedule's start, since a future schedule is cancelled through its request."""
     return now < _KEPT + (request.period.start if request.period else request.created)
 
 
@@ -223,10 +223,10 @@ def _check_change(call: Call, request: Request, schedule: Schedule, period: Peri
 
 
 def _check_age(call: Call, schedule: Schedule) -> None:
-    holding: list[Schedule | None] = [schedule]
+    blocking: list[Schedule | None] = [schedule]
     if schedule.key.plane is ENTRA_ROLES:
-        holding.append(schedules.current(call.primary, call.now, "Assignment", schedule.key))
-    young = any(each and each.period.start <= call.now < each.removable_at for each in holding)
+        blocking.append(schedules.current(call.primary, call.now, "Assignment", schedule.key))
+    young = any(each and each.period.start <= call.now < each.removable_at for each in blocking)
     if call.fires(evidence.FIVE_MINUTE_RULE, due=young):
         raise periods.too_short()
 

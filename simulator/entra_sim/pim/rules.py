@@ -1,6 +1,6 @@
 """The 17 rules of a policy: their defaults, and what a write may make of them.
 
-Rules are held alike on every plane, as {rule id: settings} in Graph's spelling, but with each approver as
+Rules are stored alike on every plane, as {rule id: settings} in Graph's spelling, but with each approver as
 `{"userType": "User" or "Group", "id": ...}`. A rule's id ends with its target's caller and level.
 """
 
@@ -64,7 +64,7 @@ def defaults(*, must_expire: bool, activation_checks: list[str]) -> Rules:
     }
 
 
-def kind(rule_id: str) -> str:
+def rule_type(rule_id: str) -> str:
     return rule_id.partition("_")[0]
 
 
@@ -104,10 +104,10 @@ def apply(rules: Rules, sent: list[Json]) -> Rules:
     merged = dict(rules)
     for rule in sent:
         rule_id = wire.required(rule, "id", str)
-        if rule_id not in rules or not _aims_at(rule, target(rule_id)):
+        if rule_id not in rules or not _has_target(rule, target(rule_id)):
             raise invalid_policy()
         changes = {name: value for name, value in rule.items() if name not in ("id", "target")}
-        merged[rule_id] = _SETTLE[kind(rule_id)](rules[rule_id], changes)
+        merged[rule_id] = _MERGE_BY_TYPE[rule_type(rule_id)](rules[rule_id], changes)
     if (seconds_in(merged["Expiration_EndUser_Assignment"]["maximumDuration"]) or 0) > DAY:
         raise invalid_policy()
     if merged[_CONTEXT]["isEnabled"] and MFA in merged[_ACTIVATION_CHECKS]["enabledRules"]:
@@ -116,9 +116,9 @@ def apply(rules: Rules, sent: list[Json]) -> Rules:
     return merged
 
 
-def _aims_at(rule: Json, wanted: Json) -> bool:
-    aim = wire.optional(rule, "target", dict) or {}
-    return all(wire.choice(aim.get(name), [wanted[name]]) for name in ("caller", "level"))
+def _has_target(rule: Json, wanted: Json) -> bool:
+    given = wire.optional(rule, "target", dict) or {}
+    return all(wire.choice(given.get(name), [wanted[name]]) for name in ("caller", "level"))
 
 
 def _typed_merge(old: Json, changes: Json) -> Json:
@@ -171,7 +171,7 @@ def _approval(old: Json, changes: Json) -> Json:
     return {"setting": {**setting, "approvalStages": stages}}
 
 
-_SETTLE = {
+_MERGE_BY_TYPE = {
     "Expiration": _expiration,
     "Enablement": _enablement,
     "Notification": _notification,

@@ -1,8 +1,8 @@
 """Schedules: at most one eligibility and one active assignment for each scope, role and principal.
 
-An active schedule and plain access are two sides of one thing. A schedule gives the access when it starts
-and takes it at its end; access without a schedule is listed as a permanent one; and a schedule whose access
-was taken away by hand is gone.
+An active schedule and plain access, such as a group membership, are kept in step. The schedule adds the member
+when it starts and removes them at its end. A member who was added without a schedule is listed as a permanent
+one. If someone removes the member by hand, the schedule is gone too.
 """
 
 import math
@@ -27,15 +27,15 @@ class Schedule:
     level: Level
     key: Key
     name: str
-    """The name of the request that made it; for plain access, the name of that."""
+    """The name of the request that made it; for plain access, the name of that access."""
     period: Period
     created: float
     condition: str | None = None
     activates: str | None = None
     """For a user's own activation, the name of the eligibility behind it."""
     plain: bool = False
-    mark: object = None
-    """The mark of the access that it gave, once it has started."""
+    access_identity: object = None
+    """The `identity` of the access that it gave, once it has started."""
     removable_at: float = -math.inf
     updatable_at: float = -math.inf
 
@@ -56,7 +56,7 @@ def stored(view: View, level: Level, key: Key) -> Schedule | None:
 def current(view: View, now: float, level: Level, key: Key) -> Schedule | None:
     """The schedule that is in force or yet to start."""
     schedule = stored(view, level, key)
-    if schedule and _stands(view, now, schedule):
+    if schedule and _is_current(view, now, schedule):
         return schedule
     access = key.plane.access(view, key) if level == "Assignment" else None
     return _as_schedule(view, access) if access else None
@@ -72,7 +72,9 @@ def listed(
     else:
         rows = view.all(SCHEDULES)
     found = [
-        row for row in rows if (row.key.plane, row.level) == (plane, level) and _stands(view, call.now, row)
+        row
+        for row in rows
+        if (row.key.plane, row.level) == (plane, level) and _is_current(view, call.now, row)
     ]
     if level == "Assignment":
         found += filter(None, (_as_schedule(view, each) for each in plane.accesses(view, scope, principal)))
@@ -85,19 +87,19 @@ def _has_principal(call: Call, schedule: Schedule) -> bool:
     return not schedule.plain and call.fires(evidence.SCHEDULE_OUTLIVES_PRINCIPAL)
 
 
-def _stands(view: View, now: float, schedule: Schedule) -> bool:
-    return now < schedule.period.end and (schedule.mark is None or _holds_access(view, schedule))
+def _is_current(view: View, now: float, schedule: Schedule) -> bool:
+    return now < schedule.period.end and (schedule.access_identity is None or _has_access(view, schedule))
 
 
-def _holds_access(view: View, schedule: Schedule) -> bool:
+def _has_access(view: View, schedule: Schedule) -> bool:
     access = schedule.key.plane.access(view, schedule.key)
-    return access is not None and access.mark == schedule.mark
+    return access is not None and access.identity == schedule.access_identity
 
 
 def _as_schedule(view: View, access: Access) -> Schedule | None:
     """Nothing, if a schedule gave this access."""
     schedule = stored(view, "Assignment", access.key)
-    if schedule and schedule.mark == access.mark:
+    if schedule and schedule.access_identity == access.identity:
         return None
     since = access.since or 0.0
     return Schedule("Assignment", access.key, access.name, Period(since), since, access.condition, plain=True)
@@ -119,14 +121,14 @@ def _start(tenant: Tenant, schedule: Schedule) -> None:
         return
     key.plane.grant(tenant, key, schedule.name, schedule.condition)
     access = key.plane.access(tenant.primary, key)
-    started = replace(schedule, mark=access and access.mark)
+    started = replace(schedule, access_identity=access and access.identity)
     tenant.store.put(SCHEDULES, _row_key(schedule.level, key), started)
     if not schedule.period.permanent:
         tenant.at(schedule.period.end, lambda: _expire(tenant, started))
 
 
 def _expire(tenant: Tenant, schedule: Schedule) -> None:
-    if stored(tenant.primary, schedule.level, schedule.key) is schedule and _holds_access(
+    if stored(tenant.primary, schedule.level, schedule.key) is schedule and _has_access(
         tenant.primary, schedule
     ):
         schedule.key.plane.revoke(tenant, schedule.key)

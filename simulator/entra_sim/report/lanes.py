@@ -36,51 +36,51 @@ class Lane:
 
 
 @dataclass(frozen=True)
-class _Thing:
+class _Object:
     key: str
     name: str
     noun: str
 
 
-Subject = tuple[str, tuple[_Thing, ...]]
+Subject = tuple[str, tuple[_Object, ...]]
 
 
 def lanes_of(tenant: Tenant, records: Sequence[Record]) -> list[Lane]:
     """In the order of each lane's first request."""
-    things = _things(tenant)
-    subjects = [_subject(record, things) for record in records]
+    objects = _known_objects(tenant)
+    subjects = [_subject(record, objects) for record in records]
     # Some requests name their object only by an id that the service made up when it was written.
     made = {
         _last_segment(change.key): subject
         for record, subject in zip(records, subjects, strict=True)
         for change in record.changes
-        if subject[0] and _last_segment(change.key) not in things and record.method != "DELETE"
+        if subject[0] and _last_segment(change.key) not in objects and record.method != "DELETE"
     }
-    lanes: dict[tuple[str, frozenset[_Thing]], Lane] = {}
+    lanes: dict[tuple[str, frozenset[_Object]], Lane] = {}
     for record, subject in zip(records, subjects, strict=True):
         topic, about = made.get(_last_segment(record.path), subject) if subject[0] else subject
-        name = " · ".join(thing.name for thing in about) or "(any)"
+        name = " · ".join(each.name for each in about) or "(any)"
         lane = Lane(name, topic or about[0].noun)
         lanes.setdefault((topic, frozenset(about)), lane).records.append(record)
     return list(lanes.values())
 
 
-def _things(tenant: Tenant) -> dict[str, _Thing]:
+def _known_objects(tenant: Tenant) -> dict[str, _Object]:
     """Every object that ever existed, under each key by which a request might name it."""
-    things = {key: _Thing(key, name, "role") for name, key in roles.TEMPLATE_IDS.items()}
+    objects = {key: _Object(key, name, "role") for name, key in roles.TEMPLATE_IDS.items()}
     for collection in COLLECTIONS:
         for key, versions in tenant.store.versions(collection.table).items():
             rows = [row for _, row in versions if row]
             if rows:
                 noun = " ".join(_words(collection.name)).lower()
                 guest = rows[-1].get("userType") == "Guest"
-                thing = _Thing(key, rows[-1]["displayName"], "guest" if guest else noun)
+                found = _Object(key, rows[-1]["displayName"], "guest" if guest else noun)
                 for name in filter(None, (row.get(each) for row in rows for each in _NAMING_KEYS)):
-                    things.setdefault(name.lower(), thing)
-    return things
+                    objects.setdefault(name.lower(), found)
+    return objects
 
 
-def _subject(record: Record, things: dict[str, _Thing]) -> Subject:
+def _subject(record: Record, objects: dict[str, _Object]) -> Subject:
     path = record.path.lower()
     topic = next((topic for word, topic in _TOPICS.items() if word in path), "")
     if record.api == "arm" and _AUTHORIZATION not in path:
@@ -88,24 +88,24 @@ def _subject(record: Record, things: dict[str, _Thing]) -> Subject:
     text = f"{path} {record.query.get('$filter', '')}"
     if topic != "PIM policy":  # whose body names approvers, which are not what it is about
         text += " " + record.body.decode(errors="replace")
-    named = [things[key] for key in _GUID_OR_QUOTED.findall(text.lower()) if key in things]
+    named = [objects[key] for key in _GUID_OR_QUOTED.findall(text.lower()) if key in objects]
     if record.api == "arm":
         named.append(_resource(record.path[: path.index(_AUTHORIZATION)]))
     if topic:
         return topic, tuple(dict.fromkeys(named))
-    written = [things[change.key] for change in record.changes if change.key in things]
+    written = [objects[change.key] for change in record.changes if change.key in objects]
     collection = re.split(r"[/(]", f"{record.path}/")[2]
-    return "", tuple(written[:1] or named[:1] or [_Thing(collection, collection, "other")])
+    return "", tuple(written[:1] or named[:1] or [_Object(collection, collection, "other")])
 
 
-def _resource(path: str) -> _Thing:
-    kind, name = ["", "", *path.split("/")][-2:]
+def _resource(path: str) -> _Object:
+    type_name, name = ["", "", *path.split("/")][-2:]
     if "operation" in path.lower():
-        return _Thing("operations", "long operations", "polling")
-    if kind.lower() == "subscriptions":
-        return _Thing(path.lower(), "subscription", "scope")
-    words = " ".join(_words(kind)[-2:]).lower().removeprefix("assigned ")
-    return _Thing(path.lower(), name or "tenant", re.sub("ies$", "y", words).removesuffix("s"))
+        return _Object("operations", "long operations", "polling")
+    if type_name.lower() == "subscriptions":
+        return _Object(path.lower(), "subscription", "scope")
+    words = " ".join(_words(type_name)[-2:]).lower().removeprefix("assigned ")
+    return _Object(path.lower(), name or "tenant", re.sub("ies$", "y", words).removesuffix("s"))
 
 
 def _words(camel_case: str) -> list[str]:

@@ -103,8 +103,8 @@ def svg(lanes: Sequence[Lane], lag: float, caption: str) -> str:
 
 def _legend(counts: Counter[str], lag: float) -> Iterator[str]:
     x = 26.0
-    for kind, mark in _MARKS.items():
-        label = f"{kind} ({counts[kind]})"
+    for outcome_name, mark in _MARKS.items():
+        label = f"{outcome_name} ({counts[outcome_name]})"
         yield f'<g transform="translate({x} 60)">{mark}</g>' + _text(x + 12, 64, label, _INK)
         x += 40 + 6 * len(label)
     if lag:

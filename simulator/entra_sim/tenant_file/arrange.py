@@ -49,7 +49,7 @@ class _Directory:
         name = user.user_principal_name
         self.verify(name.rpartition("@")[2])
         properties = {
-            "id": self._claim(model.USER, "userPrincipalName", name, user.id),
+            "id": self._id_for(model.USER, "userPrincipalName", name, user.id),
             "userPrincipalName": name,
             "displayName": user.display_name or name.partition("@")[0],
             "mail": user.mail or name,
@@ -58,7 +58,7 @@ class _Directory:
         fresh.add_user(self._tenant, properties)
 
     def add_guest(self, guest: schema.Guest) -> None:
-        object_id = self._claim(model.USER, "mail", guest.mail, guest.id)
+        object_id = self._id_for(model.USER, "mail", guest.mail, guest.id)
         row = new_guest(self._tenant, guest.mail, guest.display_name, "Guest")
         del row["createdDateTime"]  # so that it is backdated like the rest
         fresh.add_user(self._tenant, {**row, "id": object_id, "externalUserState": "Accepted"})
@@ -66,10 +66,10 @@ class _Directory:
     def add_service_principal(self, principal: schema.ServicePrincipal) -> None:
         tenant, name = self._tenant, principal.display_name
         former = tenant.primary.first(SERVICE_PRINCIPALS.table, "displayName", name) or {}
-        object_id = self._claim(model.SERVICE_PRINCIPAL, "displayName", name, principal.id)
+        object_id = self._id_for(model.SERVICE_PRINCIPAL, "displayName", name, principal.id)
         app_id = principal.client_id or former.get("appId") or tenant.new_id()
-        if holder := tenant.primary.first(SERVICE_PRINCIPALS.table, "appId", app_id):
-            raise TenantFileError(f"{name} has the client_id of {holder['displayName']}. Change one.")
+        if other := tenant.primary.first(SERVICE_PRINCIPALS.table, "appId", app_id):
+            raise TenantFileError(f"{name} has the client_id of {other['displayName']}. Change one.")
         roles = {role["value"]: role for role in former.get("appRoles", ())}
         for role in principal.app_roles:
             role_id = role.id or roles.get(role.value, {}).get("id") or tenant.new_id()
@@ -78,7 +78,7 @@ class _Directory:
         fresh.add_service_principal(tenant, properties)
 
     def add_group(self, group: schema.Group) -> str:
-        object_id = self._claim(model.GROUP, "displayName", group.display_name, group.id)
+        object_id = self._id_for(model.GROUP, "displayName", group.display_name, group.id)
         special = {"isAssignableToRole": True, "visibility": "Private"} if group.assignable_to_role else {}
         fresh.add_group(self._tenant, {"id": object_id, "displayName": group.display_name, **special})
         for link in self._tenant.primary.find(model.MEMBERS, "source", object_id):
@@ -97,8 +97,8 @@ class _Directory:
                     raise TenantFileError(f"{where} is a group, which Entra does not allow there. Remove it.")
                 model.link(self._tenant, links, group_id, principal["id"])
 
-    def _claim(self, odata_type: str, index: str, name: str, wanted_id: str | None) -> str:
-        """The id for a new entry. Namesakes among groups are fine if the file tells them apart by id."""
+    def _id_for(self, odata_type: str, index: str, name: str, wanted_id: str | None) -> str:
+        """The id for a new entry. Two groups may share a name if the file gives their ids."""
         tenant, table = self._tenant, model.TABLES[odata_type]
         former = tenant.primary.first(table, index, name)
         if former and former["id"] in self._described:
@@ -110,8 +110,8 @@ class _Directory:
         if former:
             tenant.store.delete(table, former["id"])
         object_id: str = wanted_id or (former["id"] if former else tenant.new_id())
-        if holder := model.find_object(tenant.primary, object_id):
-            raise TenantFileError(f"{name} has the id of {holder['displayName']}, {object_id}. Change one.")
+        if other := model.find_object(tenant.primary, object_id):
+            raise TenantFileError(f"{name} has the id of {other['displayName']}, {object_id}. Change one.")
         self._described.add(object_id)
         return object_id
 

@@ -131,11 +131,11 @@ def parse(document: object) -> Description:
     raise TenantFileError("\n  ".join(problems[:_MAX_PROBLEMS] + more))
 
 
-def _problem(location: tuple[int | str, ...], kind: str, message: str) -> str:
+def _problem(location: tuple[int | str, ...], error_type: str, message: str) -> str:
     place = ", ".join(f"entry {step + 1}" if isinstance(step, int) else step for step in location)
     advice = {
         "missing": "it is required. Add it",
         "list_type": "expected a list. Write it as [a, b]",
         "string_too_short": "it is empty. Fill it in or remove it",
     }
-    return f"{place or 'at the top'}: {advice.get(kind, message.removeprefix('Value error, '))}."
+    return f"{place or 'at the top'}: {advice.get(error_type, message.removeprefix('Value error, '))}."

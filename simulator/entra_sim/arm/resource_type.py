@@ -1,4 +1,4 @@
-"""How a resource of any type is stored. Types with behaviour of their own override parts of `Kind`."""
+"""How a resource of any type is stored. Types with behaviour of their own override parts of `ResourceType`."""
 
 from dataclasses import dataclass
 
@@ -24,8 +24,8 @@ class Write:
         return 200 if self.old else 201
 
 
-class Kind:
-    """Keeps what it is sent, at once."""
+class ResourceType:
+    """The default type: a write is stored as it was sent, and is finished at once."""
 
     read_only: tuple[str, ...] = ("provisioningState",)
     """Entries of `properties` that the service sets. A write neither changes nor drops them."""
@@ -63,7 +63,7 @@ class Kind:
 def check_location(call: Call, body: Json, old: Json | None) -> str:
     """The resource's location, which a PUT must give and nothing can change."""
     location = wire.optional(body, "location", str)
-    if not location and call.request.method == "PUT" and not call.tenant.settled:
+    if not location and call.request.method == "PUT" and not call.tenant.arranging:
         raise ApiError(400, "LocationRequired", "The location property is required for this definition.")
     if old is None:
         return location or fixed.LOCATION
