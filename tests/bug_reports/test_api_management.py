@@ -8,7 +8,7 @@ import pytest
 
 from entra_sim.arm import fixed
 from tests.bug_reports.naive import Naive
-from tests.support import portal
+from tests.support import truth
 from tests.support.program import declare
 from tests.support.stack import Stack
 
@@ -64,7 +64,7 @@ def test_both_changes_are_in_force_when_the_run_ends(new_world, profile, answers
     live = Naive(world).send("GET", GATEWAY).json()["properties"]
     assert (live["virtualNetworkType"], live["targetProvisioningState"]) == ("Internal", "")
     assert live["virtualNetworkConfiguration"]["subnetResourceId"] == fixed.SUBNET
-    assert portal.identities_of(world, GATEWAY) == (False, {"monitoring"})
+    assert truth.identities_of(world.tenant, GATEWAY) == (False, {"monitoring"})
     assert stack.is_quiet(PROGRAM)
 
 

@@ -5,7 +5,8 @@ import pytest
 from entra_sim import seed
 from entra_sim.arm import fixed
 from tests.bug_reports.naive import Naive
-from tests.support.portal import AUTHORIZATION, ELIGIBLE, NOBODY, READER, AzureRoles
+from tests.support.constants import AUTHORIZATION, ELIGIBLE, NOBODY, READER
+from tests.support.planes import AzureRoles
 from tests.support.stack import Stack
 
 UNSCOPED = f"{AUTHORIZATION}/roleDefinitions/{READER}"
@@ -39,13 +40,11 @@ def test_a_naive_client_never_finds_the_grant_that_it_made(new_world):
         "scheduleInfo": {"expiration": {"type": "AfterDuration", "duration": "P365D"}},
     }
     assert naive.send(
-        "PUT", f"{plane.prefix}EligibilityScheduleRequests/{NOBODY}", {"properties": request}
+        "PUT", f"{plane.path('EligibilityScheduleRequests')}/{NOBODY}", {"properties": request}
     ).is_success
     world.wait(600)
 
-    listed = [
-        row["properties"]["roleDefinitionId"] for row in naive.list(f"{plane.prefix}EligibilitySchedules")
-    ]
+    listed = [row["properties"]["roleDefinitionId"] for row in naive.list(plane.path("EligibilitySchedules"))]
 
     assert UNSCOPED not in listed
     assert listed == [fixed.SUBSCRIPTION + UNSCOPED]
@@ -60,7 +59,7 @@ def test_every_spelling_of_the_role_is_granted_and_found(new_world, scope):
         held = plane.only(ELIGIBLE)
         assert (held.days, held.raw["roleDefinitionId"][-36:]) == (365, READER)
         stack.destroy()
-        assert not plane.held(ELIGIBLE)
+        assert not plane.existing(ELIGIBLE)
 
 
 @at_each_scope
@@ -94,4 +93,4 @@ def test_the_grant_that_a_failed_run_left_behind_is_adopted(new_world, scope):
     assert "Adopted" in result.notices[0]
     assert plane.only(ELIGIBLE) == left_behind
     assert "existed before" in stack.destroy().warnings[0]
-    assert not plane.held(ELIGIBLE)
+    assert not plane.existing(ELIGIBLE)

@@ -6,10 +6,12 @@ from dataclasses import replace
 import pytest
 
 from entra_sim import PROFILES, seed
-from tests.support import portal
+from tests.cases.values import ROLE_A
+from tests.support import truth
+from tests.support.constants import NOBODY
 from tests.support.program import Ref, declare
-from tests.support.specimens import ROLE_A
 from tests.support.stack import Stack
+from tests.support.traffic import failed_writes
 
 APP = {"app": declare("Application", display_name="Billing")}
 SECRET = {"secret": declare("ApplicationPassword", application_id=Ref("app"))}
@@ -30,7 +32,7 @@ def test_a_group_only_ever_has_the_declared_names_and_a_quick_rename_back_sticks
     stack.up({"group": group})
 
     assert world.fired("patch_dropped_as_unchanged")
-    assert [row["id"] for row in portal.named(world, "groups", "A")] == [stack["group"]["id"]]
+    assert [row["id"] for row in truth.named(world.tenant, "groups", "A")] == [stack["group"]["id"]]
     assert {json.loads(r.content)["displayName"] for r in world.sent if r.method == "PATCH"} == {"A", "B"}
 
 
@@ -45,7 +47,7 @@ def test_a_membership_survives_reads_that_do_not_show_it(new_world):
     stack.up(program)
 
     assert world.fired("stale_read")
-    assert seed.PORTAL_ID in portal.members(world, seed.APPROVERS_ID)
+    assert seed.PORTAL_ID in truth.members(world.tenant, seed.APPROVERS_ID)
     assert stack.is_quiet(program)
 
 
@@ -87,7 +89,7 @@ def test_an_application_that_reads_as_missing_is_made_once(new_world):
     stack.up(APP)
 
     assert any(r.status == 404 and r.fault == "stale_read" for r in world.sim.requests)
-    assert [row["id"] for row in portal.named(world, "applications", "Billing")] == [stack["app"]["id"]]
+    assert [row["id"] for row in truth.named(world.tenant, "applications", "Billing")] == [stack["app"]["id"]]
 
 
 def test_the_409_of_an_app_for_personal_accounts_is_no_conflict(new_world):
@@ -103,7 +105,7 @@ def test_the_409_of_an_app_for_personal_accounts_is_no_conflict(new_world):
     stack.up({"app": app.edited(notes="Edited at once")})
 
     assert world.fired("msa_app_missing")
-    (row,) = portal.named(world, "applications", "Billing")
+    (row,) = truth.named(world.tenant, "applications", "Billing")
     assert (row["notes"], row["api"]["requestedAccessTokenVersion"]) == ("Edited at once", 2)
 
 
@@ -129,10 +131,10 @@ def test_an_app_role_waits_over_five_minutes_for_a_principal_made_elsewhere(new_
 
 def test_an_app_role_for_a_wrong_id_names_that_id(new_world):
     """https://github.com/microsoftgraph/msgraph-bicep-types/issues/193"""
-    error = Stack(new_world()).up(portal_role_for(portal.NOBODY), check=False).error
+    error = Stack(new_world()).up(portal_role_for(NOBODY), check=False).error
 
     assert "an id is wrong" in error
-    assert f"no object {portal.NOBODY}" in error
+    assert f"no object {NOBODY}" in error
 
 
 def test_a_deleted_application_does_not_block_its_successor(new_world):
@@ -147,8 +149,8 @@ def test_a_deleted_application_does_not_block_its_successor(new_world):
     second = stack["app"]["id"]
     stack.up(APP, replace=["app"])
 
-    assert portal.refusals(world, 400, "uniqueName"), "the recycle bin held the name"
-    (row,) = portal.named(world, "applications", "Billing")
+    assert failed_writes(world, 400, "uniqueName"), "the recycle bin held the name"
+    (row,) = truth.named(world.tenant, "applications", "Billing")
     assert row["id"] == stack["app"]["id"] not in (first, second)
     assert row["passwordCredentials"] == []
 
@@ -166,7 +168,7 @@ def test_a_group_is_destroyed_with_its_last_owner(new_world):
     assert stack["group"]["owners"] == [seed.ALICE_ID]
     assert world.tenant.ids(f"/beta/groups/{stack['group']['id']}/owners") == {seed.ALICE_ID}
     stack.destroy()
-    assert not portal.named(world, "groups", "Owned")
+    assert not truth.named(world.tenant, "groups", "Owned")
 
 
 @pytest.mark.parametrize("fault", ["concurrency_violation", "concurrency_violation_503"])
@@ -178,7 +180,7 @@ def test_secrets_added_close_together_all_land_once(new_world, fault):
     stack.up(APP | dict.fromkeys("abcd", SECRET["secret"]))
 
     assert world.fired(fault)
-    live = {secret["keyId"]: secret["hint"] for secret in portal.secrets_of(world, stack["app"]["id"])}
+    live = {secret["keyId"]: secret["hint"] for secret in truth.secrets_of(world.tenant, stack["app"]["id"])}
     assert live == {stack[name]["key_id"]: stack[name]["value"][:3] for name in "abcd"}
     assert len(live) == 4
 
@@ -189,13 +191,13 @@ def test_an_application_whose_id_was_never_saved_is_found_again(new_world):
     stack = Stack(world)
     assert stack.up(APP | SECRET, kill_when=lambda request: request.method == "PATCH").killed
     assert not stack.entries
-    (made,) = portal.named(world, "applications", "Billing")
+    (made,) = truth.named(world.tenant, "applications", "Billing")
     world.sim.inject("company_not_found", "POST", "addPassword")
 
     stack.up(APP | SECRET)
 
-    assert portal.refusals(world, 404, "addPassword")
-    (row,) = portal.named(world, "applications", "Billing")
+    assert failed_writes(world, 404, "addPassword")
+    (row,) = truth.named(world.tenant, "applications", "Billing")
     assert row["id"] == made["id"] == stack["app"]["id"]
     assert [secret["keyId"] for secret in row["passwordCredentials"]] == [stack["secret"]["key_id"]]
     assert not [request for request in world.writes() if request.method == "DELETE"]

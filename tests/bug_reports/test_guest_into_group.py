@@ -6,7 +6,7 @@ import pytest
 
 from entra_sim import seed
 from tests.bug_reports.naive import Naive
-from tests.support import portal
+from tests.support import by_hand, truth
 from tests.support.program import Ref, declare
 from tests.support.stack import Stack
 
@@ -24,14 +24,14 @@ def test_a_naive_client_loses_memberships_and_then_cannot_add_them(new_world):
             "inviteRedirectUrl": "https://example.com",
         }
         guest = naive.send("POST", "/v1.0/invitations", body).json()["invitedUser"]["id"]
-        if naive.send("POST", f"{members}/$ref", portal.reference_to(world, guest)).is_error:
+        if naive.send("POST", f"{members}/$ref", by_hand.reference_to(world.tenant, guest)).is_error:
             outcomes["refused"] += 1
         elif guest not in [row["id"] for row in naive.list(members)]:
             outcomes["present, but now absent"] += 1
             world.wait(60)
             assert (
                 "already exist"
-                in naive.send("POST", f"{members}/$ref", portal.reference_to(world, guest)).text
+                in naive.send("POST", f"{members}/$ref", by_hand.reference_to(world.tenant, guest)).text
             )
 
     assert outcomes["refused"]
@@ -76,11 +76,11 @@ def test_guests_join_a_new_group_with_an_app_role_in_one_run(new_world, profile)
     stack.up(program)
 
     assert world.fired("stale_read")
-    (group,) = portal.named(world, "groups", "Partners")
+    (group,) = truth.named(world.tenant, "groups", "Partners")
     assert sorted(row["mail"] for row in world.tenant.list(f"/beta/groups/{group['id']}/members")) == GUESTS
     assert [row["principalId"] for row in world.tenant.list(ASSIGNED)] == [group["id"]]
     assert sorted(mail.to for mail in world.sim.mails) == GUESTS
     assert stack.is_quiet(program)
     stack.destroy()
     assert world.tenant.ids("/v1.0/users") == set(seed.USERS)
-    assert not portal.named(world, "groups", "Partners")
+    assert not truth.named(world.tenant, "groups", "Partners")

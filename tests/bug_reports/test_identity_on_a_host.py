@@ -6,7 +6,8 @@ import pytest
 from entra_sim import seed
 from entra_sim.arm import fixed
 from tests.bug_reports.naive import Naive
-from tests.support import portal
+from tests.support import by_hand, truth
+from tests.support.constants import IDENTITIES
 from tests.support.program import Ref, declare
 from tests.support.stack import Stack
 
@@ -38,10 +39,10 @@ def test_a_naive_client_learns_of_a_quoted_expression_at_apply(new_world, host):
 
 def test_a_naive_client_switches_off_the_system_identity(new_world):
     world = new_world("laggy")
-    Naive(world).send("PATCH", fixed.VIRTUAL_MACHINE, only(portal.new_identity(world, "deploy")))
+    Naive(world).send("PATCH", fixed.VIRTUAL_MACHINE, only(by_hand.new_identity(world.tenant, "deploy")))
     world.wait(60)
 
-    assert portal.identities_of(world, fixed.VIRTUAL_MACHINE) == (False, {"monitoring", "deploy"})
+    assert truth.identities_of(world.tenant, fixed.VIRTUAL_MACHINE) == (False, {"monitoring", "deploy"})
 
 
 @on_each_host
@@ -58,7 +59,7 @@ def test_a_malformed_id_fails_in_preview_even_beside_an_unknown_one(new_world, h
     assert not world.sent
 
 
-@pytest.mark.parametrize("template", ["{}", f"{portal.IDENTITIES}/{{}}"])
+@pytest.mark.parametrize("template", ["{}", f"{IDENTITIES}/{{}}"])
 def test_an_output_turned_into_text_fails_in_preview(new_world, template):
     world = new_world("laggy")
     text = template.format(object.__new__(pulumi.Output))
@@ -79,11 +80,11 @@ def test_only_our_identity_comes_and_goes(new_world, host, faults):
     stack, program = Stack(world), attaching(host, Ref("identity"))
 
     stack.up(program)
-    assert portal.identities_of(world, host) == (True, {"monitoring", "deploy"})
+    assert truth.identities_of(world.tenant, host) == (True, {"monitoring", "deploy"})
     assert stack.is_quiet(program)
 
     stack.destroy()
-    assert portal.identities_of(world, host) == (True, {"monitoring"})
+    assert truth.identities_of(world.tenant, host) == (True, {"monitoring"})
     assert world.tenant.get(host)["identity"]["principalId"] == system
     if faults and "Microsoft.Compute" not in host:
         assert world.fired("identity_patch_replaces")
@@ -96,17 +97,15 @@ def test_a_bare_host_is_left_bare(new_world, host):
     stack = Stack(world)
 
     stack.up(attaching(host, Ref("identity"), system_assigned=True))
-    assert portal.identities_of(world, host) == (True, {"deploy"})
+    assert truth.identities_of(world.tenant, host) == (True, {"deploy"})
     assert stack["it"]["principal_id"] == world.tenant.get(host)["identity"]["principalId"]
 
     stack.destroy()
-    assert portal.identities_of(world, host) == (False, set())
+    assert truth.identities_of(world.tenant, host) == (False, set())
 
 
 def test_an_identity_that_does_not_exist_is_a_prompt_error(new_world):
-    result = Stack(new_world("laggy")).up(
-        attaching(fixed.VIRTUAL_MACHINE, f"{portal.IDENTITIES}/typo"), check=False
-    )
+    result = Stack(new_world("laggy")).up(attaching(fixed.VIRTUAL_MACHINE, f"{IDENTITIES}/typo"), check=False)
 
     assert "Check that each identity exists" in result.error
     assert result.seconds < 60

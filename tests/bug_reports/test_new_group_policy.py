@@ -6,8 +6,8 @@ import pytest
 
 from entra_sim import PROFILES, seed
 from tests.bug_reports.naive import Naive
-from tests.support import portal
-from tests.support.portal import Groups
+from tests.support import by_hand
+from tests.support.planes import Groups
 from tests.support.program import Ref, declare
 from tests.support.stack import Stack
 
@@ -116,5 +116,5 @@ def test_the_reported_policy_converges_in_one_run(new_world, profile, fault):
     ]
     assert stack.is_quiet(PROGRAM)
     world.sim.set_fault(fault, 0)
-    untouched = Groups(world, portal.new_group(world), "owner").rules()
+    untouched = Groups(world, by_hand.new_group(world.tenant), "owner").rules()
     assert Groups(world, stack["group"]["id"], "owner").rules() == untouched

@@ -2,10 +2,12 @@
 
 from entra_sim import seed
 from entra_sim.arm import fixed
-from tests.support import portal
-from tests.support.portal import ACTIVE, DAY, ELIGIBLE, AzureRoles, EntraRoles, Groups
+from tests.support.constants import ACTIVE, ELIGIBLE, NOBODY
+from tests.support.planes import AzureRoles, EntraRoles, Groups
 from tests.support.program import Ref, declare
 from tests.support.stack import Stack
+from tests.support.times import DAY
+from tests.support.traffic import failed_writes
 
 GROUP = {"group": declare("Group", display_name="Operators")}
 PERMANENCE = {"eligible_assignment_rules": {"expiration_required": False}}
@@ -62,7 +64,7 @@ def test_an_eligibility_is_edited_in_place_and_found_under_its_new_id(new_world)
     assert plane.only(ELIGIBLE).days == 60
     assert stack.is_quiet(longer)
     stack.destroy()
-    assert not plane.held(ELIGIBLE)
+    assert not plane.existing(ELIGIBLE)
 
 
 def test_a_removal_by_hand_is_noticed_although_the_request_remains(new_world):
@@ -109,7 +111,7 @@ def test_an_eligibility_outlives_its_request(new_world):
     assert stack["it"]["justification"] == "On call"
     assert plane.only(ELIGIBLE).end is None
     stack.destroy()
-    assert not plane.held(ELIGIBLE)
+    assert not plane.existing(ELIGIBLE)
 
 
 def test_an_expired_assignment_can_be_deleted(new_world):
@@ -122,7 +124,7 @@ def test_an_expired_assignment_can_be_deleted(new_world):
 
     assert stack.up({}).steps == [("delete", "it")]
 
-    assert portal.refusals(world, 400, "ScheduleRequests"), "PIM said that there is nothing to remove"
+    assert failed_writes(world, 400, "ScheduleRequests"), "PIM said that there is nothing to remove"
     assert not plane.has_access()
 
 
@@ -148,7 +150,7 @@ def test_a_permanent_eligibility_needs_a_policy_that_the_program_declares(new_wo
 
     assert all(word in refused.error for word in ("ExpirationRule", "P365D", "expiration_required=False"))
     assert refused.seconds < 180
-    assert (plane.rules(), plane.held(ELIGIBLE)) == (defaults, [])
+    assert (plane.rules(), plane.existing(ELIGIBLE)) == (defaults, [])
 
     stack.up({"it": plane.schedule(ELIGIBLE), "policy": plane.policy(**PERMANENCE)})
     assert plane.only(ELIGIBLE).end is None
@@ -164,7 +166,7 @@ def test_a_new_group_becomes_eligible_once_pim_knows_it(new_world):
 
     assert world.fired("subject_not_found")
     assert AzureRoles(world, principal=stack["group"]["id"]).only(ELIGIBLE).days == 30
-    error = Stack(world).up({"it": eligibility.edited(principal_id=portal.NOBODY)}, check=False).error
+    error = Stack(world).up({"it": eligibility.edited(principal_id=NOBODY)}, check=False).error
     assert "SubjectNotFound" in error
     assert "an id is wrong" in error
 
@@ -184,6 +186,6 @@ def test_an_azure_request_is_never_refused_for_its_name(new_world):
     assert len(world.writes()) == written
 
     stack.destroy()
-    assert not plane.held(ELIGIBLE)
+    assert not plane.existing(ELIGIBLE)
     stack.up(program)
     assert plane.only(ELIGIBLE).days == 365

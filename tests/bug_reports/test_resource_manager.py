@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from entra_sim import PROFILES, seed
 from entra_sim.arm import fixed
-from tests.support import portal
+from tests.support import by_hand, truth
 from tests.support.program import Ref, declare
 from tests.support.stack import Stack
 
@@ -33,17 +33,17 @@ def test_an_identity_dropped_from_a_scale_set_is_detached(new_world):
     """https://github.com/hashicorp/terraform-provider-azurerm/issues/25058"""
     world = new_world("laggy")
     stack = Stack(world)
-    a, b = portal.new_identity(world, "aaa"), portal.new_identity(world, "bbb")
+    a, b = by_hand.new_identity(world.tenant, "aaa"), by_hand.new_identity(world.tenant, "bbb")
     stack.up(attached(fixed.SCALE_SET, [a, b]))
     shorter = {"identity": {"type": "UserAssigned", "userAssignedIdentities": {a: {}}}}
     world.tenant.write("PATCH", fixed.SCALE_SET, shorter)
-    assert portal.identities_of(world, fixed.SCALE_SET) == (False, {"aaa", "bbb"}), (
+    assert truth.identities_of(world.tenant, fixed.SCALE_SET) == (False, {"aaa", "bbb"}), (
         "a shorter map removes nothing"
     )
 
     stack.up(attached(fixed.SCALE_SET, [a]))
 
-    assert portal.identities_of(world, fixed.SCALE_SET) == (False, {"aaa"})
+    assert truth.identities_of(world.tenant, fixed.SCALE_SET) == (False, {"aaa"})
     assert stack.is_quiet(attached(fixed.SCALE_SET, [a]))
 
 
@@ -57,7 +57,7 @@ def test_an_ignored_identity_change_is_an_error_with_both_values(new_world):
     error = stack.up(attached(fixed.API_MANAGEMENT, []), check=False).error
 
     assert world.fired("apim_identity_ignored")
-    assert portal.identities_of(world, fixed.API_MANAGEMENT) == (True, {"monitoring"})
+    assert truth.identities_of(world.tenant, fixed.API_MANAGEMENT) == (True, {"monitoring"})
     assert f"{fixed.EXISTING_IDENTITY} is still attached" in error
     assert "did not apply it" in error
 
@@ -70,11 +70,11 @@ def test_what_was_read_of_a_gateway_is_not_sent_back(new_world):
     stack.up(first)
     echo = world.tenant.send("PUT", fixed.API_MANAGEMENT, world.tenant.get(fixed.API_MANAGEMENT))
     assert echo.json()["error"]["code"] == "InvalidIdentityValues"
-    second = attached(fixed.API_MANAGEMENT, [portal.new_identity(world, "second")])["it"]
+    second = attached(fixed.API_MANAGEMENT, [by_hand.new_identity(world.tenant, "second")])["it"]
 
     stack.up(first | {"network": INTERNAL, "second": second})
 
-    assert portal.identities_of(world, fixed.API_MANAGEMENT) == (True, {"monitoring", "second"})
+    assert truth.identities_of(world.tenant, fixed.API_MANAGEMENT) == (True, {"monitoring", "second"})
     bodies = [json.loads(request.content) for request in world.sent if request.method != "GET"]
     assert sorted(list(body) for body in bodies) == [["identity"], ["identity"], ["properties"]]
 
@@ -87,7 +87,7 @@ def test_a_role_for_a_new_identity_is_granted_by_the_first_run(new_world):
     stack.up(IDENTITY | {"role": role("Reader")})
 
     assert world.fired("principal_not_found")
-    assert len(portal.azure_roles_of(world, stack["identity"]["principal_id"])) == 1
+    assert len(truth.azure_roles_of(world.tenant, stack["identity"]["principal_id"])) == 1
     error = Stack(world).up({"role": role("Reader", seed.CLIENT_ID)}, check=False).error
     assert "PrincipalNotFound" in error
     assert "not a client id" in error
@@ -107,10 +107,10 @@ def test_role_assignments_are_found_again_after_a_miss_and_a_kill(new_world):
 
     assert any(r.fault == "stale_read" and "roleAssignments" in r.path for r in world.sim.requests)
     principal = stack["identity"]["principal_id"]
-    live = {row["name"] for row in portal.azure_roles_of(world, principal)}
+    live = {row["name"] for row in truth.azure_roles_of(world.tenant, principal)}
     assert live == {stack[name]["name"] for name in program if name != "identity"}
     stack.up(IDENTITY)
-    assert not portal.azure_roles_of(world, principal)
+    assert not truth.azure_roles_of(world.tenant, principal)
 
 
 def test_the_network_type_changes_in_place_and_is_awaited_to_the_end(new_world):

@@ -7,9 +7,11 @@ import pytest
 
 from entra_sim.arm import fixed
 from tests.components.mocks import record
-from tests.support import portal
+from tests.support import truth
 from tests.support.stack import Stack
 from tools.trial import ROOT
+
+pytestmark = pytest.mark.slow  # it imports pulumi_azure_native
 
 EXAMPLE = ROOT / "examples" / "beside-azure-native"
 MADE_BY_AZURE_NATIVE = {
@@ -72,7 +74,7 @@ def test_refresh_finds_a_wipe_and_up_repairs_it(new_world, recording, profile):
     stack = Stack(world)
     stack.up(program)
     ours = stack["UserAssignedIdentity worker"]["name"].lower()
-    assert portal.identities_of(world, fixed.VIRTUAL_MACHINE) == (True, {"monitoring", ours})
+    assert truth.identities_of(world.tenant, fixed.VIRTUAL_MACHINE) == (True, {"monitoring", ours})
     assert network_of(world) == ("Internal", fixed.SUBNET)
 
     # An update by azure-native is a PUT of its own inputs.
@@ -86,7 +88,7 @@ def test_refresh_finds_a_wipe_and_up_repairs_it(new_world, recording, profile):
         "properties": properties,
     }
     world.tenant.write("PUT", fixed.API_MANAGEMENT, gateway)
-    assert portal.identities_of(world, fixed.VIRTUAL_MACHINE) == (True, set())
+    assert truth.identities_of(world.tenant, fixed.VIRTUAL_MACHINE) == (True, set())
     assert network_of(world) == ("None", None)
     assert not stack.preview(program).steps
 
@@ -96,6 +98,6 @@ def test_refresh_finds_a_wipe_and_up_repairs_it(new_world, recording, profile):
     ]
     stack.up(program)
 
-    assert portal.identities_of(world, fixed.VIRTUAL_MACHINE) == (True, {ours})
+    assert truth.identities_of(world.tenant, fixed.VIRTUAL_MACHINE) == (True, {ours})
     assert network_of(world) == ("Internal", fixed.SUBNET)
     assert stack.is_quiet(program)

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from entra_sim import seed
-from tests.components.audit import MFA, REASON, TICKET, Audit
+from tests.support.constants import MFA, REASON, TICKET
+from tests.support.truth.summary import Summary
 from tools.trial import ROOT, Trial
 
 EXAMPLES = ROOT / "examples"
@@ -16,45 +17,48 @@ EXAMPLES = ROOT / "examples"
 def up(new_server):
     def up(example):
         trial = Trial(new_server("laggy"), EXAMPLES / example)
-        audit = Audit(trial.tenant)
+        summary = Summary(trial.tenant)
         trial.apply("up", "--parallel", "64")
-        return trial, audit.look()
+        return trial, summary.look()
 
     return up
 
 
 @pytest.mark.engine
 def test_pim_group(up):
-    _, audit = up("pim-group")
+    _, summary = up("pim-group")
 
     group, rules = "Incident Responders", ("PT2H", {MFA, REASON, TICKET}, {"Approvers"})
-    assert audit.objects("groups")[group]["isAssignableToRole"]
-    assert audit.policies == {(group, "member"): rules, (group, "owner"): rules}
-    assert audit.eligibilities == {
+    assert summary.objects("groups")[group]["isAssignableToRole"]
+    assert summary.policies == {(group, "member"): rules, (group, "owner"): rules}
+    assert summary.eligibilities == {
         (group, "member", "Bob Brown"): 365,
         (group, "member", "Carol Chen"): 365,
         (group, "owner", "Carol Chen"): 365,
     }
-    assert audit.standing_roles == {("/", "Security Reader", group), ("resource group", "Contributor", group)}
-    assert not audit.members(group)
+    assert summary.standing_roles == {
+        ("/", "Security Reader", group),
+        ("resource group", "Contributor", group),
+    }
+    assert not summary.members(group)
 
 
 @pytest.mark.engine
 def test_landing_zone(up):
-    _, audit = up("landing-zone")
+    _, summary = up("landing-zone")
 
-    assert {group: audit.members(group) for group in audit.objects("groups")} == {
+    assert {group: summary.members(group) for group in summary.objects("groups")} == {
         "Payments Readers": {"Bob Brown", "Carol Chen"},
         "Payments Contributors": {"Bob Brown", "Carol Chen"},
         "Payments Owners": {"Carol Chen"},
         "Payments Approvers": {"Alice Adams"},
     }
-    assert audit.standing_roles == {("resource group", "Reader", "Payments Readers")}
-    assert audit.eligibilities == {
+    assert summary.standing_roles == {("resource group", "Reader", "Payments Readers")}
+    assert summary.eligibilities == {
         ("resource group", "Contributor", "Payments Contributors"): 365,
         ("resource group", "Owner", "Payments Owners"): 365,
     }
-    assert audit.policies == {
+    assert summary.policies == {
         ("resource group", "Contributor"): ("PT4H", {MFA, REASON}, set()),
         ("resource group", "Owner"): ("PT4H", {MFA, REASON}, {"Payments Approvers"}),
     }
@@ -62,17 +66,17 @@ def test_landing_zone(up):
 
 @pytest.mark.engine
 def test_github_workload_identity(up):
-    trial, audit = up("github-workload-identity")
+    trial, summary = up("github-workload-identity")
 
-    assert audit.subjects == [
+    assert summary.subjects == [
         f"repo:{repository}:{claim}"
         for repository in ("example/storefront", "example@123456/storefront@456789")
         for claim in ("environment:production", "pull_request", "ref:refs/heads/main")
     ]
-    principals = {row["appId"]: name for name, row in audit.objects("serviceprincipals").items()}
+    principals = {row["appId"]: name for name, row in summary.objects("serviceprincipals").items()}
     outputs = trial.outputs()
     assert outputs["tenant_id"] == seed.TENANT_ID
-    assert audit.standing_roles == {
+    assert summary.standing_roles == {
         ("resource group", "Contributor", principals[outputs["deploy_client_id"]]),
         ("resource group", "Reader", principals[outputs["review_client_id"]]),
     }
@@ -80,14 +84,14 @@ def test_github_workload_identity(up):
 
 @pytest.mark.engine
 def test_guest_roster(up):
-    trial, audit = up("guest-roster")
+    trial, summary = up("guest-roster")
 
-    assert {group: audit.members(group) for group in audit.objects("groups")} == {
+    assert {group: summary.members(group) for group in summary.objects("groups")} == {
         "External Partners": {"Ana Silva", "Ben O'Neil", "Zoë Müller", "José García"},
         "External Auditors": {"Ana Silva", "Zoë Müller"},
         "External Developers": {"Ben O'Neil", "Zoë Müller"},
     }
-    zoe = audit.objects("users")["Zoë Müller"]
+    zoe = summary.objects("users")["Zoë Müller"]
     assert (zoe["userType"], zoe["companyName"], zoe["jobTitle"]) == ("Guest", "Vendor, Inc.", "Architect")
     assert len(trial.server.sim.mails) == 4
 

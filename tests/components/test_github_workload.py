@@ -2,9 +2,9 @@ import pulumi
 import pytest
 
 import pulumi_entra as entra
-from tests.components.audit import Audit
 from tests.components.mocks import program_of, record, refusal_of
 from tests.support.stack import Stack
+from tests.support.truth.summary import Summary
 
 REPOSITORY = {"repository": "Octo-Org/octo.repo", "owner_id": 123456, "repository_id": "456789"}
 WORKLOAD = REPOSITORY | {"resource_group_name": "example", "branches": ["main"]}
@@ -29,9 +29,10 @@ def test_type_token_child_names_and_credential_names_never_change():
 
 
 @pytest.mark.parametrize("place", [{"resource_group_name": "example"}, {"kind": "application"}], ids=str)
+@pytest.mark.slow
 def test_twenty_awkward_subjects_reach_the_tenant_and_follow_a_rename(new_world, place):
     world = new_world("hostile")
-    stack, audit = Stack(world), Audit(world.tenant)
+    stack, summary = Stack(world), Summary(world.tenant)
     branches = ["a/b", "a-b", "A-b", "日本語", "x" * 200]
     triggers = {
         "branches": branches,
@@ -52,17 +53,17 @@ def test_twenty_awkward_subjects_reach_the_tenant_and_follow_a_rename(new_world,
     expected = sorted(f"{prefix}:{claim}" for prefix in (NAME, IMMUTABLE) for claim in claims)
 
     stack.up(program_of(entra.GitHubWorkloadIdentity, **REPOSITORY, **place, **triggers))
-    assert audit.look().subjects == expected
+    assert summary.look().subjects == expected
 
     stack.up(
         program_of(
             entra.GitHubWorkloadIdentity, **REPOSITORY | {"repository": "Octo-Org/new"}, **place, **triggers
         )
     )
-    assert audit.look().subjects == [subject.replace("octo.repo", "new") for subject in expected]
+    assert summary.look().subjects == [subject.replace("octo.repo", "new") for subject in expected]
 
     stack.destroy()
-    assert not audit.look().leftovers
+    assert not summary.look().leftovers
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ import pulumi_entra as entra
 from entra_provider.resources.directory.profile import Profile
 from entra_sim.seed import APPROVERS_ID, BOB_ID
 from pulumi_entra._components.roster import component
-from tests.components.audit import Audit
 from tests.components.mocks import program_of, record, refusal_of
-from tests.support import portal
+from tests.support import by_hand
 from tests.support.stack import Stack
+from tests.support.truth.summary import Summary
 
 ANN = {"email": "Ann@X.example", "name": "Ann", "groups": ["Audit"]}
 BEN = {"email": "ben@y.example", "name": "Ben", "groups": "audit"}
@@ -66,19 +66,19 @@ def test_other_components_take_its_ids():
 
 def test_a_removed_row_deletes_only_a_guest_whom_the_stack_invited(new_world):
     world = new_world("hostile")
-    ann = portal.new_guest(world, "ann@x.example")
+    ann = by_hand.new_guest(world.tenant, "ann@x.example")
     world.wait(60)
-    stack, audit = Stack(world), Audit(world.tenant)
+    stack, summary = Stack(world), Summary(world.tenant)
     cy = {"email": "cy@y.example", "name": "Cy", "groups": "Audit"}
     stack.up(program_of(entra.GuestRoster, **ROSTER | {"rows": [ANN, BEN, cy]}, message={}))
-    assert audit.look().members("Approvers") == {"Ann", "Ben", "Cy"}
+    assert summary.look().members("Approvers") == {"Ann", "Ben", "Cy"}
     assert len(world.sim.mails) == 2
 
     stack.up(program_of(entra.GuestRoster, **ROSTER | {"rows": [cy]}, message={}))
 
-    assert audit.look().members("Approvers") == {"Cy"}
-    assert set(audit.objects("users")) == {"Ann", "Cy"}
-    assert audit.objects("users")["Ann"]["id"] == ann
+    assert summary.look().members("Approvers") == {"Cy"}
+    assert set(summary.objects("users")) == {"Ann", "Cy"}
+    assert summary.objects("users")["Ann"]["id"] == ann
 
 
 def test_an_address_that_graph_will_not_invite_must_be_in_the_tenant(monkeypatch):

@@ -3,9 +3,10 @@ import pytest
 import pulumi_entra as entra
 from entra_sim.arm.fixed import RESOURCE_GROUP
 from entra_sim.seed import ALICE_ID, APPROVERS_ID, BOB_ID, CAROL_ID
-from tests.components.audit import MFA, REASON, Audit
 from tests.components.mocks import program_of, record, refusal_of
+from tests.support.constants import MFA, REASON
 from tests.support.stack import Stack
+from tests.support.truth.summary import Summary
 
 ZONE = {
     "scope": RESOURCE_GROUP,
@@ -74,29 +75,29 @@ def test_no_group_is_eligible_before_the_policy_holds():
 
 def test_by_membership_it_leaves_the_policies_of_the_azure_roles_alone(new_world):
     world = new_world("hostile")
-    audit = Audit(world.tenant)
+    summary = Summary(world.tenant)
 
     Stack(world).up(program_of(entra.LandingZoneAccess, activate="membership", **ZONE))
 
-    assert {scope for scope, _ in audit.look().policies} == {"it Contributors", "it Owners"}
-    assert audit.policies["it Owners", "member"] == ("PT4H", {MFA, REASON}, {"it Approvers"})
-    assert audit.eligibilities == {
+    assert {scope for scope, _ in summary.look().policies} == {"it Contributors", "it Owners"}
+    assert summary.policies["it Owners", "member"] == ("PT4H", {MFA, REASON}, {"it Approvers"})
+    assert summary.eligibilities == {
         ("it Contributors", "member", "Bob Brown"): 365,
         ("it Owners", "member", "Carol Chen"): 365,
     }
-    assert ("resource group", "Owner", "it Owners") in audit.standing_roles
-    assert not audit.members("it Owners")
+    assert ("resource group", "Owner", "it Owners") in summary.standing_roles
+    assert not summary.members("it Owners")
 
 
 def test_further_approver_groups_and_permanent_eligibility(new_world):
     world = new_world("hostile")
-    audit = Audit(world.tenant)
+    summary = Summary(world.tenant)
     more = {"approver_groups": {"zone": APPROVERS_ID}, "eligible_duration": "permanent"}
 
     Stack(world).up(program_of(entra.LandingZoneAccess, contributor_approval=True, **ZONE, **more))
 
-    assert audit.look().policies["resource group", "Contributor"][2] == {"it Approvers", "Approvers"}
-    assert set(audit.eligibilities.values()) == {None}
+    assert summary.look().policies["resource group", "Contributor"][2] == {"it Approvers", "Approvers"}
+    assert set(summary.eligibilities.values()) == {None}
 
 
 def test_two_zones_cannot_claim_one_policy(new_world):

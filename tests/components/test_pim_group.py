@@ -4,9 +4,10 @@ import pytest
 import pulumi_entra as entra
 from entra_sim.arm.fixed import RESOURCE_GROUP
 from entra_sim.seed import ALICE_ID, APPROVERS_ID, BOB_ID, CAROL_ID
-from tests.components.audit import MFA, REASON, Audit
 from tests.components.mocks import program_of, record, refusal_of
+from tests.support.constants import MFA, REASON
 from tests.support.stack import Stack
+from tests.support.truth.summary import Summary
 
 READER = {"role": "Reader", "scope": RESOURCE_GROUP}
 
@@ -75,7 +76,7 @@ def test_timeouts_reach_the_children():
 
 def test_each_rule_can_be_switched_on_and_off_again(new_world):
     world = new_world("hostile")
-    stack, audit = Stack(world), Audit(world.tenant)
+    stack, summary = Stack(world), Summary(world.tenant)
     plain = program_of(entra.PimGroup, eligible_members=[BOB_ID])
     strict = program_of(
         entra.PimGroup,
@@ -93,8 +94,8 @@ def test_each_rule_can_be_switched_on_and_off_again(new_world):
 
     for program, rules, days in ((plain, defaults, 365), (strict, stricter, None), (plain, defaults, 365)):
         stack.up(program)
-        assert audit.look().policies == {("it", "member"): rules, ("it", "owner"): rules}
-        assert audit.eligibilities == {("it", "member", "Bob Brown"): days}
+        assert summary.look().policies == {("it", "member"): rules, ("it", "owner"): rules}
+        assert summary.eligibilities == {("it", "member", "Bob Brown"): days}
         assert stack.is_quiet(program)
 
 
@@ -108,7 +109,7 @@ def test_an_empty_authentication_context_keeps_multifactor_authentication():
 @pytest.mark.parametrize(("renew_within", "held"), [(None, []), ("P10D", [30])])
 def test_an_expired_eligibility_is_renewed_only_when_asked(new_world, renew_within, held):
     world = new_world("laggy")
-    stack, audit = Stack(world), Audit(world.tenant)
+    stack, summary = Stack(world), Summary(world.tenant)
     program = program_of(
         entra.PimGroup, eligible_members=[BOB_ID], eligible_duration="P30D", renew_within=renew_within
     )
@@ -117,18 +118,18 @@ def test_an_expired_eligibility_is_renewed_only_when_asked(new_world, renew_with
     world.wait(31 * 86_400)
     stack.up(program, refresh=True)
 
-    assert list(audit.look().eligibilities.values()) == held
+    assert list(summary.look().eligibilities.values()) == held
 
 
 def test_labelling_a_list_takes_nobodys_access(new_world):
     world = new_world("laggy")
-    stack, audit = Stack(world), Audit(world.tenant)
+    stack, summary = Stack(world), Summary(world.tenant)
     stack.up(program_of(entra.PimGroup, eligible_members=[BOB_ID], azure_roles=[READER]))
 
     stack.up(program_of(entra.PimGroup, eligible_members={"bob": BOB_ID}, azure_roles={"read": READER}))
 
-    assert audit.look().eligibilities == {("it", "member", "Bob Brown"): 365}
-    assert audit.standing_roles == {("resource group", "Reader", "it")}
+    assert summary.look().eligibilities == {("it", "member", "Bob Brown"): 365}
+    assert summary.standing_roles == {("resource group", "Reader", "it")}
 
 
 @pytest.mark.parametrize(

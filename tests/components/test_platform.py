@@ -8,9 +8,10 @@ import shutil
 import pytest
 import yaml
 
-from tests.components.audit import MFA, REASON, Audit
 from tests.components.mocks import record
+from tests.support.constants import MFA, REASON
 from tests.support.stack import Stack
+from tests.support.truth.summary import Summary
 from tools.trial import ROOT, Trial
 
 EXAMPLE = ROOT / "examples" / "platform"
@@ -31,31 +32,31 @@ def edit(folder):
     main.write_text(main.read_text().replace('"PT2H"', '"PT1H"').replace('["production"]', '["staging"]'))
 
 
-def assert_converged(audit, *, edited=False):
-    guests, auditors = set(audit.look().objects("users")), audit.members("External Auditors")
+def assert_converged(summary, *, edited=False):
+    guests, auditors = set(summary.look().objects("users")), summary.members("External Auditors")
     assert len(guests) == 30
-    assert auditors | audit.members("Contractors") == guests
-    assert (len(auditors), len(audit.members("Contractors"))) == ((11, 21) if edited else (12, 20))
+    assert auditors | summary.members("Contractors") == guests
+    assert (len(auditors), len(summary.members("Contractors"))) == ((11, 21) if edited else (12, 20))
     assert ("Eve New" in guests, "Ana Silva" in guests, "Ben Okafor" in auditors) == (
         edited,
         not edited,
         not edited,
     )
 
-    assert len(audit.objects("groups")) == 15
-    assert audit.members("Production Owners") == audit.members("Platform Engineers") == set(ENGINEERS)
-    assert audit.members("Production Approvers") == audit.members("Shared Approvers") == {"Alice Adams"}
-    assert audit.members("Sandbox Contributors") == {"Contractors"}
-    assert not audit.members("Shared Owners")
+    assert len(summary.objects("groups")) == 15
+    assert summary.members("Production Owners") == summary.members("Platform Engineers") == set(ENGINEERS)
+    assert summary.members("Production Approvers") == summary.members("Shared Approvers") == {"Alice Adams"}
+    assert summary.members("Sandbox Contributors") == {"Contractors"}
+    assert not summary.members("Shared Owners")
 
-    (deployer,) = audit.objects("serviceprincipals")
-    assert audit.standing_roles == {
+    (deployer,) = summary.objects("serviceprincipals")
+    assert summary.standing_roles == {
         *(("management group", role, f"Shared {role}s") for role in ("Reader", "Contributor", "Owner")),
         ("subscription", "Reader", "Production Readers"),
         ("subscription", "Contributor", deployer),
         ("resource group", "Reader", "Sandbox Readers"),
     }
-    assert set(audit.eligibilities) == {
+    assert set(summary.eligibilities) == {
         ("Shared Contributors", "member", "Platform Engineers"),
         *(("Shared Owners", "member", engineer) for engineer in ENGINEERS),
         *(("subscription", role, f"Production {role}s") for role in ("Contributor", "Owner")),
@@ -63,7 +64,7 @@ def assert_converged(audit, *, edited=False):
         *(("/", "User Administrator", engineer) for engineer in ENGINEERS),
     }
     checks, production = {MFA, REASON}, "PT1H" if edited else "PT2H"
-    assert audit.policies == {
+    assert summary.policies == {
         **{("Shared Contributors", access): ("PT4H", checks, set()) for access in ("member", "owner")},
         **{
             ("Shared Owners", access): ("PT4H", checks, {"Shared Approvers"})
@@ -76,7 +77,7 @@ def assert_converged(audit, *, edited=False):
         **{("resource group", role): ("PT8H", checks, set()) for role in ("Contributor", "Owner")},
         ("/", "User Administrator"): ("PT1H", checks, {"Approvers"}),
     }
-    assert [subject.rpartition(":")[2] for subject in audit.subjects] == [
+    assert [subject.rpartition(":")[2] for subject in summary.subjects] == [
         "staging" if edited else "production"
     ] * 2
 
@@ -90,24 +91,25 @@ def program_here():
     return record(lambda: runpy.run_path("__main__.py"), config=config).program
 
 
+@pytest.mark.slow
 def test_on_a_hostile_tenant_in_virtual_time(new_world, tmp_path, monkeypatch):
     world = new_world("hostile")
-    stack, audit = Stack(world), Audit(world.tenant)
+    stack, summary = Stack(world), Summary(world.tenant)
     shutil.copytree(EXAMPLE, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
 
     program = program_here()
     stack.up(program)
-    assert_converged(audit)
+    assert_converged(summary)
     assert {"stale_read", "throttled", "server_error", "lost_reply"} <= world.tenant.faults_met()
     assert stack.is_quiet(program)
 
     edit(tmp_path)
     stack.up(program_here())
-    assert_converged(audit, edited=True)
+    assert_converged(summary, edited=True)
 
     stack.destroy()
-    assert not audit.look().leftovers
+    assert not summary.look().leftovers
 
 
 @pytest.mark.engine
@@ -116,16 +118,16 @@ def test_on_the_engine(new_server, profile):
     trial = Trial(new_server(profile), EXAMPLE)
     # Rewriting the state file at each of 121 steps is the engine's own cost, and proves nothing here.
     trial.env |= {"PULUMI_EXPERIMENTAL": "true", "PULUMI_SKIP_CHECKPOINTS": "true"}
-    audit = Audit(trial.tenant)
+    summary = Summary(trial.tenant)
 
     trial.apply("up", "--parallel", "64")
-    assert_converged(audit)
+    assert_converged(summary)
     assert "stale_read" in trial.tenant.faults_met()
 
     edit(trial.folder)
     assert "replace" not in trial.pulumi("preview").stdout
     trial.apply("up", "--parallel", "64")
-    assert_converged(audit, edited=True)
+    assert_converged(summary, edited=True)
 
     trial.apply("destroy", "--parallel", "64")
-    assert not audit.look().leftovers
+    assert not summary.look().leftovers

@@ -10,7 +10,7 @@ def project(new_server):
 
 
 @pytest.fixture
-def hasty(project):
-    """The same, where a wrong id fails after a second and not after two minutes."""
+def short_window(project):
+    """The same with a settle window of 1 s, so that a wrong id fails without a wait of two minutes."""
     project.env["ENTRA_SETTLE_SECONDS"] = "1"
     return project

@@ -16,7 +16,7 @@ from urllib.parse import unquote, urlsplit
 from entra_sim import seed
 from entra_sim.arm import fixed
 from entra_sim.core.http import reply
-from tests.support.portal import NOBODY
+from tests.support.constants import NOBODY
 from tools.trial import Trial
 
 PREAMBLE = f"""

@@ -2,33 +2,19 @@
 
 from dataclasses import replace
 
-from entra_sim import seed
+from tests.cases import CASES
 from tests.support.program import Ref, renamed
-from tests.support.specimens import SPECIMENS
-
-APART = {
-    "DirectoryRoleAssignment": {"principal_object_id": seed.CAROL_ID},
-    "DirectoryRoleManagementPolicy": {"role_id": "Security Reader"},
-    "PimRoleManagementPolicy": {"role_definition_id": "Contributor"},
-}
-"""In one stack, these specimens would hold or govern the grant of another."""
-
-NEIGHBOUR_EDITS = {
-    "Group": {"description": "Edited"},
-    "Application": {"description": "Edited"},
-    "UserAssignedIdentity": {"tags": {"edited": "yes"}},
-}
 
 
 def every_resource(*, edited=False):
-    """All specimens as one program. Each is named after its class, and the edit also updates what it refers to."""
+    """All cases as one program. Each is named after its kind, and the edit also updates what it refers to."""
     whole = {}
-    for kind, specimen in SPECIMENS.items():
-        program = specimen.edited if edited else specimen.program
-        program = program | {"it": program["it"].edited(**APART.get(kind, {}))}
+    for kind, case in CASES.items():
+        program = case.edited if edited else case.program
+        program = program | {"it": program["it"].edited(**case.in_one_stack)}
         for name in list(program):
             if edited and name != "it":
-                program[name] = program[name].edited(**NEIGHBOUR_EDITS[program[name].kind])
+                program[name] = program[name].edited(**CASES[program[name].kind].edit_as_dependency)
             program = renamed(program, name, kind if name == "it" else f"{kind}-{name}", alias=False)
         whole |= program
     return whole

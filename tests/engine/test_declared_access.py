@@ -3,8 +3,8 @@
 import pytest
 
 from entra_sim import seed
-from tests.engine import truth
 from tests.engine.harness import engine_version
+from tests.support import truth
 
 pytestmark = pytest.mark.engine
 
@@ -41,7 +41,10 @@ def test_a_rename_into_another_provider_process_revokes_nothing(project):
     assert len(renamed.names("delete")) == 4
     assert removals(renamed) == []
     project.destroy()
-    assert (truth.members(project.tenant, seed.APPROVERS_ID), truth.readers(project.tenant)) == ({ALICE}, [])
+    assert (truth.members(project.tenant, seed.APPROVERS_ID), truth.azure_readers(project.tenant)) == (
+        {ALICE},
+        [],
+    )
 
 
 def test_a_rename_in_targeted_runs_revokes_nothing(project):
@@ -94,7 +97,7 @@ def test_members_move_out_of_a_list_without_a_gap_however_their_ids_arrive(proje
     assert truth.members(project.tenant, team) == {BOB, CAROL, dana}
 
 
-def test_continue_on_error_removes_what_nothing_can_claim_and_keeps_the_rest(hasty):
+def test_continue_on_error_removes_what_nothing_can_claim_and_keeps_the_rest(short_window):
     """`new` is skipped because the group fails, and the callback that would declare `late` never runs."""
     both = """
     group = entra.Group("group", display_name="Group", members={members})
@@ -105,33 +108,33 @@ def test_continue_on_error_removes_what_nothing_can_claim_and_keeps_the_rest(has
     group.display_name.apply(lambda _: entra.GroupMember("late", group_object_id=APPROVERS, member_object_id=CAROL))
     """
     admin = 'entra.DirectoryRoleAssignment("admin", role_id="Global Administrator", principal_object_id=BOB)'
-    hasty.declare(both.format(members="[]", name="old"), admin)
-    hasty.up()
-    assert truth.entra_roles(hasty.tenant, BOB)
-    approvers = truth.members(hasty.tenant, seed.APPROVERS_ID)
+    short_window.declare(both.format(members="[]", name="old"), admin)
+    short_window.up()
+    assert truth.entra_roles(short_window.tenant, BOB)
+    approvers = truth.members(short_window.tenant, seed.APPROVERS_ID)
 
-    hasty.declare(both.format(members="[NOBODY]", name="new"))
-    failed = hasty.up("--continue-on-error", fails=True)
+    short_window.declare(both.format(members="[NOBODY]", name="new"))
+    failed = short_window.up("--continue-on-error", fails=True)
 
-    assert truth.entra_roles(hasty.tenant, BOB) == []
-    assert truth.readers(hasty.tenant) == [BOB]
-    assert truth.members(hasty.tenant, seed.APPROVERS_ID) == approvers
+    assert truth.entra_roles(short_window.tenant, BOB) == []
+    assert truth.azure_readers(short_window.tenant) == [BOB]
+    assert truth.members(short_window.tenant, seed.APPROVERS_ID) == approvers
     assert "RoleAssignment 'new' declares" in failed.said("old", "error")
 
 
-def test_access_outlives_a_half_done_rename_that_is_taken_back_with_a_mistyped_id(hasty):
-    hasty.declare(ACCESS, 'access("old", BOB)')
-    hasty.up()
-    hasty.declare(ACCESS, 'access("new", BOB)')
-    hasty.up("--target=**::new-*")
+def test_access_outlives_a_half_done_rename_that_is_taken_back_with_a_mistyped_id(short_window):
+    short_window.declare(ACCESS, 'access("old", BOB)')
+    short_window.up()
+    short_window.declare(ACCESS, 'access("new", BOB)')
+    short_window.up("--target=**::new-*")
 
-    hasty.declare(ACCESS, 'access("old", NOBODY)')
-    assert hasty.up("--continue-on-error", fails=True).names("delete") == {"new-member", "new-role"}
-    hasty.declare(ACCESS, 'access("old", BOB)')
-    hasty.up()
+    short_window.declare(ACCESS, 'access("old", NOBODY)')
+    assert short_window.up("--continue-on-error", fails=True).names("delete") == {"new-member", "new-role"}
+    short_window.declare(ACCESS, 'access("old", BOB)')
+    short_window.up()
 
-    assert truth.members(hasty.tenant, seed.APPROVERS_ID) == {ALICE, BOB}
-    assert truth.readers(hasty.tenant) == [BOB]
+    assert truth.members(short_window.tenant, seed.APPROVERS_ID) == {ALICE, BOB}
+    assert truth.azure_readers(short_window.tenant) == [BOB]
 
 
 @pytest.mark.parametrize("options", [(), ("--target=**::new",)], ids=["whole", "targeted"])
@@ -153,18 +156,18 @@ def test_a_policy_that_a_half_done_rename_weakened_is_strict_again_after_the_rev
     assert truth.longest_activation(project.tenant, seed.APPROVERS_ID) == "PT1H"
 
 
-def test_a_member_who_moves_into_the_list_of_a_skipped_group_stays(hasty):
+def test_a_member_who_moves_into_the_list_of_a_skipped_group_stays(short_window):
     program = """
     first = entra.Group("first", display_name="First", members={})
     team = entra.Group("team", display_name="Team", members={})
     """
     member = 'entra.GroupMember("link", group_object_id=team.id, member_object_id=first.id)'
-    hasty.declare(program.format("[]", "[]"), member)
-    hasty.up()
-    [first], [team] = truth.groups(hasty.tenant, "First"), truth.groups(hasty.tenant, "Team")
+    short_window.declare(program.format("[]", "[]"), member)
+    short_window.up()
+    [first], [team] = truth.groups(short_window.tenant, "First"), truth.groups(short_window.tenant, "Team")
 
-    hasty.declare(program.format("[NOBODY]", "[first.id]"))
-    failed = hasty.up("--continue-on-error", fails=True)
+    short_window.declare(program.format("[NOBODY]", "[first.id]"))
+    failed = short_window.up("--continue-on-error", fails=True)
 
-    assert truth.members(hasty.tenant, team) == {first}
+    assert truth.members(short_window.tenant, team) == {first}
     assert "Group 'team'" in failed.said("link", "error")

@@ -8,8 +8,8 @@ import pytest
 
 from entra_sim import Simulator, seed
 from entra_sim.profiles import PROFILES
-from tests.engine import truth
 from tests.engine.harness import PAST_THE_SETTLE_WINDOW_S, Project, not_found
+from tests.support import truth
 
 pytestmark = pytest.mark.engine
 

@@ -7,11 +7,11 @@ import pytest
 from entra_provider.resources import RESOURCES
 from entra_sim import seed
 from entra_sim.arm import fixed
-from tests.engine import truth
 from tests.engine.programs import every_resource, in_a_chain, source_of
+from tests.support import truth
 from tests.support.program import Ref, declare, renamed, resolved
+from tests.support.resource import Resource
 from tests.support.stack import Stack
-from tests.support.truth import Resource
 
 pytestmark = pytest.mark.engine
 

@@ -12,8 +12,8 @@ import pytest
 
 from entra_sim import seed
 from entra_sim.directory.roles import TEMPLATE_IDS
-from tests.engine import truth
 from tests.engine.harness import PAST_THE_SETTLE_WINDOW_S, engine_version, refused, unavailable
+from tests.support import truth
 from tests.support.truth import census
 
 pytestmark = pytest.mark.engine
@@ -150,7 +150,7 @@ def test_after_a_kill_the_doctor_names_what_was_left_and_the_next_up_finds_it(pr
     assert truth.members(tenant, team) == {seed.BOB_ID}
     assert len(truth.applications(tenant, "App")) == len(truth.identities(tenant)) == 1
     assert len(truth.guests(tenant)) == len(project.sim.mails) == 1
-    assert truth.readers(tenant) == [seed.CAROL_ID]
+    assert truth.azure_readers(tenant) == [seed.CAROL_ID]
     assert truth.eligible_readers(tenant) == [seed.BOB_ID]
     for name in ("team", "app", "identity"):
         assert "Resumed" in resumed.said(name)

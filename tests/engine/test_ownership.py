@@ -5,7 +5,7 @@ import pytest
 from entra_provider.converge.state.record import Origin
 from entra_sim import seed
 from entra_sim.arm import fixed
-from tests.engine import truth
+from tests.support import by_hand, truth
 
 pytestmark = pytest.mark.engine
 
@@ -15,8 +15,8 @@ OTHER_TENANT = "07e40000-0000-4000-8000-000000000002"
 
 def test_destroy_removes_what_the_stack_made_or_adopted_and_nothing_else(project):
     tenant = project.tenant
-    namesake, legacy = truth.make_group(tenant, "Operators"), truth.make_group(tenant, "Legacy")
-    truth.link(tenant, legacy, "members", seed.CAROL_ID)
+    same_name, legacy = by_hand.new_group(tenant, "Operators"), by_hand.new_group(tenant, "Legacy")
+    by_hand.add_link(tenant, legacy, seed.CAROL_ID)
     invitation = {
         "invitedUserEmailAddress": "old@partner.example",
         "inviteRedirectUrl": "https://example.com",
@@ -49,7 +49,7 @@ def test_destroy_removes_what_the_stack_made_or_adopted_and_nothing_else(project
     assert "Reused" in made.said("old")
     assert [mail.to for mail in project.sim.mails] == ["new@partner.example"]
     assert len(truth.groups(tenant, "Operators")) == 2
-    assert truth.members(tenant, namesake) == set()
+    assert truth.members(tenant, same_name) == set()
     assert truth.members(tenant, legacy) == {seed.BOB_ID, seed.CAROL_ID}
     assert tenant.get(f"/v1.0/groups/{legacy}")["description"] == "Ours now"
 
@@ -71,8 +71,8 @@ def test_destroy_removes_what_the_stack_made_or_adopted_and_nothing_else(project
 def test_what_somebody_else_made_is_refused_even_under_our_key(project):
     tenant = project.tenant
     marker = Origin("Group", project.urn("Group", "group"), "organization").marker("Admins", 0)
-    planted = truth.make_group(tenant, "Admins", uniqueName=marker)
-    truth.link(tenant, planted, "owners", seed.CAROL_ID)
+    planted = by_hand.new_group(tenant, "Admins", uniqueName=marker)
+    by_hand.add_link(tenant, planted, seed.CAROL_ID, "owners")
     project.declare(f"""
     entra.Group("group", display_name="Admins", members=[BOB])
     entra.UserAssignedIdentity("identity", resource_group_name=RG_NAME, name="monitoring")

@@ -3,7 +3,7 @@
 import pytest
 
 from entra_sim.arm import fixed
-from tests.engine import truth
+from tests.support import truth
 
 pytestmark = pytest.mark.engine
 

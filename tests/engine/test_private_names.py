@@ -3,7 +3,7 @@
 import pytest
 
 from entra_sim import seed
-from tests.engine import truth
+from tests.support import truth
 
 pytestmark = pytest.mark.engine
 
@@ -51,20 +51,20 @@ def member(name):
     return f'entra.GroupMember("{name}", group_object_id=APPROVERS, member_object_id=BOB)\n'
 
 
-def test_a_host_that_has_changed_works_and_says_what_it_cannot_do(hasty):
-    hasty.add_module("sitecustomize", WITHOUT_THE_HOSTS)
-    hasty.declare('entra.Group("group", display_name="Few", members=[BOB, NOBODY])')
+def test_a_host_that_has_changed_works_and_says_what_it_cannot_do(short_window):
+    short_window.add_module("sitecustomize", WITHOUT_THE_HOSTS)
+    short_window.declare('entra.Group("group", display_name="Few", members=[BOB, NOBODY])')
 
     # These put flags before the engine's address on the provider's command line.
-    failed = hasty.up("--logflow", "--logtostderr", "--verbose", "1", fails=True)
+    failed = short_window.up("--logflow", "--logtostderr", "--verbose", "1", fails=True)
 
     assert "serves four resources at a time" in failed.said("", "warning")
     assert "does not pass Ctrl-C on" in failed.said("", "warning")
     assert "state:     lacks these changes" in failed.said("group", "error")
-    [group] = truth.groups(hasty.tenant, "Few")
-    hasty.declare('entra.Group("group", display_name="Few", members=[BOB])')
-    hasty.up()
-    assert truth.groups(hasty.tenant, "Few") == [group]
+    [group] = truth.groups(short_window.tenant, "Few")
+    short_window.declare('entra.Group("group", display_name="Few", members=[BOB])')
+    short_window.up()
+    assert truth.groups(short_window.tenant, "Few") == [group]
 
 
 def test_a_program_that_cannot_reach_its_provider_warns_and_keeps_a_renamed_grant(project):

@@ -4,7 +4,7 @@ import pytest
 
 from entra_sim import seed
 from entra_sim.arm import fixed
-from tests.engine import truth
+from tests.support import truth
 
 pytestmark = pytest.mark.engine
 
@@ -47,7 +47,7 @@ def assert_everybody_has_access(tenant):
         assert truth.members(tenant, group) == {who, guests[f"{who[:3]}@partner.example"]}
     assert truth.members(tenant, seed.APPROVERS_ID) == {seed.ALICE_ID, *PEOPLE}
     assert truth.attached(tenant, fixed.VIRTUAL_MACHINE) == {"monitoring", *identities}
-    assert truth.readers(tenant) == sorted(identities.values())
+    assert truth.azure_readers(tenant) == sorted(identities.values())
     assert truth.eligible_readers(tenant) == sorted(PEOPLE)
 
 

@@ -9,7 +9,7 @@ import pytest
 import pulumi_entra as entra
 from entra_sim import seed
 from tests.components.mocks import record
-from tests.engine import truth
+from tests.support import truth
 
 
 @pytest.mark.engine
@@ -89,6 +89,7 @@ class Own(pulumi.dynamic.Resource):
     pass
 
 
+@pytest.mark.slow
 def test_a_large_stack_leaves_the_users_own_dynamic_provider_working():
     def main():
         for number in range(sys.getrecursionlimit()):

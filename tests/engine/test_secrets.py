@@ -6,8 +6,8 @@ import re
 import pytest
 
 from entra_sim import seed
-from tests.engine import truth
 from tests.engine.harness import PAST_THE_SETTLE_WINDOW_S, refused
+from tests.support import truth
 
 pytestmark = pytest.mark.engine
 

@@ -13,8 +13,9 @@ from entra_provider.dynamic import Provider
 from entra_provider.resources import RESOURCES
 from entra_sim import Simulator
 from entra_sim.arm import fixed
-from tests.engine import adopted, recording, truth
+from tests.engine import adopted, recording
 from tests.engine.harness import PAST_THE_SETTLE_WINDOW_S
+from tests.support import truth
 from tools.inspector import Inspector
 
 RELEASED_KINDS = """
@@ -70,8 +71,8 @@ def test_every_example_has_a_fixture():
 
 
 def test_type_tokens_never_change():
-    assert sorted(RESOURCES) == RELEASED_KINDS
-    for kind in RELEASED_KINDS:
+    assert RESOURCES.keys() >= set(RELEASED_KINDS)
+    for kind in RESOURCES:
         assert getattr(entra, kind)._resource_type_name == f"dynamic/entra:{kind}"
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from entra_sim import seed
-from tests.engine import truth
+from tests.support import truth
 from tests.support.truth import census
 
 pytestmark = pytest.mark.engine
@@ -35,30 +35,30 @@ entra.Group("renamed", display_name="Admins too", members=[ALICE])
 """
 
 
-def test_a_failed_run_is_finished_or_undone_as_the_next_program_says(hasty):
-    tenant, fresh = hasty.tenant, census(hasty.tenant)
+def test_a_failed_run_is_finished_or_undone_as_the_next_program_says(short_window):
+    tenant, fresh = short_window.tenant, census(short_window.tenant)
     first = FIRST.format(admins="[ALICE]", owned="[ALICE]")
-    hasty.declare(first)
-    hasty.up()
+    short_window.declare(first)
+    short_window.up()
     [admins], [owned] = truth.groups(tenant, "Admins"), truth.groups(tenant, "Owned")
 
-    hasty.declare(FIRST.format(admins="[ALICE, BOB, NOBODY]", owned="[]"), MISTYPED)
-    failed = hasty.up("--continue-on-error", "--parallel", "16", fails=True)
+    short_window.declare(FIRST.format(admins="[ALICE, BOB, NOBODY]", owned="[]"), MISTYPED)
+    failed = short_window.up("--continue-on-error", "--parallel", "16", fails=True)
     assert (truth.members(tenant, admins), truth.members(tenant, owned)) == ({ALICE, BOB}, set())
     assert f"changed:   granted member {BOB}" in failed.said("admins", "error")
     assert "changed:   created the application 'Large'" in failed.said("large", "error")
-    assert "hush" not in failed.text + json.dumps(hasty.state())
+    assert "hush" not in failed.text + json.dumps(short_window.state())
     [fixed], [renamed] = truth.groups(tenant, "Fixed"), truth.groups(tenant, "Admnis")
 
-    hasty.declare(first, CORRECTED)
-    assert "stopped half-way" in hasty.preview().said("admins")
-    hasty.up("--refresh")
+    short_window.declare(first, CORRECTED)
+    assert "stopped half-way" in short_window.preview().said("admins")
+    short_window.up("--refresh")
     assert [truth.members(tenant, each) for each in (admins, owned, renamed)] == [{ALICE}] * 3
     assert truth.members(tenant, fixed) == {ALICE, CAROL}
     assert truth.groups(tenant, "Admins too") == [renamed]
     assert truth.groups(tenant, "Dropped") == truth.applications(tenant, "Large") == []
 
-    hasty.destroy()
+    short_window.destroy()
     assert census(tenant) == fresh
 
 
@@ -80,23 +80,23 @@ def test_a_change_that_cannot_succeed_stops_the_preview_and_the_up(project):
     assert project.up().steps == []
 
 
-def test_a_replacement_that_fails_half_way_can_be_taken_back(hasty):
+def test_a_replacement_that_fails_half_way_can_be_taken_back(short_window):
     program = """
     group = entra.Group("group", display_name="Admins", {})
     entra.RoleAssignment("role", scope=RG, role_definition_name="Reader", principal_id=group.id)
     """
-    hasty.declare(program.format("members=[ALICE]"))
-    hasty.up()
-    before = census(hasty.tenant)
+    short_window.declare(program.format("members=[ALICE]"))
+    short_window.up()
+    before = census(short_window.tenant)
 
-    hasty.declare(program.format("members=[ALICE, NOBODY], assignable_to_role=True"))
-    hasty.up(fails=True)
-    assert len(truth.groups(hasty.tenant, "Admins")) == 2
+    short_window.declare(program.format("members=[ALICE, NOBODY], assignable_to_role=True"))
+    short_window.up(fails=True)
+    assert len(truth.groups(short_window.tenant, "Admins")) == 2
 
-    hasty.declare(program.format("members=[ALICE]"))
-    hasty.up()
-    assert census(hasty.tenant) == before
-    assert hasty.resources().keys() == {"group", "role"}
+    short_window.declare(program.format("members=[ALICE]"))
+    short_window.up()
+    assert census(short_window.tenant) == before
+    assert short_window.resources().keys() == {"group", "role"}
 
 
 def test_a_secret_stays_until_what_uses_it_has_the_new_one(project):

@@ -7,8 +7,8 @@ import pytest
 from pulumi import automation
 
 from entra_sim import seed
-from tests.engine import truth
 from tests.engine.harness import name_in, not_found, unavailable
+from tests.support import truth
 
 pytestmark = pytest.mark.engine
 

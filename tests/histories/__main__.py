@@ -1,4 +1,4 @@
-"""Runs many histories and prints the totals, or replays one and tells its story."""
+"""Runs many histories and prints the totals, or replays one and prints its steps."""
 
 import argparse
 import contextlib

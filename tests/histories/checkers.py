@@ -4,23 +4,13 @@ import contextlib
 from dataclasses import dataclass
 
 from entra_sim import seed
-from tests.histories.choices import CHOICES
-from tests.support.truth import Resource, census, changes
-from tests.support.truth.reader import Snake
+from tests.support.resource import Resource
+from tests.support.truth import census, changes
+from tests.support.truth.census import is_access, is_object, is_setting, is_system_identity
+from tests.support.truth.compare import Snake
 
-OBJECTS = ("users", "groups", "applications", "servicePrincipals", "resource")
-SETTINGS = ("policy", "network")
-ACCESS = (
-    "members",
-    "owners",
-    "entra role",
-    "azure role",
-    "app role",
-    "Eligibility",
-    "Assignment",
-    "attached",
-)
-LISTS_OF_THEIR_OWN = ("owners", "members", "tags", "identity_ids", "password", "manager_id", "name")
+NOT_LEFT_ALONE = ("tags", "identity_ids", "password", "manager_id", "name")
+"""Arguments that `_undeclared_values` skips, as it does lists of links. The census has them, or Azure hides them."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +41,7 @@ class Checker:
     def __init__(self, tenant):
         self.tenant = tenant
         self.declared = Declarations({}, {}, set())
-        self.not_ours = {key for key in census(tenant) if key[0] in OBJECTS or seed.DEPLOYER_ID in key}
+        self.not_ours = {key for key in census(tenant) if is_object(key) or seed.DEPLOYER_ID in key}
         """Objects that the stack did not make, and the access of the signed-in principal."""
         self.invited_by_killed_runs = set()
 
@@ -69,7 +59,7 @@ class Checker:
     def note_forced_replacement(self, name):
         """Azure allows no second user or identity of one name, so the engine begins by deleting its grants."""
         resource = self.declared.resources[name]
-        if resource.kind == "User" or (resource.kind == "UserAssignedIdentity" and "name" in resource.inputs):
+        if resource.case.deleted_first_with in resource.inputs:
             outputs = resource.outputs
             self.deleted_first |= {outputs["id"].lower(), outputs.get("principal_id", outputs["id"])}
 
@@ -107,7 +97,7 @@ class Checker:
         return [
             *self._untrue(new),
             *self._surplus(old, new, after),
-            *self._disturbed(old, new, after),
+            *self._undeclared_changes(old, new, after),
             *self._undeclared_values(old, new),
             *self._second_mails(),
             *self._gaps(new, after),
@@ -123,27 +113,29 @@ class Checker:
             if key not in self.before:
                 if not self._may_stay(key):
                     yield Violation("duplicate", f"{key} appeared, and nothing declares it")
-            elif key in old.facts and not (self._may_stay(key) or self._is_beyond_pim(key, old)):
+            elif key in old.facts and not (
+                self._may_stay(key) or self._is_role_of_deleted_principal(key, old)
+            ):
                 yield Violation("orphan", f"{key} is no longer declared, and still there")
 
     def _may_stay(self, key):
-        is_on_theirs = key[0] == "users" and key[1] in self.invited_by_killed_runs
+        is_guest_of_killed_run = key[0] == "users" and key[1] in self.invited_by_killed_runs
         return (
             key in self.not_ours
-            or is_on_theirs
-            or (_is_a_value(key) and key in self.before.keys() | self.attempted)
+            or is_guest_of_killed_run
+            or (_outlives_its_resource(key) and key in self.before.keys() | self.attempted)
         )
 
-    def _is_beyond_pim(self, key, old):
+    def _is_role_of_deleted_principal(self, key, old):
         """Once a person has deleted the principal, PIM neither shows nor removes its active Azure role."""
         is_pims = key[0] == "azure role" and ("Assignment", "azure", *key[1:]) in old.facts
-        return is_pims and not any((kind, key[-1]) in self.before for kind in OBJECTS)
+        return is_pims and not any(is_object(each) and each[1] == key[-1] for each in self.before)
 
-    def _disturbed(self, old, new, after):
-        deleted = {key[1] for key in old.facts if key[0] in OBJECTS and key not in after}
+    def _undeclared_changes(self, old, new, after):
+        deleted = {key[1] for key in old.facts if is_object(key) and key not in after}
         for key in sorted(changes(self.before, after) & self.before.keys() - new.facts):
             is_released = (
-                key in old.facts | self.attempted and key not in self.not_ours and key[0] not in SETTINGS
+                key in old.facts | self.attempted and key not in self.not_ours and not is_setting(key)
             )
             is_released |= key in self.attempted and key in after
             if not (is_released or (key not in self.not_ours and deleted.intersection(key))):
@@ -159,9 +151,8 @@ class Checker:
             ):
                 continue
             after = resource.values(self.tenant)
-            for path in _paths(CHOICES[resource.kind]) if after else ():
-                is_free = path[0] not in LISTS_OF_THEIR_OWN and _at(resource.inputs, path) is None
-                if is_free and _at(before, path) != _at(after, path):
+            for path in _paths(resource.case) if after else ():
+                if _at(resource.inputs, path) is None and _at(before, path) != _at(after, path):
                     was = f"was {_at(before, path)!r} and is {_at(after, path)!r}"
                     yield Violation("undeclared change", f"{name}: {'.'.join(path)} {was}")
 
@@ -169,7 +160,7 @@ class Checker:
         """An identity that is replaced under its name must be detached first, and takes its roles along."""
         remade = {key[1] for key in self.ever_absent if key[0] == "resource"} | self.deleted_first
         for key in sorted(self.ever_absent & self.always_declared & new.facts & after.keys()):
-            if key[0] in ACCESS and remade.isdisjoint(key):
+            if is_access(key) and remade.isdisjoint(key):
                 yield Violation("gap", f"{key} was declared throughout, and was absent for a while")
 
     def _second_mails(self):
@@ -180,15 +171,15 @@ class Checker:
             yield Violation("duplicate", "a guest was invited twice")
 
 
-def _is_a_value(key):
-    return key[0] in (*SETTINGS, "manager") or key[-1] == "system"
+def _outlives_its_resource(key):
+    return is_setting(key) or is_system_identity(key) or key[0] == "manager"
 
 
-def _paths(choices):
-    """Every value that some program sets."""
-    return sorted(
-        {path for name, values in choices.items() for value in values for path in _leaves((name,), value)}
-    )
+def _paths(case):
+    """Every value that some program sets, and that must stay as it is once the program stops setting it."""
+    skipped = {*NOT_LEFT_ALONE, *(links.name for links in case.reader.links)}
+    drawn = (item for table in case.random_tables for item in table.items() if item[0] not in skipped)
+    return sorted({path for name, values in drawn for value in values for path in _leaves((name,), value)})
 
 
 def _leaves(path, value):

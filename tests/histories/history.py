@@ -1,25 +1,20 @@
 """One life of one stack. The profile and one integer decide all that happens in it."""
 
 import traceback
-from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import partial
-from random import Random
 
 from entra_provider.converge.run import Certainty
 from entra_provider.resources import kind_named
 from entra_sim import PROFILES
-from tests.histories.checkers import OBJECTS, Checker, Violation
-from tests.histories.furnishing import furnish
-from tests.histories.programs import Author
+from tests.histories.checkers import Violation
+from tests.histories.runner import PAUSES_S, Runner, Violated, shown
 from tests.support.direct import DirectWorld
 from tests.support.stack import Stack
 from tests.support.truth import census
+from tests.support.truth.census import is_object
 
 STEPS = 3
-KILL_CHANCE = 0.3
-LONGEST_CANCEL_S = 4
-PAUSES_S = (0, 0, 0, 0, 3, 30, 400)
 
 
 @dataclass(frozen=True)
@@ -33,49 +28,21 @@ class Conditions:
         return replace(profile, replica_lags=tuple(lag * self.lag_scale for lag in profile.replica_lags))
 
 
-@dataclass
-class Outcome:
-    seed: int
-    totals: Counter = field(default_factory=Counter)
-    kinds: set = field(default_factory=set)
-    violations: list = field(default_factory=list)
-    story: list = field(default_factory=list)
-
-
-class Violated(Exception):
-    """Ends a history: after one violation, more would be only its echoes."""
-
-
 def run_history(conditions, number, *, with_requests=False):
     with DirectWorld(conditions.tenant_profile(), number) as world:
         world.certainty = conditions.certainty
         return History(world, Stack(world), number, with_requests=with_requests).run()
 
 
-def _shown(options):
-    return {name: value for name, value in options.items() if value and not callable(value)} or ""
+class History(Runner):
+    """Draws the steps. docs/testing.md describes each."""
 
-
-class History:
-    troubles = ("wrong id", "wrong id", "permission", "cancel", "cancel", "cancel")
-    has_meddled = False
-
-    def __init__(self, world, stack, number, *, with_requests=False):
-        self.world = world
-        self.tenant = world.tenant
-        self.began = world.now
-        self.random = Random(number)
-        self.author = Author(self.random)
-        self.stack = stack
-        self.outcome = Outcome(number)
-        self.with_requests = with_requests
-        self.stranger = furnish(self.tenant)
-        self.checker = Checker(self.tenant)
-        world.on_response = self.watch
+    failures = ("wrong id", "wrong id", "permission", "cancel", "cancel", "cancel")
+    has_undeclared_items = False
 
     def run(self):
         try:
-            self.live()
+            self.take_steps()
         except Violated as violated:
             self.outcome.violations += violated.args
         except Exception:
@@ -86,34 +53,27 @@ class History:
         )
         return self.outcome
 
-    def live(self):
+    def take_steps(self):
         for _ in range(self.random.randint(1, 3)):
             self.author.attempt(lambda: self.author.add)
-        self.mishap() if self.random.random() < 0.5 else self.up()
-        steps = [self.edit] * 4 + [self.mishap] * 8 + [self.targeted] * 2 + [self.drift] * 2
+        self.failed_runs() if self.random.random() < 0.5 else self.up()
+        steps = [self.edit] * 4 + [self.failed_runs] * 8 + [self.targeted] * 2 + [self.drift] * 2
         steps += [
             self.force_replace,
-            self.meddle,
+            self.add_undeclared,
             self.start_over,
-            self.half_destroy,
+            self.cancel_destroy,
             self.restore,
-            self.unfixable,
+            self.impossible_change,
         ]
         for _ in range(STEPS):
             self.world.wait(self.random.choice(PAUSES_S))
             (self.random.choice(steps) if self.author.program else self.edit)()
         self.destroy()
 
-    def watch(self, request, _response):
-        if request.method != "GET":
-            self.checker.note_write()
-
-    def tell(self, text):
-        self.outcome.story.append(f"{self.world.now - self.began:8.2f}  {text}")
-
     def change_program(self):
         for _ in range(self.random.choice((1, 1, 2))):
-            self.tell(self.author.change())
+            self.log(self.author.change())
 
     def edit(self):
         self.change_program()
@@ -124,15 +84,15 @@ class History:
         if self.random.random() < 0.5:
             self.up(replace=replace)
         else:
-            self.after([partial(self.troubled_run, replace=replace)])
+            self.recover_from([partial(self.failing_run, replace=replace)])
 
-    def mishap(self):
+    def failed_runs(self):
         """One or two runs go wrong, and after each the program may become another."""
         if self.author.applied:
             self.change_program()
-        self.after([self.troubled_run] * self.random.choice((1, 1, 2)))
+        self.recover_from([self.failing_run] * self.random.choice((1, 1, 2)))
 
-    def after(self, runs):
+    def recover_from(self, runs):
         """Each run need not succeed. The command that follows must, and the tenant is judged from before them all."""
         self.checker.begin()
         needs_refresh = False
@@ -141,7 +101,7 @@ class History:
             self.checker.note_unfinished(self.stack, program)
             self.outcome.totals["unfinished"] += not result.ok
             self.world.wait(self.random.choice(PAUSES_S))
-            self.tell(self.author.react(program))
+            self.log(self.author.react(program))
             if "and run `pulumi up --refresh`" in result.error:  # what the error tells the user to do
                 self.outcome.totals["half deletes"] += 1
                 self.world.wait(self.world.certainty.settle_s)
@@ -153,34 +113,34 @@ class History:
         else:
             self.up(is_begun=True, refresh=needs_refresh or self.random.random() < 0.2)
 
-    def troubled_run(self, **options):
+    def failing_run(self, **options):
         for name in options.get("replace", ()):
             self.checker.note_forced_replacement(name)
-        trouble = self.random.choice(self.troubles)
-        program = (trouble == "wrong id" and self.author.mistyped()) or self.author.program
-        if trouble == "cancel":
-            options["cancel_when"] = self.striker()
+        failure = self.random.choice(self.failures)
+        program = (failure == "wrong id" and self.author.mistyped()) or self.author.program
+        if failure == "cancel":
+            options["cancel_when"] = self.random_request()
         else:
             options["continue_on_error"] = self.random.random() < 0.3
-        if trouble == "wrong id" and self.random.random() < 0.3:  # too short to tell it from a new id
+        if failure == "wrong id" and self.random.random() < 0.3:  # too short to tell it from a new id
             program = {
                 name: each.with_options(timeouts={"create": 20, "update": 20})
                 for name, each in program.items()
             }
         granted = set(self.world.sim.permissions)
-        if trouble == "permission":
+        if failure == "permission":
             needed = {need for each in program.values() for need in kind_named(each.kind).permissions}
             self.world.sim.deny(self.random.choice(sorted(needed & granted or granted)))
-        self.tell_program(program)
+        self.log_program(program)
         result = self.attempt(
-            f"up, with a {trouble} {_shown(options)}", partial(self.stack.up, program, **options)
+            f"up, with a {failure} {shown(options)}", partial(self.stack.up, program, **options)
         )
         self.world.sim.permissions = granted
         return program, result
 
     def targeted(self):
         self.change_program()
-        self.after([self.targeted_run] * self.random.choice((1, 2)))
+        self.recover_from([self.targeted_run] * self.random.choice((1, 2)))
 
     def targeted_run(self, **options):
         program = self.author.program
@@ -190,23 +150,26 @@ class History:
             self.random.choice(changed or names or [""]),
             *(name for name in names if self.random.random() < 0.2),
         }
-        self.tell_program(program)
+        self.log_program(program)
         run = partial(self.stack.up, program, target=target, **options)
         return program, self.attempt(f"up --target {sorted(target)}", run)
 
-    def half_destroy(self):
+    def cancel_destroy(self):
         def cancelled_destroy():
-            run = partial(self.stack.destroy, cancel_when=self.striker())
+            run = partial(self.stack.destroy, cancel_when=self.random_request())
             return {}, self.attempt("destroy, with a cancel", run)
 
-        self.after([cancelled_destroy])
+        self.recover_from([cancelled_destroy])
 
-    def unfixable(self):
+    def impossible_change(self):
         """A change that Azure cannot make to a group that was taken over must change nothing."""
         program = self.author.program
-        name = next((name for name, declared in program.items() if "existing_id" in declared.inputs), None)
+        groups = (
+            name for name, each in program.items() if each.kind == "Group" and "existing_id" in each.inputs
+        )
+        name = next(groups, None)
         if name is None:
-            self.tell(self.author.attempt(lambda: self.author.add_or_remove_takeover))
+            self.log(self.author.attempt(lambda: self.author.add_or_remove_takeover))
             self.up()
             return
         logged = len(self.world.sim.requests)
@@ -222,133 +185,54 @@ class History:
     def restore(self):
         """An object of ours is deleted by hand, a refresh may notice, and it is restored from the recycle bin."""
         resources = self.checker.declared.resources.values()
-        ours = [
-            each
-            for each in resources
-            if each.kind in ("Group", "Application", "User") and not self.is_theirs(each)
-        ]
-        if not ours or self.has_meddled:  # without state, a stranger on it cannot be told from a squatter
+        ours = [each for each in resources if each.case.is_restorable and not self.is_theirs(each)]
+        # Once a refresh has dropped a group from state, the provider refuses it if it has an undeclared member.
+        if not ours or self.has_undeclared_items:
             self.edit()
             return
         resource = self.random.choice(ours)
-        self.let_operations_end()
+        self.wait_for_pim()
         alive = census(self.tenant)
         resource.delete(self.tenant)
-        binned = [key[1] for key in alive.keys() - census(self.tenant).keys() if key[0] in OBJECTS]
-        self.tell(f"by hand: delete {resource.name}")
+        deleted = [key[1] for key in alive.keys() - census(self.tenant).keys() if is_object(key)]
+        self.log(f"by hand: delete {resource.name}")
         if self.random.random() < 0.8:
             self.expect_success("refresh", self.stack.refresh)
-        for object_id in sorted(binned):
+        for object_id in sorted(deleted):
             self.tenant.write("POST", f"/v1.0/directory/deletedItems/{object_id}/restore")
-        self.tell(f"by hand: restore {resource.name}")
+        self.log(f"by hand: restore {resource.name}")
         self.up(refresh=True)
         if self.stack[resource.name]["id"] != resource.outputs["id"]:
             raise Violated(Violation("duplicate", f"the restored {resource.name} was not resumed"))
 
     def drift(self):
         resource = self.random.choice(list(self.checker.declared.resources.values()))
-        harm = self.random.choice((resource.tamper, resource.delete))
+        change = self.random.choice((resource.tamper, resource.delete))
         if self.is_theirs(resource):
-            harm = resource.tamper
-        self.let_operations_end()
-        if harm(self.tenant):
-            self.tell(f"by hand: {harm.__name__} {resource.name}")
+            change = resource.tamper
+        self.wait_for_pim()
+        if change(self.tenant):
+            self.log(f"by hand: {change.__name__} {resource.name}")
         self.up(refresh=True) if self.random.random() < 0.85 else self.start_over()
 
     def is_theirs(self, resource):
         return bool(resource.facts(self.tenant) & self.checker.not_ours)
 
-    def let_operations_end(self):
+    def wait_for_pim(self):
         """PIM refuses even a person's change to a young schedule."""
         if any(
             "Schedule" in r.kind or r.kind.startswith("Pim") for r in self.checker.declared.resources.values()
         ):
             self.world.wait(300)
 
-    def meddle(self):
+    def add_undeclared(self):
         """Somebody adds to our objects what the program does not speak of. It must stay."""
         for resource in self.checker.declared.resources.values():
-            object_id = resource.outputs["id"]
-            if resource.kind == "Group":
-                reference = {"@odata.id": f"{self.world.sim.url}/v1.0/users/{self.stranger}"}
-                self.tenant.send("POST", f"/v1.0/groups/{object_id}/members/$ref", reference)
-            elif resource.kind == "Application":
-                self.tenant.write(
-                    "POST", f"/v1.0/applications/{object_id}/addPassword", {"passwordCredential": {}}
-                )
-            elif resource.kind == "ServicePrincipal":
-                path = f"/v1.0/servicePrincipals/{object_id}"
-                self.tenant.write("PATCH", path, {"tags": sorted({*self.tenant.get(path)["tags"], "theirs"})})
-        self.has_meddled = True
-        self.tell("by hand: add a member, a secret and a tag that nobody declares")
+            resource.reader(self.tenant).add_undeclared(self.undeclared_guest)
+        self.has_undeclared_items = True
+        self.log("by hand: add a member, a secret and a tag that nobody declares")
         self.edit()
 
     def start_over(self):
         self.destroy()
         self.up()
-
-    def tell_program(self, program):
-        self.outcome.kinds |= {declared.kind for declared in program.values()}
-        for name, declared in program.items():
-            if declared != self.author.applied.get(name):
-                self.tell(f"    {name} = {declared.inputs}")
-
-    def up(self, *, is_begun=False, **options):
-        program = self.author.program
-        self.tell_program(program)
-        self.command(f"up {_shown(options)}", program, partial(self.stack.up, program, **options), is_begun)
-        self.author.note_applied()
-        # Not always, since that gives the replicas time which the next command should not always have.
-        if self.random.random() < 0.5:
-            self.expect_quiet("refresh", self.stack.refresh)
-            self.expect_quiet("preview", partial(self.stack.preview, program))
-
-    def destroy(self, *, is_begun=False):
-        self.command("destroy", {}, self.stack.destroy, is_begun)
-
-    def command(self, name, program, run, is_begun):
-        if not is_begun:
-            self.checker.begin()
-        while self.expect_success(name, partial(run, kill_when=self.killer())).killed:
-            self.outcome.totals["kills"] += 1
-            self.checker.note_kill()
-            self.world.wait(self.random.choice(PAUSES_S))
-        if violations := self.checker.end(self.stack, program):
-            raise Violated(*violations)
-
-    def killer(self):
-        return self.striker() if self.random.random() < KILL_CHANCE else None
-
-    def striker(self):
-        """Strikes just after some write, or after some request of any kind."""
-        only_writes = self.random.random() < 0.6
-        countdown = iter(range(self.random.randint(0, 3 if only_writes else 40), -(10**9), -1))
-        return lambda request: (request.method != "GET" or not only_writes) and next(countdown) <= 0
-
-    def attempt(self, name, run):
-        self.tell(name)
-        logged = len(self.world.sim.requests)
-        result = run(check=False)
-        self.outcome.totals["commands"] += 1
-        for request in self.world.sim.requests[logged:] if self.with_requests else ():
-            reply = f"{request.status} {request.error or ''} {request.fault or ''}"
-            self.outcome.story.append(
-                f"{request.time - self.began:8.2f}      {request.method} {request.path} {reply}"
-            )
-        ending = "killed after " * result.killed + "cancelled after " * (result.cancelled_at is not None)
-        self.tell(f"  -> {ending}{result.steps} {result.notices + result.warnings + result.errors or ''}")
-        if result.cancelled_at is not None:
-            self.outcome.totals["cancels"] += 1
-            if result.seconds - result.cancelled_at > LONGEST_CANCEL_S:
-                raise Violated(Violation("slow cancel", f"{result.seconds - result.cancelled_at:.0f} s"))
-        return result
-
-    def expect_success(self, name, run):
-        if (result := self.attempt(name, run)).errors:
-            raise Violated(Violation("did not converge", result.error))
-        return result
-
-    def expect_quiet(self, name, run):
-        result = self.expect_success(name, run)
-        if result.steps:
-            raise Violated(Violation("not quiet", f"the {name} shows {result.steps} {result.warnings}"))

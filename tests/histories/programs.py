@@ -5,29 +5,23 @@ import itertools
 from dataclasses import replace
 from functools import partial
 
-from entra_sim.arm import builtin_roles
-from entra_sim.directory.roles import TEMPLATE_IDS
-from tests.histories.choices import CHOICES, PRESETS, Of, Some
-from tests.support.portal import NOBODY
+from tests.cases import CASES
+from tests.cases.random_values import Of, Some
+from tests.histories.validity import is_valid
+from tests.support.constants import NOBODY
 from tests.support.program import Ref, declare, renamed
+from tests.support.truth.graph import Link
 
-LARGEST = 8
-ROLE_IDS = TEMPLATE_IDS | builtin_roles.GUIDS
 PRINCIPALS = ("members", "owners", "member_object_id", "principal_id", "principal_object_id", "manager_id")
-NAMED_BY = {
-    "user_email_address",
-    "user_principal_name",
-    "client_id",
-    "scope",
-    "assignment_type",
-    "role_id",
-    "role_definition_id",
-    "group_id",
-    "principal_id",
-    "principal_object_id",
-    "service_id",
-}
-"""The inputs that together name a thing in Azure, for most kinds."""
+"""The arguments in which a wrong id is tried."""
+PRESETS = [(kind, preset) for kind, case in CASES.items() for preset in case.presets]
+LINKS = [
+    (link, parent)
+    for link in CASES.values()
+    for parent in CASES.values()
+    if issubclass(link.reader, Link) and link.reader.parent is parent.reader
+]
+"""Pairs such as GroupMember and Group, which can both declare the same link."""
 
 
 class Author:
@@ -40,8 +34,8 @@ class Author:
         self.earlier = {}
         """Each resource's inputs before its last edit."""
         self.removed = {}
-        self.vacated = []
-        """Names that an alias has left, with what they declared."""
+        self.freed_names = []
+        """The old names of resources that were renamed with an alias, each with what it declared."""
         self._numbers = itertools.count(1)
 
     def change(self):
@@ -75,7 +69,7 @@ class Author:
             (name, field)
             for name, declared in self.program.items()
             for field in PRINCIPALS
-            if field in CHOICES[declared.kind] and field not in _preset_of(declared)
+            if field in _table_of(declared) and field not in _preset_of(declared)
         ]
         edited = [place for place in places if self.program[place[0]] != self.applied.get(place[0])]
         name, field = self._pick(edited or places) or (None, None)
@@ -124,7 +118,7 @@ class Author:
             elif declared.inputs != self.program[name].inputs:
                 self.earlier[name] = declared.inputs
         for declared in self.program.values():
-            self.vacated += [
+            self.freed_names += [
                 (alias, self.removed.pop(alias)) for alias in declared.aliases if alias in self.removed
             ]
         self.program = {name: replace(declared, aliases=()) for name, declared in self.program.items()}
@@ -137,36 +131,42 @@ class Author:
     def _of_kind(self, kind):
         return [name for name, declared in self.program.items() if declared.kind == kind]
 
-    def _value(self, choices):
-        choice = self.random.choice(choices)
+    def _value(self, values):
+        choice = self.random.choice(values)
         if isinstance(choice, Some):
-            return list(dict.fromkeys(self._value(choice.choices) for _ in range(self.random.randint(1, 2))))
+            return list(dict.fromkeys(self._value(choice.values) for _ in range(self.random.randint(1, 2))))
         if isinstance(choice, Of):
             reused = self._pick(self._of_kind(choice.kind)) if self.random.random() < 0.8 else None
             return Ref(reused or self._declare(choice.kind, {}), choice.output)
         return choice
 
     def _declare(self, kind, preset):
-        inputs = {name: self._value(choices) for name, choices in CHOICES[kind].items() if name not in preset}
+        tables = CASES[kind].random_tables
+        table = self._pick(tables) if len(tables) > 1 else tables[0]
+        inputs = {name: self._value(values) for name, values in table.items() if name not in preset}
         name = f"{kind}-{next(self._numbers)}"
         self.program[name] = declare(kind).edited(**inputs, **preset)
         return name
 
     def add(self):
         is_preset = self.random.random() < 0.1
-        return "add " + self._declare(*(self._pick(PRESETS) if is_preset else (self._pick(CHOICES), {})))
+        return "add " + self._declare(*(self._pick(PRESETS) if is_preset else (self._pick(CASES), {})))
 
     def add_or_remove_takeover(self):
         """Removes a resource where the program has no room for it."""
-        return self.remove() if self.random.random() < 0.1 else "add " + self._declare(*PRESETS[0])
+        return (
+            self.remove()
+            if self.random.random() < 0.1
+            else "add " + self._declare("Group", CASES["Group"].presets[0])
+        )
 
     def edit(self, among=()):
         if (name := self._pick(among or self.program)) is None:
             return None
         declared = self.program[name]
-        field = self._pick(field for field in CHOICES[declared.kind] if field not in _preset_of(declared))
+        field = self._pick(field for field in _table_of(declared) if field not in _preset_of(declared))
         if field:
-            self.program[name] = declared.edited(**{field: self._value(CHOICES[declared.kind][field])})
+            self.program[name] = declared.edited(**{field: self._value(_table_of(declared)[field])})
         return f"edit {name}.{field}"
 
     def go_back(self):
@@ -185,29 +185,45 @@ class Author:
         return f"rename {old} to {new} {'with' if alias else 'without'} an alias"
 
     def reuse_name(self):
-        name, declared = self._pick(self.vacated) or (None, None)
+        name, declared = self._pick(self.freed_names) or (None, None)
         if name is None or name in self.program:
             return None
         self.program[name] = declared
         return f"declare another {name}"
 
     def move_link(self):
-        name = self._pick(self._of_kind("GroupMember") + self._of_kind("Group"))
-        inputs = self.program[name].inputs if name else {}
-        if member := self._pick(inputs.get("members", [])):
-            self.program[name] = self.program[name].edited(
-                members=[m for m in inputs["members"] if m != member]
-            )
-            link = self._declare("GroupMember", {"group_object_id": Ref(name), "member_object_id": member})
-            return f"move a member of {name} to {link}"
-        if isinstance(group := inputs.get("group_object_id"), Ref):
-            listed = self.program[group.name].inputs.get("members", [])
-            self.program[group.name] = self.program[group.name].edited(
-                members=[*listed, inputs["member_object_id"]]
-            )
-            del self.program[name]
-            return f"move {name} into the members of {group.name}"
-        return None
+        """Moves a link out of a list such as `members` into a resource of its own, or back."""
+        movable = (
+            (name, link, parent)
+            for link, parent in LINKS
+            for name in self._of_kind(link.kind) + self._of_kind(parent.kind)
+        )
+        name, link, parent = self._pick(movable) or (None, None, None)
+        if name is None:
+            return None
+        is_list = self.program[name].kind == parent.kind
+        return self._move_out_of_list(name, link) if is_list else self._move_into_list(name, link.reader)
+
+    def _move_out_of_list(self, name, link):
+        declared, field = self.program[name], link.reader.links[0].name
+        if (target := self._pick(declared.inputs.get(field, []))) is None:
+            return None
+        self.program[name] = declared.edited(
+            **{field: [each for each in declared.inputs[field] if each != target]}
+        )
+        added = self._declare(link.kind, {link.reader.source: Ref(name), link.reader.target: target})
+        return f"move one of the {field} of {name} to {added}"
+
+    def _move_into_list(self, name, reader):
+        inputs, field = self.program[name].inputs, reader.links[0].name
+        if not isinstance(source := inputs[reader.source], Ref):
+            return None
+        parent = self.program[source.name]
+        self.program[source.name] = parent.edited(
+            **{field: [*parent.inputs.get(field, []), inputs[reader.target]]}
+        )
+        del self.program[name]
+        return f"move {name} into the {field} of {source.name}"
 
     def remove(self):
         name = self._pick(self.program)
@@ -220,66 +236,12 @@ class Author:
         return f"bring back {name}"
 
 
+def _table_of(declared):
+    """The random values of the variant that has these arguments."""
+    tables = CASES[declared.kind].random_tables
+    return max(tables, key=lambda table: len(table.keys() & declared.inputs.keys()))
+
+
 def _preset_of(declared):
-    matching = (
-        preset
-        for kind, preset in PRESETS
-        if kind == declared.kind and all(declared.inputs.get(name) == value for name, value in preset.items())
-    )
-    return next(matching, {})
-
-
-def is_valid(program, applied):
-    needs = {name: declared.dependencies for name, declared in program.items()}
-    if len(program) > LARGEST or any(needed not in program for names in needs.values() for needed in names):
-        return False
-    try:
-        graphlib.TopologicalSorter(needs).prepare()
-    except graphlib.CycleError:
-        return False
-    claims = [claim for name in program for claim in _claims(program, name)]
-    return len(claims) == len(set(claims)) and not _passes_on_a_unique_name(program, applied)
-
-
-def _passes_on_a_unique_name(program, applied):
-    """Pulumi creates before it deletes, so in one run no resource can take a name that another gives up."""
-    held = {claim: name for name in applied for claim in _claims(applied, name) if claim[0] == "unique"}
-    for name, declared in program.items():
-        for claim in _claims(program, name):
-            holder = held.get(claim, name)
-            is_renamed = (
-                holder not in program and name not in applied and applied[holder].inputs == declared.inputs
-            )
-            if holder not in (name, *declared.aliases) and not is_renamed:
-                return True
-    return False
-
-
-def _claims(program, name):
-    """What a resource declares. No two may declare the same."""
-    kind, inputs = program[name].kind, program[name].inputs
-
-    def meaning(value):
-        if isinstance(value, Ref):
-            return program[value.name].inputs.get("existing_id", value.name)
-        return ROLE_IDS.get(value, value).lower()
-
-    def named(*fields):
-        return tuple(meaning(inputs[field]) for field in fields if field in inputs)
-
-    if kind == "Group":
-        yield "group", meaning(Ref(name))
-        yield from (("member", meaning(Ref(name)), meaning(member)) for member in inputs.get("members", []))
-    elif kind == "GroupMember":
-        yield "member", *named("group_object_id", "member_object_id")
-    elif kind == "IdentityAttachment":
-        attached = [*inputs["identity_ids"], *["system"] * ("system_assigned" in inputs)]
-        yield from (("attached", inputs["resource_id"], meaning(identity)) for identity in attached)
-    elif "subject" in inputs:
-        holder = named("application_id", "user_assigned_identity_id")
-        yield "unique", holder, *named("display_name", "name")
-        yield "unique", holder, inputs["subject"]
-    elif kind in ("User", "ServicePrincipal") or (kind == "UserAssignedIdentity" and "name" in inputs):
-        yield "unique", kind, *named("user_principal_name", "client_id", "name")
-    elif fields := sorted(NAMED_BY & inputs.keys()):
-        yield kind, *named(*fields)
+    presets = CASES[declared.kind].presets
+    return next((each for each in presets if all(declared.inputs.get(k) == v for k, v in each.items())), {})

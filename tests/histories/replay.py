@@ -14,7 +14,8 @@ from entra_sim.server import serve
 from tests.engine.programs import in_a_chain
 from tests.engine.stack import EngineStack, EngineWorld
 from tests.histories.checkers import Violation
-from tests.histories.history import History, Violated
+from tests.histories.history import History
+from tests.histories.runner import Violated
 from tests.support.direct import DirectWorld
 from tests.support.stack import Stack
 
@@ -62,7 +63,7 @@ class _Recorded(History):
         super().__init__(world, _Ordered(stack, is_chained=_is_chained(number)), number)
         self.commands = []
 
-    def striker(self):
+    def random_request(self):
         """Only writes count, since the number of reads depends on time."""
         countdown = iter(range(self.random.randint(0, 2), -(10**9), -1))
         return lambda request: request.method != "GET" and next(countdown) <= 0
@@ -122,7 +123,7 @@ def _comparable(modelled, real, *, is_chained):
     has_raced = is_in_doubt = False
     for model, engine in zip(modelled, real, strict=False):
         if has_raced and (model.name, model.program, model.ok) != (engine.name, engine.program, engine.ok):
-            return  # the random choices have parted
+            return  # the two runs have drawn different steps
         if model.was_interrupted or engine.was_interrupted or not (model.ok or is_chained):
             has_raced = is_in_doubt = True
         elif not is_in_doubt:

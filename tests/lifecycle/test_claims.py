@@ -4,19 +4,22 @@ import pytest
 
 from entra_sim import seed
 from entra_sim.arm import fixed
-from tests.support import portal
+from tests.cases import CASES
+from tests.support import by_hand, truth
+from tests.support.constants import NOBODY
 from tests.support.program import Ref, declare, renamed
-from tests.support.specimens import SPECIMENS
+from tests.support.resource import untrue
 from tests.support.stack import Stack
-from tests.support.truth import census, untrue
+from tests.support.traffic import bad_request
+from tests.support.truth import census
 
 GROUP = declare("Group", display_name="Operators")
 MEMBER = declare("GroupMember", group_object_id=Ref("group"), member_object_id=seed.BOB_ID)
 
 
-@pytest.mark.parametrize("kind", SPECIMENS)
+@pytest.mark.parametrize("kind", CASES)
 def test_a_forced_replacement_leaves_one_of_everything(new_world, kind):
-    world, program = new_world("instant"), SPECIMENS[kind].program
+    world, program = new_world("instant"), CASES[kind].program
     stack = Stack(world)
     stack.up(program)
     size = len(census(world.tenant))
@@ -47,7 +50,7 @@ def test_a_member_that_moves_out_of_the_list_is_never_removed(world, stack):
     [
         {"group": GROUP, "one": MEMBER, "two": MEMBER},
         {"one": GROUP.edited(members=[seed.BOB_ID]), "two": MEMBER.edited(group_object_id=Ref("one"))},
-        dict.fromkeys(("one", "two"), SPECIMENS["DirectoryRoleManagementPolicy"].program["it"]),
+        dict.fromkeys(("one", "two"), CASES["DirectoryRoleManagementPolicy"].program["it"]),
     ],
     ids=["two grants", "a list and a grant", "two policies"],
 )
@@ -78,7 +81,7 @@ def deletes(world):
 
 
 def test_a_member_whose_guest_is_declared_late_moves_out_of_the_list_without_a_gap(world, stack):
-    guest = SPECIMENS["Invitation"].program["it"]
+    guest = CASES["Invitation"].program["it"]
     stack.up({"guest": guest, "group": listing(Ref("guest"))})
     member = MEMBER.edited(member_object_id=Ref("renamed"))
 
@@ -93,25 +96,25 @@ def test_a_member_who_leaves_one_list_is_removed_although_another_group_gains_th
 
     stack.up({"group": listing(), "other": other, "member": MEMBER.edited(group_object_id=Ref("other"))})
 
-    assert portal.members(world, stack["group"]["id"]) == set()
+    assert truth.members(world.tenant, stack["group"]["id"]) == set()
 
 
 def test_a_member_who_left_the_list_for_a_resource_that_was_never_created_is_removed(world, stack):
     stack.up({"group": listing(seed.BOB_ID)})
     stack.up({"group": listing(), "member": MEMBER}, target={"group"})
-    assert portal.members(world, stack["group"]["id"]) == {seed.BOB_ID}
+    assert truth.members(world.tenant, stack["group"]["id"]) == {seed.BOB_ID}
 
     stack.up({"group": listing()})
 
-    assert portal.members(world, stack["group"]["id"]) == set()
+    assert truth.members(world.tenant, stack["group"]["id"]) == set()
     assert stack.is_quiet({"group": listing()})
 
 
-@pytest.mark.parametrize("kind", SPECIMENS)
+@pytest.mark.parametrize("kind", CASES)
 def test_a_rename_in_two_targeted_runs_keeps_what_is_declared(new_world, kind):
     world = new_world("instant")
-    stack, program = Stack(world), renamed(SPECIMENS[kind].program, "it", "new", alias=False)
-    stack.up(SPECIMENS[kind].program)
+    stack, program = Stack(world), renamed(CASES[kind].program, "it", "new", alias=False)
+    stack.up(CASES[kind].program)
     size = len(census(world.tenant))
 
     for target in ({"new"}, {"it"}, None):
@@ -139,12 +142,11 @@ def test_an_unrelated_failure_does_not_hold_up_a_revocation(world, stack, failin
     approver = MEMBER.edited(group_object_id=seed.APPROVERS_ID)
     before = census(world.tenant)
     stack.up({"admin": admin, "approver": approver})
-    world.on_request = lambda request: None if request.method in ("GET", "DELETE") else portal.refusal()
+    world.on_request = lambda request: None if request.method in ("GET", "DELETE") else bad_request()
     programs = {
         "GroupMember": {"it": approver.edited(member_object_id=seed.CAROL_ID)},
         "Group": {"group": GROUP, "member": MEMBER, "role": admin.edited(principal_object_id=Ref("group"))},
-        "Invitation": SPECIMENS["Invitation"].program
-        | {"member": approver.edited(member_object_id=Ref("it"))},
+        "Invitation": CASES["Invitation"].program | {"member": approver.edited(member_object_id=Ref("it"))},
     }
 
     assert len(stack.up(programs[failing], continue_on_error=True, check=False).errors) == 1
@@ -167,11 +169,11 @@ def test_a_member_who_left_the_list_is_removed_if_their_resource_is_edited_befor
     stack.up({"group": group})
     emptied = {"group": group.edited(members=[])}
     stack.up(emptied | {"member": member}, target=["group"])
-    guest = SPECIMENS["Invitation"].program["it"]
+    guest = CASES["Invitation"].program["it"]
 
     stack.up(emptied | {"guest": guest, "member": member.edited(member_object_id=Ref("guest"))})
 
-    assert portal.members(world, stack["group"]["id"]) == {stack["guest"]["id"]}
+    assert truth.members(world.tenant, stack["group"]["id"]) == {stack["guest"]["id"]}
 
 
 @pytest.mark.parametrize(
@@ -184,7 +186,7 @@ def test_a_member_who_left_the_list_is_removed_if_their_resource_is_edited_befor
 def test_a_tag_that_is_dropped_in_a_rename_without_an_alias_is_removed(
     world, stack, kind, named, first, second
 ):
-    program = SPECIMENS[kind].program
+    program = CASES[kind].program
     stack.up(program | {"it": program["it"].edited(tags=first, **named)})
     object_id = stack["it"]["id"]
 
@@ -195,10 +197,8 @@ def test_a_tag_that_is_dropped_in_a_rename_without_an_alias_is_removed(
 
 
 def test_a_named_identity_with_a_federated_credential_is_renamed_without_an_alias(world, stack):
-    identity = SPECIMENS["UserAssignedIdentity"].program["it"].edited(name="deploy")
-    trust = (
-        SPECIMENS["FederatedIdentityCredential"].program["it"].edited(user_assigned_identity_id=Ref("old"))
-    )
+    identity = CASES["UserAssignedIdentity"].program["it"].edited(name="deploy")
+    trust = CASES["FederatedIdentityCredential"].program["it"].edited(user_assigned_identity_id=Ref("old"))
     program = {"old": identity, "trust": trust}
     stack.up(program)
     before = census(world.tenant)
@@ -231,7 +231,7 @@ def test_a_check_of_an_identity_is_not_taken_for_the_identity(world, stack):
 
 
 def test_an_identity_that_stays_attached_between_two_states_is_named(world, stack):
-    other = portal.new_identity(world, "other")
+    other = by_hand.new_identity(world.tenant, "other")
 
     def program(name):
         return {
@@ -245,12 +245,12 @@ def test_an_identity_that_stays_attached_between_two_states_is_named(world, stac
 
     (notice,) = stack.up(program("second"), target=["identity"]).notices
 
-    assert portal.identities_of(world, fixed.SCALE_SET)[1] == {"other"}
+    assert truth.identities_of(world.tenant, fixed.SCALE_SET)[1] == {"other"}
     assert notice.startswith(f"Kept {other}, ")
     assert "in no state until" in notice
     stack.up(program("second"))
     stack.destroy()
-    assert portal.identities_of(world, fixed.SCALE_SET)[1] == set()
+    assert truth.identities_of(world.tenant, fixed.SCALE_SET)[1] == set()
 
 
 @pytest.mark.parametrize(
@@ -264,11 +264,11 @@ def test_an_identity_that_stays_attached_between_two_states_is_named(world, stac
 def test_a_grant_stays_while_a_resource_whose_replacement_failed_has_it_in_state(
     world, stack, kind, principal
 ):
-    program = SPECIMENS[kind].program
+    program = CASES[kind].program
     stack.up(program)
     # A rename that did not get as far as its delete leaves the grant in the state of both names.
     stack.up(renamed(program, "it", "other", alias=False), target=["other"])
-    mistyped = program | {"it": program["it"].edited(**{principal: portal.NOBODY})}
+    mistyped = program | {"it": program["it"].edited(**{principal: NOBODY})}
 
     assert ("delete", "other") in stack.up(mistyped, continue_on_error=True, check=False).steps
 
@@ -279,7 +279,7 @@ def test_a_grant_stays_while_a_resource_whose_replacement_failed_has_it_in_state
 def test_a_member_who_moves_into_the_list_of_a_skipped_group_stays(world, stack):
     first = declare("Group", display_name="First")
     stack.up({"first": first, "group": GROUP, "member": MEMBER.edited(member_object_id=Ref("first"))})
-    moved = {"first": first.edited(members=[portal.NOBODY]), "group": GROUP.edited(members=[Ref("first")])}
+    moved = {"first": first.edited(members=[NOBODY]), "group": GROUP.edited(members=[Ref("first")])}
 
     error = stack.up(moved, continue_on_error=True, check=False).error
 

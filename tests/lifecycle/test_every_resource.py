@@ -1,20 +1,18 @@
-"""The shared lifecycle test. A new resource joins it by getting a specimen and a reader."""
+"""The shared lifecycle test. A new resource joins it by getting a case in `tests/cases/`."""
 
 import pytest
 
-from entra_provider.resources import RESOURCES
 from entra_sim import PROFILES
+from tests.cases import CASES
 from tests.support.direct import DirectWorld
-from tests.support.lifecycle import Journey
+from tests.support.lifecycle import LifecycleTest
 from tests.support.program import renamed
-from tests.support.specimens import SPECIMENS
+from tests.support.resource import Resource, untrue
 from tests.support.stack import Stack
-from tests.support.truth import READERS, Resource, census, changes, untrue
-
-LEFT_AS_DECLARED = ("DirectoryRoleManagementPolicy", "PimRoleManagementPolicy", "ApiManagementNetwork")
+from tests.support.truth import census, changes
 
 
-class Simulated:
+class SimulatedChecks:
     def __init__(self, world):
         self.world = world
         self.tenant = world.tenant
@@ -29,47 +27,46 @@ class Simulated:
 
     def expect_destroyed(self, resources):
         """Settings stay as they were declared, unless their group went. All else is as before the stack."""
-        left = [resource for resource in resources if resource.kind in LEFT_AS_DECLARED]
+        left = [each for each in resources if each.case.reader.is_setting and "group_id" not in each.inputs]
         assert changes(self.at_first, census(self.tenant)) == {
             key for r in left for key in r.facts(self.tenant)
         }
         assert [mistake for resource in left for mistake in resource.untrue(self.tenant)] == []
 
 
-def test_every_resource_has_a_specimen_and_a_reader():
-    assert SPECIMENS.keys() == RESOURCES.keys() == READERS.keys()
-
-
-@pytest.mark.parametrize("profile", PROFILES)
-@pytest.mark.parametrize("kind", SPECIMENS)
+@pytest.mark.parametrize(
+    "profile",
+    [name if name == "hostile" else pytest.param(name, marks=pytest.mark.slow) for name in PROFILES],
+)
+@pytest.mark.parametrize("kind", CASES)
 def test_lifecycle(kind, profile):
     with DirectWorld(profile) as world:
-        Journey(Simulated(world), Stack(world), SPECIMENS[kind]).go()
+        LifecycleTest(SimulatedChecks(world), Stack(world), CASES[kind]).run()
         assert len({mail.user_id for mail in world.sim.mails}) == len(world.sim.mails)
 
 
-@pytest.mark.parametrize("kind", SPECIMENS)
+@pytest.mark.parametrize("kind", CASES)
 def test_a_preview_asks_only_about_roles(new_world, kind):
-    world, specimen = new_world("instant"), SPECIMENS[kind]
+    world, case = new_world("instant"), CASES[kind]
     stack = Stack(world)
-    assert stack.preview(specimen.program).steps
+    assert stack.preview(case.program).steps
     assert [request.path for request in world.sim.requests if "/roleDefinitions" not in request.path] == []
-    stack.up(specimen.program)
+    stack.up(case.program)
     del world.sim.requests[:]
-    assert stack.preview(specimen.program).steps == []
+    assert stack.preview(case.program).steps == []
     assert world.sim.requests == []
-    assert stack.preview(specimen.edited).steps
+    assert stack.preview(case.edited).steps
     # Only Azure knows whether another name means the same role.
     assert [request.path for request in world.sim.requests if "/roleDefinitions" not in request.path] == []
 
 
-@pytest.mark.parametrize("kind", SPECIMENS)
+@pytest.mark.parametrize("kind", CASES)
 def test_the_reader_can_fail(new_world, kind):
     """It must tell the edited program from the one that was applied."""
-    world, specimen = new_world("instant"), SPECIMENS[kind]
+    world, case = new_world("instant"), CASES[kind]
     stack = Stack(world)
-    stack.up(specimen.program)
-    resource = Resource.of(stack, specimen.edited, "it")
+    stack.up(case.program)
+    resource = Resource.of(stack, case.edited, "it")
     if kind in ("ApplicationPassword", "ResourceCheck"):  # their edits change nothing that is read
         world.tenant.write(
             "DELETE", resource.inputs.get("resource_id") or f"/v1.0/applications/{stack['app']['id']}"
@@ -77,9 +74,9 @@ def test_the_reader_can_fail(new_world, kind):
     assert resource.untrue(world.tenant)
 
 
-@pytest.mark.parametrize("kind", SPECIMENS)
+@pytest.mark.parametrize("kind", CASES)
 def test_a_rename_without_an_alias_keeps_what_is_declared(new_world, kind):
-    world, program = new_world("laggy"), SPECIMENS[kind].program
+    world, program = new_world("laggy"), CASES[kind].program
     stack = Stack(world)
     stack.up(program)
     size = len(census(world.tenant))

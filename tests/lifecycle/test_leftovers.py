@@ -5,14 +5,14 @@ import pytest
 from entra_provider.converge.lifecycle import Lifecycle
 from entra_sim import seed
 from entra_sim.arm import fixed
-from tests.support import portal
+from tests.cases import CASES
+from tests.support import truth
 from tests.support.deployment import Deployment
-from tests.support.program import declare
-from tests.support.specimens import SPECIMENS
+from tests.support.program import declare, without_it
 from tests.support.stack import Result
 from tests.support.truth import census
 
-WRITING = [kind for kind in SPECIMENS if kind != "ResourceCheck"]
+WRITING = [kind for kind in CASES if kind != "ResourceCheck"]
 
 
 @pytest.fixture
@@ -31,10 +31,6 @@ def inspect(stack, operation, declared):
     return left
 
 
-def without_it(program):
-    return {name: declared for name, declared in program.items() if name != "it"}
-
-
 def once_changed(world):
     before = census(world.tenant)
     return lambda _request: census(world.tenant) != before
@@ -42,7 +38,7 @@ def once_changed(world):
 
 @pytest.mark.parametrize("kind", WRITING)
 def test_what_a_killed_create_made_is_named(world, stack, kind):
-    program = SPECIMENS[kind].program
+    program = CASES[kind].program
     stack.up(without_it(program))
     before = inspect(stack, "creating", program["it"]).found
     assert before == [] or all(text.endswith("as declared. It may have been so before") for text in before)
@@ -55,9 +51,9 @@ def test_what_a_killed_create_made_is_named(world, stack, kind):
     assert "`pulumi up`" in left.to_keep + left.to_undo
 
 
-@pytest.mark.parametrize("kind", [kind for kind in WRITING if "Policy" not in kind and "Network" not in kind])
+@pytest.mark.parametrize("kind", [kind for kind in WRITING if not CASES[kind].reader.is_setting])
 def test_what_a_killed_delete_removed_is_named(world, stack, kind):
-    program = SPECIMENS[kind].program
+    program = CASES[kind].program
     stack.up(program)
     assert inspect(stack, "deleting", program["it"]).found == []
 
@@ -73,7 +69,9 @@ def test_a_killed_update_is_undone_as_the_advice_says(world, stack):
     stack.up({"it": first})
     before, group = census(world.tenant), stack["it"]["id"]
     assert inspect(stack, "updating", edited).found == []
-    assert stack.up({"it": edited}, kill_when=lambda _: seed.BOB_ID in portal.members(world, group)).killed
+    assert stack.up(
+        {"it": edited}, kill_when=lambda _: seed.BOB_ID in truth.members(world.tenant, group)
+    ).killed
 
     left = inspect(stack, "updating", edited)
 

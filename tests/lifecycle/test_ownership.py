@@ -4,13 +4,16 @@ import pytest
 
 from entra_sim import seed
 from entra_sim.arm import fixed
+from tests.cases import CASES
+from tests.cases.values import GITHUB
 from tests.support.program import Ref, declare, renamed
-from tests.support.specimens import GITHUB, SPECIMENS
+from tests.support.resource import untrue
 from tests.support.stack import Stack
-from tests.support.truth import census, changes, untrue
+from tests.support.traffic import is_write
+from tests.support.truth import census, changes
 
 GROUP = {"it": declare("Group", display_name="Operators")}
-GUEST = {"it": SPECIMENS["Invitation"].program["it"]}
+GUEST = {"it": CASES["Invitation"].program["it"]}
 MARKED = ["Group", "Application", "ServicePrincipal", "User", "UserAssignedIdentity"]
 
 
@@ -19,10 +22,6 @@ def made_by_others(world, program):
     others.up(program)
     world.wait(600)
     return others
-
-
-def is_write(request):
-    return request.method != "GET"
 
 
 def test_an_existing_grant_is_adopted_and_then_revoked_with_a_warning(world, stack):
@@ -81,7 +80,7 @@ def test_only_an_identical_federated_credential_is_adopted(world, stack):
 
 @pytest.mark.parametrize("kind", MARKED)
 def test_an_object_that_a_killed_run_made_is_resumed(world, stack, kind):
-    program, before = SPECIMENS[kind].program, census(world.tenant)
+    program, before = CASES[kind].program, census(world.tenant)
     stack.up({name: declared for name, declared in program.items() if name != "it"})
     world.wait(60)
     size = len(census(world.tenant))
@@ -95,7 +94,7 @@ def test_an_object_that_a_killed_run_made_is_resumed(world, stack, kind):
 
 @pytest.mark.parametrize("kind", ["User", "UserAssignedIdentity"])
 def test_an_object_of_others_is_refused_until_it_is_named_and_then_left(world, stack, kind):
-    program = SPECIMENS[kind].program
+    program = CASES[kind].program
     theirs = made_by_others(world, program)["it"]["id"]
     before = census(world.tenant)
     assert f'existing_id="{theirs}"' in stack.up(program, check=False).error
@@ -115,8 +114,8 @@ def test_a_group_is_never_matched_by_its_display_name(world, stack):
 
 
 def test_a_group_with_our_marker_and_a_foreign_owner_is_refused(world, stack):
-    squatter = Stack(world)  # it has our name, and so our markers
-    squatter.up({"it": GROUP["it"].edited(owners=[seed.CAROL_ID])})
+    impostor = Stack(world)  # a stack with the same name derives the same markers
+    impostor.up({"it": GROUP["it"].edited(owners=[seed.CAROL_ID])})
     before = census(world.tenant)
     assert f"owner {seed.CAROL_ID}" in stack.up(GROUP, check=False).error
     assert census(world.tenant) == before
@@ -182,7 +181,7 @@ def test_destroy_switches_the_system_identity_off_only_if_the_stack_switched_it_
     attachment = declare(
         "IdentityAttachment", resource_id=host, identity_ids=[Ref("identity")], system_assigned=True
     )
-    stack.up({"identity": SPECIMENS["UserAssignedIdentity"].program["it"], "it": attachment})
+    stack.up({"identity": CASES["UserAssignedIdentity"].program["it"], "it": attachment})
     assert ("attached", host.lower(), "system") in census(world.tenant)
     stack.destroy()
     assert census(world.tenant) == before

@@ -1,19 +1,20 @@
-"""A removal happens, or says loudly that it did not. Whatever can be set can be cleared."""
+"""A removal happens, or says loudly that it did not."""
 
 import pytest
 
-from entra_provider.resources import kind_named
 from entra_sim import seed
 from entra_sim.arm import fixed
-from tests.resources.arguments import at
-from tests.resources.test_arguments import FIRST, SHEETS
-from tests.support import portal
-from tests.support.portal import ACTIVE, ELIGIBLE, NOBODY, PLANES
+from tests.cases import CASES
+from tests.cases.values import CONDITION
+from tests.support import by_hand, truth
+from tests.support.constants import ACTIVE, ELIGIBLE, NOBODY
+from tests.support.planes import PLANES, Groups
 from tests.support.program import Ref, declare, renamed
-from tests.support.specimens import CONDITION, SPECIMENS
+from tests.support.resource import Resource
 from tests.support.stack import Stack
-from tests.support.truth import Resource, census
-from tools.generate.schema import fields_of
+from tests.support.times import iso
+from tests.support.traffic import bad_request
+from tests.support.truth import census
 
 ALICE, BOB, CAROL = seed.ALICE_ID, seed.BOB_ID, seed.CAROL_ID
 
@@ -30,13 +31,13 @@ def group(**inputs):
 def test_a_deleted_member_is_named_at_once_and_holds_up_no_removal(world, stack):
     stack.up(group(members=[ALICE, BOB, CAROL]))
     world.wait(600)
-    portal.delete_user(world, CAROL)
+    by_hand.delete_user(world.tenant, CAROL)
 
     result = stack.up(group(members=[ALICE, CAROL]), refresh=True, check=False)
 
     assert f"the user 'Carol Chen' ({CAROL}) is in the recycle bin" in result.error
     assert result.seconds < 10
-    assert portal.members(world, stack["it"]["id"]) == {ALICE}
+    assert truth.members(world.tenant, stack["it"]["id"]) == {ALICE}
 
 
 def test_all_wrong_ids_are_named_by_one_run(stack):
@@ -50,7 +51,7 @@ def test_all_wrong_ids_are_named_by_one_run(stack):
 )
 def test_no_failure_of_a_group_keeps_an_owner_or_a_member_in_it(world, stack, mistake):
     stack.up(group(owners=[ALICE, BOB], members=[BOB]))
-    world.on_request = lambda request: portal.refusal() if request.method == "PATCH" else None
+    world.on_request = lambda request: bad_request() if request.method == "PATCH" else None
     edited = group(**{"owners": [ALICE], "members": []} | mistake)["it"].with_options(timeouts={"update": 30})
 
     assert not stack.up({"it": edited}, check=False).ok
@@ -61,11 +62,11 @@ def test_no_failure_of_a_group_keeps_an_owner_or_a_member_in_it(world, stack, mi
 @pytest.mark.parametrize("refresh", [False, True])
 @pytest.mark.parametrize("how", ["listed", "member", "eligible"])
 def test_access_that_a_restore_would_bring_back_is_warned_of(world, stack, how, refresh):
-    plane = portal.Groups(world)
+    plane = Groups(world)
     programs = {"listed": group(members=[BOB]), "member": {"other": plane.standing()}}
     stack.up(group() | programs.get(how, {"other": plane.schedule(ELIGIBLE, days=30)}))
     world.wait(600)
-    portal.delete_user(world, BOB)
+    by_hand.delete_user(world.tenant, BOB)
 
     warnings = stack.up(group(), refresh=refresh).warnings
 
@@ -81,7 +82,7 @@ def test_removing_an_eligibility_warns_of_its_activation(world, stack, make_plan
 
     (warning,) = stack.up({}).warnings
 
-    assert f"stays active until {portal.iso(plane.only(ACTIVE).end)}" in warning
+    assert f"stays active until {iso(plane.only(ACTIVE).end)}" in warning
 
 
 OWNER = {
@@ -115,7 +116,7 @@ def test_the_last_owner_of_a_group_that_stays_is_not_dropped_from_state(stack):
 
 
 def test_deleting_a_guest_names_the_access_that_others_gave(world, stack):
-    guest = {"guest": SPECIMENS["Invitation"].program["it"]}
+    guest = {"guest": CASES["Invitation"].program["it"]}
     stack.up(guest | group(members=[Ref("guest")]))
     theirs = declare("GroupMember", group_object_id=seed.APPROVERS_ID, member_object_id=stack["guest"]["id"])
     role = declare(
@@ -128,71 +129,6 @@ def test_deleting_a_guest_names_the_access_that_others_gave(world, stack):
     assert "membership of 'Approvers', the Entra role Global Reader." in warning
 
 
-NEEDS_A_VALUE = """
-    display_name user_display_name mail_nickname user_principal_name password subject issuer audience audiences
-    sign_in_audience visibility user_type principal_type isolation_scope usage_location mail feature_tags subnet_id
-    virtual_network_type condition_version dynamic_membership.rule types resource_group_name
-"""
-ONLY_IN_A_REQUEST = "justification ticket_number ticket_system ticket.number ticket.system"
-LEAVES_THE_UNLISTED = "members owners identity_ids"
-CANNOT_BE_EMPTY = f"{NEEDS_A_VALUE} {ONLY_IN_A_REQUEST} {LEAVES_THE_UNLISTED}".split()
-TIMES_AND_CHOICES = ("_date", "_date_time", "duration", "expire_after", "notification_level")
-
-
-def is_clearable(kind, argument):
-    fixed = {field.name for field in fields_of(kind_named(kind).Inputs) if field.traits}
-    name, value = argument.name, argument.values[FIRST]
-    if (
-        name in CANNOT_BE_EMPTY
-        or name.partition(".")[0] in fixed
-        or (kind, name) == ("ServicePrincipal", "tags")
-    ):
-        return False
-    is_text = name == "employee_hire_date" or not name.endswith(TIMES_AND_CHOICES)
-    return is_text and isinstance(value, str | list) and bool(value)
-
-
-CLEARABLE = [
-    pytest.param(sheet, each, id=f"{sheet}: {each.name}")
-    for sheet in SHEETS
-    for each in sheet.arguments
-    if is_clearable(sheet.kind, each)
-]
-
-
-def is_set(world, stack, sheet, argument):
-    live = at(sheet.read(world, stack["it"]), argument.place)
-    return live["isEnabled"] if argument.name.endswith("authentication_context") else bool(live)
-
-
-def with_value(declared, path, value):
-    def put(block, steps):
-        rest = {key: item for key, item in block.items() if key != steps[0]}
-        item = put(block[steps[0]], steps[1:]) if steps[1:] else value
-        return rest if item is None or item == {} else rest | {steps[0]: item}
-
-    inputs = put(declared.inputs, path.split("."))
-    if path.endswith("primary_approvers"):
-        inputs["activation_rules"]["require_approval"] = False
-    return declared.with_options(inputs=inputs)
-
-
-@pytest.mark.parametrize(("sheet", "argument"), CLEARABLE)
-def test_an_argument_goes_from_unset_to_empty(world, stack, sheet, argument):
-    program = sheet.program(FIRST)
-    stack.up(program)
-    unset = with_value(program["it"], argument.name, None).edited(condition_version=None)
-    stack.up(program | {"it": unset})
-    assert is_set(world, stack, sheet, argument)
-
-    empty = type(argument.values[FIRST])()
-    cleared = program | {"it": with_value(program["it"], argument.name, empty)}
-    stack.up(cleared)
-
-    assert not is_set(world, stack, sheet, argument)
-    assert stack.is_quiet(cleared)
-
-
 OWNER_ROLE = declare(
     "RoleAssignment", scope=fixed.RESOURCE_GROUP, role_definition_name="Owner", principal_id=BOB
 )
@@ -200,7 +136,7 @@ OWNER_ROLE = declare(
 
 @pytest.mark.parametrize("kind", ["RoleAssignment", "PimEligibleRoleAssignment", "PimActiveRoleAssignment"])
 def test_a_repair_keeps_a_condition_that_the_program_does_not_declare(world, stack, kind):
-    declared = SPECIMENS[kind].program["it"].edited(principal_id=BOB, condition=None, condition_version=None)
+    declared = CASES[kind].program["it"].edited(principal_id=BOB, condition=None, condition_version=None)
     Stack(world, "by hand").up({"it": declared.edited(condition=CONDITION)})
     stack.up({"it": declared})
     world.wait(600)
@@ -216,4 +152,4 @@ def test_a_repair_keeps_a_condition_that_the_program_does_not_declare(world, sta
 def test_a_rename_keeps_a_condition_that_the_program_does_not_declare(world, stack):
     stack.up({"it": OWNER_ROLE.edited(condition=CONDITION)})
     stack.up(renamed({"it": OWNER_ROLE}, "it", "other", alias=False))
-    assert portal.azure_roles_of(world, BOB)[0]["properties"]["condition"] == CONDITION
+    assert truth.azure_roles_of(world.tenant, BOB)[0]["properties"]["condition"] == CONDITION

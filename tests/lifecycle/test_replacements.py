@@ -4,11 +4,13 @@ import pytest
 
 from entra_sim import seed
 from entra_sim.arm import fixed
-from tests.support import portal
-from tests.support.portal import NOBODY
+from tests.cases import CASES
+from tests.cases.values import CONDITION, GITHUB, ROLE_A, ROLE_B
+from tests.support import by_hand, constants, truth
+from tests.support.constants import NOBODY
 from tests.support.program import Ref, declare
-from tests.support.specimens import CONDITION, GITHUB, ROLE_A, ROLE_B, SPECIMENS
-from tests.support.truth import census, untrue
+from tests.support.resource import untrue
+from tests.support.truth import census
 
 MANAGE_ROLES = "RoleManagement.ReadWrite.Directory"
 GROUP = declare("Group", display_name="Admins", members=[seed.ALICE_ID, seed.BOB_ID])
@@ -74,7 +76,7 @@ def test_a_refusal_never_asks_for_a_permission_that_the_token_has(world, stack):
 def test_a_replacement_with_a_wrong_id_can_be_taken_back(world, stack, more, edit):
     program = {"it": GROUP.edited(**more), "role": READER}
     stack.up(program)
-    portal.add_link(world, stack["it"]["id"], seed.CAROL_ID)
+    by_hand.add_link(world.tenant, stack["it"]["id"], seed.CAROL_ID)
     before = census(world.tenant)
     mistyped = program["it"].edited(members=[seed.BOB_ID, NOBODY], **edit)
 
@@ -86,7 +88,7 @@ def test_a_replacement_with_a_wrong_id_can_be_taken_back(world, stack, more, edi
 
 
 def test_a_forced_replacement_without_the_permission_revokes_nothing(world, stack):
-    program = SPECIMENS["User"].program | {"role": READER}
+    program = CASES["User"].program | {"role": READER}
     stack.up(program)
     before = census(world.tenant)
     world.sim.deny("User.ReadWrite.All")
@@ -154,7 +156,7 @@ def test_a_group_becomes_dynamic_and_static_again_in_place(world, stack):
         assert stack.up({"it": edited}).steps == [("update", "it")]
         assert world.tenant.get(f"/v1.0/groups/{group}")["groupTypes"] == edited.inputs["types"]
 
-    assert portal.members(world, group) == {seed.ALICE_ID, seed.BOB_ID}
+    assert truth.members(world.tenant, group) == {seed.ALICE_ID, seed.BOB_ID}
 
 
 @pytest.mark.parametrize(
@@ -198,7 +200,7 @@ def test_drift_that_azure_cannot_undo_deletes_nothing(world, stack):
         assert "changed outside Pulumi" in stack.up({"it": declared}, refresh=True, check=False).error
     stack.up({"it": declared.edited(provisioning_options=["Team"])})
 
-    assert [row["id"] for row in portal.named(world, "groups", "Admins")] == [group]
+    assert [row["id"] for row in truth.named(world.tenant, "groups", "Admins")] == [group]
 
 
 def test_a_role_assignment_gets_another_name_and_keeps_its_condition(world, stack):
@@ -208,88 +210,18 @@ def test_a_role_assignment_gets_another_name_and_keeps_its_condition(world, stac
 
     stack.up({"it": role.edited(name=ROLE_B)})
 
-    (live,) = portal.azure_roles_of(world, seed.BOB_ID)
+    (live,) = truth.azure_roles_of(world.tenant, seed.BOB_ID)
     assert (live["name"], live["properties"]["condition"]) == (ROLE_B, CONDITION)
 
 
 def test_an_outage_does_not_turn_a_respelled_role_into_a_replacement(world, stack):
-    role = READER.edited(principal_id=seed.BOB_ID, role_definition_name=portal.READER)
+    role = READER.edited(principal_id=seed.BOB_ID, role_definition_name=constants.READER)
     stack.up({"it": role})
     world.sim.inject("server_error", "GET", "roleDefinitions", times=2)
 
     assert stack.preview({"it": role.edited(role_definition_name="Reader")}).steps == [("update", "it")]
 
     assert world.fired("server_error") == 2
-
-
-RESTORED = {
-    "Group": {
-        "it": GROUP,
-        "member": declare("GroupMember", group_object_id=Ref("it"), member_object_id=seed.CAROL_ID),
-        "eligible": SPECIMENS["PrivilegedAccessGroupEligibilitySchedule"]
-        .program["it"]
-        .edited(group_id=Ref("it")),
-    },
-    "Application": {
-        "it": declare("Application", display_name="Admins"),
-        "secret": declare("ApplicationPassword", application_id=Ref("it")),
-        "trust": declare(
-            "ApplicationFederatedIdentityCredential",
-            application_id=Ref("it"),
-            display_name="main",
-            issuer=GITHUB,
-            subject="ours",
-        ),
-    },
-}
-
-
-@pytest.mark.parametrize("first_name", ["Admins", "Since renamed"])
-@pytest.mark.parametrize("kind", RESTORED)
-def test_an_object_that_is_restored_after_a_refresh_is_resumed(world, stack, kind, first_name):
-    program, empty = RESTORED[kind], census(world.tenant)
-    stack.up(program | {"it": program["it"].edited(display_name=first_name)})
-    stack.up(program)
-    world.wait(600)
-    before, object_id = census(world.tenant), stack["it"]["id"]
-    world.tenant.write("DELETE", f"/v1.0/{kind.lower()}s/{object_id}")
-    stack.refresh()
-    portal.restore(world, object_id)
-
-    stack.up(program)
-
-    assert census(world.tenant).keys() == before.keys()
-    assert untrue(world.tenant, stack, program) == []
-    stack.destroy()
-    assert census(world.tenant) == empty
-
-
-def test_a_replacement_that_is_restored_after_a_refresh_is_resumed(world, stack):
-    stack.up({"it": GROUP})
-    stack.up({"it": GROUP}, replace=["it"])
-    world.wait(600)
-    before, group = census(world.tenant), stack["it"]["id"]
-    world.tenant.write("DELETE", f"/v1.0/groups/{group}")
-    stack.refresh()
-    portal.restore(world, group)
-
-    stack.up({"it": GROUP})
-
-    assert (census(world.tenant).keys(), stack["it"]["id"]) == (before.keys(), group)
-
-
-@pytest.mark.parametrize("kind", RESTORED)
-def test_a_renamed_object_that_is_not_restored_is_made_again(world, stack, kind):
-    program = RESTORED[kind]
-    stack.up(program | {"it": program["it"].edited(display_name="Since renamed")})
-    stack.up(program)
-    world.wait(600)
-    world.tenant.write("DELETE", f"/v1.0/{kind.lower()}s/{stack['it']['id']}")
-
-    stack.up(program, refresh=True)
-
-    assert untrue(world.tenant, stack, program) == []
-    assert stack.is_quiet(program)
 
 
 @pytest.mark.parametrize(

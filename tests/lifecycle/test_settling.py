@@ -7,10 +7,11 @@ import pytest
 
 from entra_provider.converge.run import Certainty
 from entra_sim import PROFILES, seed
+from tests.cases import CASES
 from tests.support.program import Ref, declare
-from tests.support.specimens import SPECIMENS
+from tests.support.resource import Resource, untrue
 from tests.support.stack import Stack
-from tests.support.truth import Resource, census, untrue
+from tests.support.truth import census
 
 GROUP = declare("Group", display_name="A")
 MEMBER = declare("GroupMember", group_object_id=seed.APPROVERS_ID, member_object_id=seed.BOB_ID)
@@ -51,7 +52,7 @@ def test_a_change_back_to_a_value_of_long_ago_does_not_wait(stack):
 
 def test_no_write_is_built_on_a_read_from_before_our_last(world, stack):
     def tagged(tag):
-        program = SPECIMENS["ServicePrincipal"].program
+        program = CASES["ServicePrincipal"].program
         return program | {"it": program["it"].edited(tags=[tag])}
 
     settled(stack, tagged("first"))
@@ -79,7 +80,7 @@ def test_a_deletion_by_hand_within_the_window_shows_once_it_has_passed(world, st
 
 
 @pytest.mark.parametrize(
-    "declared", [GROUP, SPECIMENS["DirectoryRoleAssignment"].program["it"]], ids=["object", "grant"]
+    "declared", [GROUP, CASES["DirectoryRoleAssignment"].program["it"]], ids=["object", "grant"]
 )
 def test_a_destroy_does_not_take_a_stale_404_for_gone(world, stack, declared):
     before = census(world.tenant)
@@ -92,8 +93,8 @@ def test_a_destroy_does_not_take_a_stale_404_for_gone(world, stack, declared):
 
 
 @pytest.mark.parametrize("kind", ["Group", "Invitation"])
-def test_the_memory_of_what_was_destroyed_is_not_taken_for_the_thing(world, stack, kind):
-    program = {"it": GROUP} if kind == "Group" else SPECIMENS[kind].program
+def test_a_stale_read_of_what_was_destroyed_does_not_pass_for_a_create(world, stack, kind):
+    program = {"it": GROUP} if kind == "Group" else CASES[kind].program
     settled(stack, program)
     stack.destroy()
     fall_behind(world, 2.2)  # long enough to outlast the search, and not the check that follows
@@ -102,7 +103,7 @@ def test_the_memory_of_what_was_destroyed_is_not_taken_for_the_thing(world, stac
     assert untrue(world.tenant, stack, program) == []
 
 
-def test_what_a_hand_put_in_the_place_of_a_secret_is_not_shown(world, stack):
+def test_a_secret_that_was_changed_by_hand_is_not_shown(world, stack):
     program = {"it": GROUP.edited(description="ours").with_options(secrets=("description",))}
     settled(stack, program)
     Resource.of(stack, program, "it").tamper(world.tenant)

@@ -1,37 +1,25 @@
 """A run fails or is cancelled after a write, and the next run has another program."""
 
-import itertools
-
 import httpx
 import pytest
 
 from entra_provider.converge.operations.unfinished import PLACEHOLDER_ID
-from entra_provider.converge.run import GRACE_S
 from entra_sim import seed
 from entra_sim.arm import fixed
 from entra_sim.directory.roles import TEMPLATE_IDS
-from tests.support import portal
-from tests.support.direct import DirectWorld
-from tests.support.portal import NOBODY
-from tests.support.program import declare, renamed
-from tests.support.specimens import ROLE_A, SPECIMENS, app_role
-from tests.support.stack import Stack
-from tests.support.truth import census, untrue
+from tests.cases import CASES
+from tests.cases.values import ROLE_A, app_role
+from tests.support import by_hand, truth
+from tests.support.constants import NOBODY
+from tests.support.program import declare, without_it
+from tests.support.traffic import bad_request, is_write
+from tests.support.truth import census
 
 ALICE, BOB, CAROL = seed.ALICE_ID, seed.BOB_ID, seed.CAROL_ID
 
 
 def group(name="Admins", **inputs):
     return {"it": declare("Group", display_name=name, **inputs)}
-
-
-def is_write(request):
-    return request.method != "GET"
-
-
-def at_write(number):
-    writes = itertools.count(1)
-    return lambda request: is_write(request) and next(writes) == number
 
 
 @pytest.mark.parametrize("refresh", [False, True])
@@ -42,10 +30,10 @@ def test_a_member_that_a_failed_run_added_goes_with_the_revert(world, stack, ref
 
     error = stack.up(mistyped, check=False).error
     assert f"changed:   granted member {BOB}" in error
-    assert portal.members(world, stack["it"]["id"]) == {ALICE, BOB}
+    assert truth.members(world.tenant, stack["it"]["id"]) == {ALICE, BOB}
 
     assert stack.up(group(members=[ALICE]), refresh=refresh).seconds < 30
-    assert portal.members(world, stack["it"]["id"]) == {ALICE}
+    assert truth.members(world.tenant, stack["it"]["id"]) == {ALICE}
     assert stack.is_quiet(group(members=[ALICE]))
 
 
@@ -57,7 +45,7 @@ def test_a_member_that_a_failed_run_removed_is_back_after_the_revert(world, stac
     assert f"removed member {ALICE}" in error
 
     stack.up(group(members=[ALICE], owners=[BOB]))
-    assert portal.members(world, stack["it"]["id"]) == {ALICE}
+    assert truth.members(world.tenant, stack["it"]["id"]) == {ALICE}
 
 
 def test_a_member_who_was_there_before_a_failed_run_outlives_the_revert(world, stack):
@@ -67,18 +55,18 @@ def test_a_member_who_was_there_before_a_failed_run_outlives_the_revert(world, s
 
     stack.up(taken)
 
-    assert portal.members(world, seed.APPROVERS_ID) == {ALICE}
+    assert truth.members(world.tenant, seed.APPROVERS_ID) == {ALICE}
 
 
 @pytest.mark.parametrize("name", ["Admnis", "Admins"])
 def test_a_failed_create_is_finished_for_the_corrected_program(world, stack, name):
     before = census(world.tenant)
     assert not stack.up(group("Admnis", members=[ALICE, BOB, NOBODY]), check=False).ok
-    (made,) = portal.named(world, "groups", "Admnis")
+    (made,) = truth.named(world.tenant, "groups", "Admnis")
 
     stack.up(group(name, members=[ALICE, CAROL]))
-    assert [row["id"] for row in portal.named(world, "groups", name)] == [made["id"]]
-    assert portal.members(world, made["id"]) == {ALICE, CAROL}
+    assert [row["id"] for row in truth.named(world.tenant, "groups", name)] == [made["id"]]
+    assert truth.members(world.tenant, made["id"]) == {ALICE, CAROL}
 
     stack.destroy()
     assert census(world.tenant) == before
@@ -110,7 +98,7 @@ def is_role_enabled(world, stack):
 
 
 def test_no_app_role_is_disabled_for_a_change_that_graph_refuses(world, stack):
-    portal.new_application(world, identifierUris=["api://taken"])
+    by_hand.new_application(world.tenant, identifierUris=["api://taken"])
     stack.up(application("Read"))
 
     assert "same value" in stack.up(application("View", identifier_uris=["api://taken"]), check=False).error
@@ -131,84 +119,6 @@ def test_an_app_role_that_a_cancelled_run_disabled_is_enabled_again(world, stack
     assert stack.is_quiet(application(value))
 
 
-def cancelled_at_each_write(kind, start, attempt, *, loses_reply):
-    """Yields a stack for each write of `attempt`, cancelled there while nothing more gets through."""
-    for number in itertools.count(1):
-        with DirectWorld("laggy", number) as world:
-            stack = Stack(world)
-            stack.up(start)
-            world.wait(600)
-            before, is_due = census(world.tenant), at_write(number)
-
-            def cancel_when(request, world=world, is_due=is_due):
-                if is_due(request):
-                    world.sim.set_fault("server_error")
-                    return True
-                return False
-
-            if loses_reply:
-                world.sim.set_fault("lost_reply")
-            result = stack.up(attempt, cancel_when=cancel_when, check=False)
-            for fault in ("server_error", "lost_reply"):
-                world.sim.set_fault(fault, 0)
-            if result.cancelled_at is None:
-                assert number > 1 or kind == "ResourceCheck"
-                return
-            assert result.seconds - result.cancelled_at <= GRACE_S + 0.1
-            if "pulumi up --refresh" not in result.error:
-                yield world, stack, before
-            if loses_reply:
-                return
-
-
-def others(program):
-    return {name: declared for name, declared in program.items() if name != "it"}
-
-
-def is_left_by_design(key):
-    return key[0] in ("policy", "network")
-
-
-@pytest.mark.parametrize("loses_reply", [False, True], ids=["answered", "unanswered"])
-@pytest.mark.parametrize("kind", SPECIMENS)
-def test_a_cancelled_create_is_undone_by_removing_the_resource(kind, loses_reply):
-    program = SPECIMENS[kind].program
-    for world, stack, before in cancelled_at_each_write(
-        kind, others(program), program, loses_reply=loses_reply
-    ):
-        stack.up(others(program))
-        assert [
-            key for key in census(world.tenant).keys() ^ before.keys() if not is_left_by_design(key)
-        ] == []
-
-
-@pytest.mark.parametrize("loses_reply", [False, True], ids=["answered", "unanswered"])
-@pytest.mark.parametrize("kind", SPECIMENS)
-def test_a_cancelled_create_is_finished_for_an_edited_program(kind, loses_reply):
-    program, edited = SPECIMENS[kind].program, SPECIMENS[kind].edited
-    for world, stack, before in cancelled_at_each_write(
-        kind, others(program), program, loses_reply=loses_reply
-    ):
-        stack.up(edited)
-        assert untrue(world.tenant, stack, edited) == []
-        assert stack.is_quiet(edited)
-        assert len({mail.user_id for mail in world.sim.mails}) == len(world.sim.mails)
-        stack.up(others(program))
-        assert [
-            key for key in census(world.tenant).keys() - before.keys() if not is_left_by_design(key)
-        ] == []
-
-
-@pytest.mark.parametrize("loses_reply", [False, True], ids=["answered", "unanswered"])
-@pytest.mark.parametrize("kind", SPECIMENS)
-def test_a_cancelled_edit_is_undone_by_the_revert(kind, loses_reply):
-    program, edited = SPECIMENS[kind].program, SPECIMENS[kind].edited
-    for world, stack, _ in cancelled_at_each_write(kind, program, edited, loses_reply=loses_reply):
-        stack.up(program)
-        assert untrue(world.tenant, stack, program) == []
-        assert stack.is_quiet(program)
-
-
 def test_a_cancelled_destroy_keeps_nothing_in_state_that_it_has_removed(world, stack):
     program = {"it": declare("GroupMember", group_object_id=seed.APPROVERS_ID, member_object_id=BOB)}
     stack.up(program)
@@ -217,13 +127,13 @@ def test_a_cancelled_destroy_keeps_nothing_in_state_that_it_has_removed(world, s
     assert "Cancelled before a read" in stack.destroy(cancel_when=is_write).warnings[0]
 
     stack.up(program)
-    assert BOB in portal.members(world, seed.APPROVERS_ID)
+    assert BOB in truth.members(world.tenant, seed.APPROVERS_ID)
 
 
 def test_a_delete_that_fails_half_way_says_what_state_still_lists(world, stack):
     stack.up(group("Approvers", existing_id=seed.APPROVERS_ID, members=[BOB, CAROL]))
     world.on_request = lambda request: (
-        portal.refusal() if request.method == "DELETE" and CAROL in str(request.url) else None
+        bad_request() if request.method == "DELETE" and CAROL in str(request.url) else None
     )
 
     error = stack.destroy(check=False).error
@@ -238,31 +148,13 @@ def test_an_identity_that_a_failed_run_attached_is_detached_by_the_revert(world,
             "it": declare("IdentityAttachment", resource_id=fixed.SCALE_SET, identity_ids=list(identities))
         }
 
-    first, second = portal.new_identity(world, "first"), portal.new_identity(world, "second")
+    first, second = by_hand.new_identity(world.tenant, "first"), by_hand.new_identity(world.tenant, "second")
     stack.up(attachment(first))
     assert not stack.up(attachment(first, second), cancel_when=is_write, check=False).steps
 
     stack.up(attachment(first))
 
-    assert portal.identities_of(world, fixed.SCALE_SET)[1] == {"first"}
-
-
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("kind", SPECIMENS)
-def test_up_at_once_after_a_cancelled_destroy_takes_no_memory_for_the_thing(kind, seed):
-    program = SPECIMENS[kind].program
-    with DirectWorld("realistic", seed) as world:
-        stack = Stack(world)
-        stack.up(program)
-        world.wait(600)
-        cancelled = stack.destroy(cancel_when=lambda request: request.method != "GET", check=False)
-        # A host goes on detaching after the cancel, and the error says what to do.
-        is_half_deleted = "and run `pulumi up --refresh`" in cancelled.error
-        assert is_half_deleted == (kind == "IdentityAttachment")
-
-        stack.up(program, refresh=is_half_deleted)
-
-        assert untrue(world.tenant, stack, program) == []
+    assert truth.identities_of(world.tenant, fixed.SCALE_SET)[1] == {"first"}
 
 
 @pytest.mark.parametrize("profile", ["instant", "laggy", "hostile"])
@@ -304,31 +196,31 @@ def test_a_refresh_does_not_wait_for_a_grant_that_a_cancelled_run_may_have_made(
 @pytest.mark.parametrize("profile", ["realistic"])
 @pytest.mark.parametrize("kind", ["Group", "Application", "User", "GroupMember", "DirectoryRoleAssignment"])
 def test_a_server_error_and_then_not_found_do_not_prove_a_removal(world, stack, kind, is_cancelled):
-    program = SPECIMENS[kind].program
-    stack.up(others(program))
+    program = CASES[kind].program
+    stack.up(without_it(program))
     before = census(world.tenant).keys()
     stack.up(program, cancel_when=lambda _request: census(world.tenant).keys() != before, check=False)
     answers, denied_until = [], world.now + 20
 
-    def as_a_replica_that_never_had_it(request):
+    def as_a_replica_that_lacks_it(request):
         if world.now >= denied_until or not (answers or request.method == "DELETE"):
             return None
         answers.append(404 if answers else 500)
         return httpx.Response(answers[-1], json={"error": {"code": "Error", "message": "No."}})
 
-    world.on_request = as_a_replica_that_never_had_it
-    stack.up(others(program), cancel_when=lambda _request: is_cancelled and 404 in answers, check=False)
+    world.on_request = as_a_replica_that_lacks_it
+    stack.up(without_it(program), cancel_when=lambda _request: is_cancelled and 404 in answers, check=False)
     assert answers[:2] == [500, 404]
 
     world.wait(20)
-    stack.up(others(program))
+    stack.up(without_it(program))
     assert census(world.tenant).keys() == before
 
 
 @pytest.mark.parametrize("profile", ["realistic"])
 def test_a_network_move_that_a_cancelled_run_began_has_ended_when_the_revert_is_green(world, stack):
     before = census(world.tenant)
-    stack.up(SPECIMENS["ApiManagementNetwork"].program, cancel_when=is_write, check=False)
+    stack.up(CASES["ApiManagementNetwork"].program, cancel_when=is_write, check=False)
     assert census(world.tenant) == before
 
     (warning,) = stack.up({}).warnings
@@ -352,36 +244,17 @@ def test_a_tag_from_a_create_that_was_never_answered_goes_with_the_edit(world, s
     }
 
 
-@pytest.mark.parametrize("target", [None, ["other"]], ids=["whole", "targeted"])
-@pytest.mark.parametrize("kind", [kind for kind in SPECIMENS if "Federated" not in kind])
-def test_an_edit_that_came_with_a_half_done_rename_goes_with_the_revert(world, stack, kind, target):
-    """Without an alias both names are in state, and the old one shows no difference.
-
-    A federated credential refuses such a rename, since the one that it finds trusts another subject.
-    """
-    program = SPECIMENS[kind].program
-    stack.up(program)
-    stack.up(renamed(SPECIMENS[kind].edited, "it", "other", alias=False), target=[*others(program), "other"])
-    assert stack.entry("it")
-
-    stack.up(program, target=target)
-    stack.up(program)
-
-    assert untrue(world.tenant, stack, program) == []
-    assert stack.is_quiet(program)
-
-
 @pytest.mark.parametrize("profile", ["realistic"])
 def test_a_refresh_does_not_trust_a_host_that_is_still_detaching(world, stack):
-    identity = portal.new_identity(world, "first")
+    identity = by_hand.new_identity(world.tenant, "first")
     program = {"it": declare("IdentityAttachment", resource_id=fixed.API_MANAGEMENT, identity_ids=[identity])}
     stack.up(program)
     assert "pulumi up --refresh" in stack.destroy(cancel_when=is_write, check=False).error
     world.wait(world.certainty.settle_s)
-    assert portal.identities_of(world, fixed.API_MANAGEMENT)[1] == {"first"}
+    assert truth.identities_of(world.tenant, fixed.API_MANAGEMENT)[1] == {"first"}
 
     stack.up(program, refresh=True)
 
     world.wait(3600)
-    assert portal.identities_of(world, fixed.API_MANAGEMENT)[1] == {"first"}
+    assert truth.identities_of(world.tenant, fixed.API_MANAGEMENT)[1] == {"first"}
     assert stack.is_quiet(program)

@@ -5,9 +5,11 @@ import pytest
 from entra_provider.azure.errors import Problem
 from entra_sim import seed
 from entra_sim.arm import fixed
-from tests.support import portal
-from tests.support.portal import DAY, ELIGIBLE, NOBODY, PLANES
+from tests.support import by_hand
+from tests.support.constants import ELIGIBLE, NOBODY
+from tests.support.planes import PLANES
 from tests.support.program import Ref, declare
+from tests.support.times import DAY, iso
 
 MISTYPED = declare("DirectoryRoleAssignment", role_id="Globl Reader", principal_object_id=seed.BOB_ID)
 
@@ -50,7 +52,7 @@ def test_a_past_end_stops_the_preview_only_of_a_new_schedule_or_a_new_end(world,
 
 
 def test_a_secret_with_a_past_end_stops_at_preview(world, stack):
-    secret = declare("ApplicationPassword", application_id=NOBODY, end_date=portal.iso(world.now - 60))
+    secret = declare("ApplicationPassword", application_id=NOBODY, end_date=iso(world.now - 60))
     assert "has passed" in stack.preview({"it": secret}, check=False).error
 
 
@@ -87,7 +89,7 @@ def test_a_refresh_warns_of_a_deleted_approver(world, stack, make_plane):
         {"it": make_plane(world).policy(activation_rules={"require_approval": True, "approval_stage": stage})}
     )
     assert stack.refresh().warnings == []
-    portal.delete_user(world, seed.CAROL_ID)
+    by_hand.delete_user(world.tenant, seed.CAROL_ID)
 
     (warning,) = stack.refresh().warnings
 

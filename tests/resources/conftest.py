@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.portal import ACTIVE, ELIGIBLE, PLANES
+from tests.support.constants import ACTIVE, ELIGIBLE
+from tests.support.planes import PLANES
 
 
 @pytest.fixture(params=PLANES)

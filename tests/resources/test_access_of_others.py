@@ -4,9 +4,11 @@ import pytest
 
 from entra_sim import seed
 from entra_sim.arm import fixed
-from tests.support import portal
-from tests.support.portal import ACTIVE, DAY, ELIGIBLE, AzureRoles, EntraRoles, Groups
+from tests.support import by_hand, truth
+from tests.support.constants import ACTIVE, ELIGIBLE
+from tests.support.planes import AzureRoles, EntraRoles, Groups
 from tests.support.program import declare
+from tests.support.times import DAY
 
 either_form = pytest.mark.parametrize("form", ["standing", "scheduled"])
 
@@ -80,19 +82,19 @@ def test_a_grant_at_another_scope_is_not_ours(world, stack, other, form):
     assert not result.notices
 
     stack.destroy()
-    assert (ours.held(level), theirs.only(level)) == ([], before)
+    assert (ours.existing(level), theirs.only(level)) == ([], before)
 
 
 @pytest.mark.parametrize("on", [EntraRoles, AzureRoles])
 def test_a_role_held_through_a_group_is_not_the_members_own(world, stack, on, level):
-    group = portal.new_group(world, isAssignableToRole=True)
-    portal.add_link(world, group, seed.BOB_ID)
+    group = by_hand.new_group(world.tenant, isAssignableToRole=True)
+    by_hand.add_link(world.tenant, group, seed.BOB_ID)
     theirs, ours = on(world, principal=group), on(world)
     theirs.ask(level, "adminAssign")
     before = theirs.only(level)
 
     assert not stack.up({"it": ours.schedule(level, days=30)}).notices
-    assert "Direct" in [held.raw["memberType"] for held in ours.held(level)]
+    assert "Direct" in [held.raw["memberType"] for held in ours.existing(level)]
 
     stack.destroy()
     assert theirs.only(level) == before
@@ -103,19 +105,19 @@ def test_a_members_list_evicts_nobody_whom_it_did_not_put_there(world, stack):
     stack.up({"group": group})
     group_id = stack["group"]["id"]
     activate(Groups(world, group_id))
-    portal.add_link(world, group_id, seed.PORTAL_ID)
+    by_hand.add_link(world.tenant, group_id, seed.PORTAL_ID)
     assert stack.is_quiet({"group": group})
     world.tenant.write("DELETE", f"/v1.0/groups/{group_id}/members/{seed.CAROL_ID}/$ref")
     activate(Groups(world, group_id, principal=seed.CAROL_ID))
 
     stack.up({"group": group.edited(members=[])})
 
-    assert portal.members(world, group_id) == {seed.BOB_ID, seed.CAROL_ID, seed.PORTAL_ID}
+    assert truth.members(world.tenant, group_id) == {seed.BOB_ID, seed.CAROL_ID, seed.PORTAL_ID}
 
 
 def test_members_work_in_a_tenant_without_pim(world, stack):
     world.sim.licensed = False
     stack.up(active(Groups(world, seed.APPROVERS_ID), "standing"))
-    assert seed.BOB_ID in portal.members(world, seed.APPROVERS_ID)
+    assert seed.BOB_ID in truth.members(world.tenant, seed.APPROVERS_ID)
     stack.destroy()
-    assert portal.members(world, seed.APPROVERS_ID) == {seed.ALICE_ID}
+    assert truth.members(world.tenant, seed.APPROVERS_ID) == {seed.ALICE_ID}

@@ -1,14 +1,14 @@
 """Edits of an application that must not disturb what the program does not declare."""
 
-from tests.support import portal
+from tests.cases.values import ROLE_A, ROLE_B, SCOPE_A
+from tests.support import by_hand
 from tests.support.program import Ref, declare
-from tests.support.specimens import ROLE_A, ROLE_B, SCOPE_A
 
 TEXTS = {"display_name": "Read", "description": "Reads", "allowed_member_types": ["User"]}
 
 
 def taken_over(world, stack, live, **inputs):
-    app = portal.new_application(world, "Billing", **live)["id"]
+    app = by_hand.new_application(world.tenant, "Billing", **live)["id"]
     stack.up({"it": declare("Application", display_name="Billing", existing_id=app, **inputs)})
     return world.tenant.get(f"/v1.0/applications/{app}")
 

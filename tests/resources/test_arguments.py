@@ -7,14 +7,12 @@ import pytest
 
 from entra_provider.resources import RESOURCES, kind_named
 from entra_provider.values.model import AT_CREATE, FIXED
-from tests.resources import application_sheets, arm_sheets, directory_sheets, pim_sheets
-from tests.resources.arguments import at, holds
+from tests.cases import CASES, VARIANTS
+from tests.cases.case import FIRST, LAST
 from tests.support.program import resolved
 from tests.support.stack import Stack
+from tests.support.truth.compare import matches
 from tools.generate.schema import fields_of
-
-SHEETS = [*directory_sheets.SHEETS, *application_sheets.SHEETS, *pim_sheets.SHEETS, *arm_sheets.SHEETS]
-FIRST, LAST = 0, -1
 
 # These say how to behave, and name no property. Each has its tests in the given file.
 BEHAVIOURS = {
@@ -32,90 +30,73 @@ BEHAVIOURS = {
 ONE_VALUE = {"condition_version", "principal_type", "resource_group_name"}
 
 
-def wrong(world, stack, sheet, step, arguments):
-    live = sheet.read(world, stack["it"])
-    shown = ((each, resolved(each.shown[step], stack.value_of)) for each in arguments)
-    return {
-        each.name: (at(live, each.place), value)
-        for each, value in shown
-        if not holds(at(live, each.place), value)
+def wrong(stack, variant, step, arguments):
+    """The true and the wanted value of each argument in which the two differ."""
+    raw = variant.raw(stack)
+    pairs = {
+        each.name: (each.true_value(raw), resolved(each.shown[step], stack.value_of)) for each in arguments
     }
+    return {name: pair for name, pair in pairs.items() if not matches(*pair)}
 
 
-@pytest.mark.parametrize("sheet", SHEETS, ids=str)
-def test_each_argument_reaches_the_tenant_at_create_and_by_update(new_world, sheet):
+@pytest.mark.parametrize("variant", VARIANTS, ids=str)
+def test_each_argument_reaches_the_tenant_at_create_and_by_update(new_world, variant):
     world = new_world("laggy")
     stack = Stack(world)
 
-    stack.up(sheet.program(FIRST))
-    assert not wrong(world, stack, sheet, FIRST, sheet.arguments)
-    assert stack.is_quiet(sheet.program(FIRST))
+    stack.up(variant.program(FIRST))
+    assert not wrong(stack, variant, FIRST, variant.arguments)
+    assert stack.is_quiet(variant.program(FIRST))
 
-    steps = stack.up(sheet.program(LAST)).steps
-    assert not wrong(world, stack, sheet, LAST, sheet.arguments)
-    assert steps == [("update", "it")] * any(len(each.values) > 1 for each in sheet.arguments)
-    assert stack.is_quiet(sheet.program(LAST))
+    steps = stack.up(variant.program(LAST)).steps
+    assert not wrong(stack, variant, LAST, variant.arguments)
+    assert steps == [("update", "it")] * variant.can_change
+    assert stack.is_quiet(variant.program(LAST))
 
 
-@pytest.mark.parametrize(
-    "sheet", [s for s in SHEETS if any(len(each.values) > 1 for each in s.arguments)], ids=str
-)
-def test_drift_in_each_argument_is_repaired(new_world, sheet):
+@pytest.mark.parametrize("variant", [each for each in VARIANTS if each.can_change], ids=str)
+def test_drift_in_each_argument_is_repaired(new_world, variant):
     world = new_world("instant")
     stack = Stack(world)
-    stack.up(sheet.program(FIRST))
+    stack.up(variant.program(FIRST))
     before = copy.deepcopy(stack.entries)
-    stack.up(sheet.program(LAST))
+    stack.up(variant.program(LAST))
     stack.entries = before  # so the edit was somebody else's
     world.wait(600)
 
-    stack.up(sheet.program(FIRST), refresh=True)
+    stack.up(variant.program(FIRST), refresh=True)
 
-    assert not wrong(world, stack, sheet, FIRST, [each for each in sheet.arguments if each.readable])
-    assert stack.is_quiet(sheet.program(FIRST))
-
-
-def optional_sheets():
-    needed = {
-        "types",
-        "dynamic_membership",
-        "mail_enabled",
-        "password",
-        "duration",
-        "expiration_date",
-        "schedule",
-    }
-    needed |= {
-        "start_date",
-        "subnet_id",
-        "parent_id",
-        "user_assigned_identity_id",
-        "audience",
-        "audiences",
-        "owners",
-    }
-    for sheet in SHEETS:
-        model = kind_named(sheet.kind).Inputs
-        kept = needed | {field.name for field in fields_of(model) if field.required or FIXED in field.traits}
-        names = {each.name for each in sheet.arguments if each.name.partition(".")[0] in kept}
-        if len(names) < len(sheet.arguments):
-            yield pytest.param(sheet, names, id=str(sheet))
+    assert not wrong(stack, variant, FIRST, [each for each in variant.arguments if each.readable])
+    assert stack.is_quiet(variant.program(FIRST))
 
 
-@pytest.mark.parametrize(("sheet", "kept"), [*optional_sheets()])
-def test_what_is_no_longer_declared_is_left_alone(new_world, sheet, kept):
+def with_optional_arguments():
+    for variant in VARIANTS:
+        fields = fields_of(kind_named(variant.case.kind).Inputs)
+        kept = {
+            *variant.case.always_set,
+            *(field.name for field in fields if field.required or FIXED in field.traits),
+        }
+        names = {each.name for each in variant.arguments if each.name.partition(".")[0] in kept}
+        if len(names) < len(variant.arguments):
+            yield pytest.param(variant, names, id=str(variant))
+
+
+@pytest.mark.parametrize(("variant", "kept"), [*with_optional_arguments()])
+def test_what_is_no_longer_declared_is_left_alone(new_world, variant, kept):
     world = new_world("instant")
     stack = Stack(world)
-    stack.up(sheet.program(FIRST))
+    stack.up(variant.program(FIRST))
 
-    stack.up(sheet.program(FIRST, kept), refresh=True)
+    stack.up(variant.program(FIRST, kept), refresh=True)
 
-    # What these lists once held is removed, as their descriptions say.
-    removed = {"members"} | ({"tags"} if sheet.kind != "Application" else set())
-    assert not wrong(
-        world, stack, sheet, FIRST, [each for each in sheet.arguments if each.name not in removed]
-    )
-    assert stack.is_quiet(sheet.program(FIRST, kept))
+    # The items that the stack added to these lists are removed, as their descriptions say.
+    removed = {
+        *variant.case.removed_when_dropped,
+        *(links.name for links in variant.case.reader.links),
+    } - kept
+    assert not wrong(stack, variant, FIRST, [each for each in variant.arguments if each.name not in removed])
+    assert stack.is_quiet(variant.program(FIRST, kept))
 
 
 def declared_in(value, path):
@@ -137,7 +118,7 @@ def leaves_of(model, prefix="", can_change=True):
 @pytest.mark.parametrize("kind", RESOURCES)
 def test_no_argument_goes_untested(kind):
     tried = {}
-    for argument in (each for sheet in SHEETS if sheet.kind == kind for each in sheet.arguments):
+    for argument in CASES[kind].all_arguments:
         for path, value in (
             found for given in argument.values for found in declared_in(given, argument.name)
         ):
@@ -148,4 +129,4 @@ def test_no_argument_goes_untested(kind):
             assert path in (Path(__file__).parent / tests).read_text(encoding="utf-8")
         else:
             needed = 2 if can_change and path not in ONE_VALUE else 1
-            assert len(tried.get(path, ())) >= needed, f"give {kind}.{path} {needed} values in a sheet"
+            assert len(tried.get(path, ())) >= needed, f"give {kind}.{path} {needed} values in its case"

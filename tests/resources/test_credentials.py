@@ -4,15 +4,16 @@ import httpx
 import pytest
 
 from entra_sim.arm import fixed
-from tests.support import portal
+from tests.cases.values import GITHUB
+from tests.support import by_hand, truth
 from tests.support.program import declare
-from tests.support.specimens import GITHUB
 from tests.support.stack import Stack
+from tests.support.times import DAY
 
 
 @pytest.fixture
 def app(world):
-    return portal.new_application(world)["id"]
+    return by_hand.new_application(world.tenant)["id"]
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def secret(app, **more):
 
 
 def keys(world, app):
-    return {secret["keyId"] for secret in portal.secrets_of(world, app)}
+    return {secret["keyId"] for secret in truth.secrets_of(world.tenant, app)}
 
 
 @pytest.mark.parametrize("fault", ["lost_reply", "lost_reply_5xx"])
@@ -67,7 +68,7 @@ def test_the_value_outlives_a_refresh_and_a_removal_by_hand_is_repaired(world, s
     program = secret(app, end_date_relative="P90D")
     stack.up(program)
     old = stack["it"]
-    world.wait(portal.DAY)
+    world.wait(DAY)
     assert not stack.up(secret(app, end_date_relative="2160h"), refresh=True).steps
     assert stack["it"]["value"] == old["value"]
 
@@ -86,13 +87,13 @@ def test_a_secret_whose_reply_never_came_goes_in_a_later_run_than_its_replacemen
     program = {"it": declare("ApplicationPassword", application_id=app)}
     world.on_response = lambda request, _response: httpx.Response(502) if request.method == "POST" else None
     stack.up(program, cancel_when=lambda request: request.method == "POST", check=False)
-    assert (len(portal.secrets_of(world, app)), stack["it"]["id"]) == (1, "(unfinished)")
+    assert (len(truth.secrets_of(world.tenant, app)), stack["it"]["id"]) == (1, "(unfinished)")
     world.on_response = None
     assert stack.up(program, kill_when=lambda _request: len(stack.entries) == 2).killed
 
     stack.up(program)
 
-    assert [secret["keyId"] for secret in portal.secrets_of(world, app)] == [stack["it"]["key_id"]]
+    assert [secret["keyId"] for secret in truth.secrets_of(world.tenant, app)] == [stack["it"]["key_id"]]
 
 
 class Application:
@@ -166,7 +167,7 @@ def test_a_credential_can_be_renamed_although_its_subject_is_unique(world, stack
 @pytest.mark.parametrize("seed", range(5))
 def test_a_credential_that_replicas_remember_is_not_adopted(new_world, seed):
     world = new_world("realistic", seed)
-    stack, holder = Stack(world), Application(world, portal.new_application(world)["id"])
+    stack, holder = Stack(world), Application(world, by_hand.new_application(world.tenant)["id"])
     program = {"it": holder.declare("main", "ours")}
     stack.up(program)
     world.wait(600)
@@ -234,5 +235,5 @@ def test_a_secret_that_has_left_the_state_is_not_taken_for_a_lost_one(world, sta
 def test_a_refresh_warns_of_an_expired_secret(world, stack, app):
     stack.up(secret(app, end_date_relative="P30D"))
     assert stack.refresh().warnings == []
-    world.wait(31 * portal.DAY)
+    world.wait(31 * DAY)
     assert "Expired at" in stack.refresh().warnings[0]

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.portal import ACTIVE, DAY, ELIGIBLE, iso
+from tests.support.constants import ACTIVE, ELIGIBLE
+from tests.support.times import DAY, iso
 
 without_lag = pytest.mark.parametrize("profile", ["instant"])
 
@@ -24,7 +25,7 @@ def test_an_expired_grant_is_reported_and_not_granted_again(world, stack, plane,
     assert not result.steps
     assert stack["it"]["status"] == "Expired"
     assert not world.writes(since)
-    assert not plane.held(level)
+    assert not plane.existing(level)
     assert stack.destroy().seconds < 30
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from entra_sim import seed
-from tests.support import portal
+from tests.support import by_hand
 from tests.support.program import declare
 
 
@@ -48,7 +48,7 @@ def test_an_address_that_graph_does_not_invite_is_a_warning_and_then_an_error_wi
 
 @pytest.mark.parametrize("name", ["dana", "dana+azure", "r&d's#1", "100%25", "дана"])
 def test_a_guest_who_is_there_is_reused_without_a_mail_and_never_deleted(world, stack, name):
-    guest, address = portal.new_guest(world, "somebody@partner.example"), f"{name}@partner.example"
+    guest, address = by_hand.new_guest(world.tenant, "somebody@partner.example"), f"{name}@partner.example"
     world.tenant.write("PATCH", f"/v1.0/users/{guest}", {"mail": address})
     world.wait(60)
 

@@ -9,7 +9,8 @@ from entra_provider.resources import LOOKUPS, kind_named
 from entra_sim import PROFILES, seed
 from entra_sim.arm import fixed
 from tests.bug_reports.naive import Naive
-from tests.support import portal
+from tests.support import by_hand, constants, truth
+from tests.support.constants import NOBODY
 from tests.support.program import declare
 from tests.support.stack import Stack
 
@@ -20,8 +21,8 @@ PORTAL = {
     "client_id": seed.PORTAL_APP_ID,
     "app_role_ids": {"Portal.User": seed.PORTAL_ROLE_ID},
 }
-GLOBAL_READER = {"id": portal.GLOBAL_READER, "display_name": "Global Reader", "built_in": True}
-READER = {"role_definition_id": portal.READER, "name": "Reader", "type": "BuiltInRole"}
+GLOBAL_READER = {"id": constants.GLOBAL_READER, "display_name": "Global Reader", "built_in": True}
+READER = {"role_definition_id": constants.READER, "name": "Reader", "type": "BuiltInRole"}
 BOTH = {"object_ids": [seed.CAROL_ID, seed.BOB_ID]}
 QUESTIONS = [
     (
@@ -48,9 +49,9 @@ QUESTIONS = [
     ("get_service_principal", {"display_name": "Portal"}, PORTAL),
     ("get_service_principal", {"object_id": seed.PORTAL_ID}, PORTAL),
     ("get_directory_role", {"display_name": "global reader"}, GLOBAL_READER),
-    ("get_directory_role", {"template_id": portal.GLOBAL_READER}, GLOBAL_READER),
+    ("get_directory_role", {"template_id": constants.GLOBAL_READER}, GLOBAL_READER),
     ("get_role_definition", {"name": "Reader"}, READER),
-    ("get_role_definition", {"role_definition_id": portal.READER, "scope": fixed.MANAGEMENT_GROUP}, READER),
+    ("get_role_definition", {"role_definition_id": constants.READER, "scope": fixed.MANAGEMENT_GROUP}, READER),
 ]
 AWKWARD = [
     "O'Brien's",
@@ -84,12 +85,12 @@ def test_no_argument_goes_untested(name):
     [
         ("get_group", {"display_name": "Aprovers"}, "Aprovers"),
         ("get_group", {"display_name": "Approvers", "mail_enabled": True}, "mail_enabled"),
-        ("get_user", {"object_id": portal.NOBODY}, portal.NOBODY),
+        ("get_user", {"object_id": NOBODY}, NOBODY),
         ("get_users", {"mails": ["bob@example.com", "bbo@example.com"]}, "no user bbo@example.com in"),
         ("get_service_principal", {"client_id": seed.PORTAL_ID}, seed.PORTAL_ID),
         ("get_directory_role", {"display_name": "Global Raeder"}, "Global Raeder"),
         ("get_role_definition", {"name": "Raeder"}, "Raeder"),
-        ("get_role_definition", {"role_definition_id": portal.NOBODY}, portal.NOBODY),
+        ("get_role_definition", {"role_definition_id": NOBODY}, NOBODY),
     ],
 )
 def test_a_typo_is_an_error_within_a_minute(world, stack, name, inputs, named):
@@ -100,7 +101,7 @@ def test_a_typo_is_an_error_within_a_minute(world, stack, name, inputs, named):
 
 
 def test_two_matches_are_an_error_that_lists_both(world, stack):
-    twin = portal.new_group(world, "Approvers")
+    twin = by_hand.new_group(world.tenant, "Approvers")
     for user in (seed.ALICE_ID, seed.BOB_ID):
         world.tenant.write("PATCH", f"/v1.0/users/{user}", {"employeeId": "7"})
 
@@ -112,7 +113,7 @@ def test_two_matches_are_an_error_that_lists_both(world, stack):
 
 def test_an_object_that_was_just_made_is_awaited(new_world):
     world = new_world(replace(PROFILES["laggy"], replica_lags=(5, 15)))
-    made = Naive(world).send("POST", "/v1.0/groups", portal.group_body("New")).json()["id"]
+    made = Naive(world).send("POST", "/v1.0/groups", by_hand.group_body("New")).json()["id"]
 
     assert Stack(world).look_up("get_group", display_name="New")["object_id"] == made
     assert world.fired("stale_read")
@@ -120,9 +121,9 @@ def test_an_object_that_was_just_made_is_awaited(new_world):
 
 def test_more_users_than_one_filter_or_one_page_holds(world, stack):
     addresses = [f"g{n}@partner.example" for n in range(110)]
-    guests = [portal.new_guest(world, address) for address in addresses]
+    guests = [by_hand.new_guest(world.tenant, address) for address in addresses]
     for principal in (*guests, seed.PORTAL_ID):
-        portal.add_link(world, seed.APPROVERS_ID, principal)
+        by_hand.add_link(world.tenant, seed.APPROVERS_ID, principal)
     world.sim.inject("empty_page", "GET", "members")
 
     assert stack.look_up("get_users", mails=addresses)["object_ids"] == guests
@@ -138,14 +139,14 @@ def test_a_name_stays_text_in_bodies_filters_and_keys(world, stack, text):
 
     stack.up(program)
 
-    (made,) = portal.named(world, "groups", text)
+    (made,) = truth.named(world.tenant, "groups", text)
     assert stack.look_up("get_group", display_name=text)["object_id"] == made["id"]
     assert made["id"] in Stack(world, "other").up({"it": group}, check=False).error
     assert stack.is_quiet(program)
 
 
 def test_a_guests_sign_in_name_can_be_looked_up(world, stack):
-    guest = world.tenant.get(f"/v1.0/users/{portal.new_guest(world, 'dana@partner.example')}")
+    guest = world.tenant.get(f"/v1.0/users/{by_hand.new_guest(world.tenant, 'dana@partner.example')}")
     name = guest["userPrincipalName"]
     assert "#EXT#" in name
 

@@ -5,23 +5,12 @@ import pytest
 from entra_provider.resources import kind_named
 from entra_sim import seed
 from entra_sim.arm import fixed
-from tests.support.portal import AUTHORIZATION, ELIGIBLE, Groups
-from tests.support.program import resolved
-from tests.support.specimens import ROLE_A, ROLE_B, SPECIMENS
+from tests.cases import CASES
+from tests.cases.values import ROLE_A, ROLE_B
+from tests.support.constants import AUTHORIZATION, ELIGIBLE
+from tests.support.planes import Groups
+from tests.support.program import resolved, without_it
 from tests.support.stack import Stack
-
-HOST = "Microsoft.Compute/virtualMachines"
-# What a specimen's arguments need besides. The resource's description says so.
-FURTHER = {
-    "Group": ["Application.ReadWrite.All"],
-    "GroupMember": ["Application.ReadWrite.All"],
-    "User": ["User-PasswordProfile.ReadWrite.All"],
-    "GroupRoleManagementPolicy": ["Directory.Read.All"],
-    "DirectoryRoleManagementPolicy": ["Directory.Read.All"],
-    "PimRoleManagementPolicy": ["Directory.Read.All"],
-    "IdentityAttachment": [f"{HOST}/read", f"{HOST}/write", "Microsoft.Compute/locations/operations/read"],
-    "ResourceCheck": [f"{HOST}/read"],
-}
 
 
 @pytest.fixture
@@ -48,20 +37,20 @@ def allow_only(world, permissions):
         world.tenant.write("DELETE", f"{scope}{AUTHORIZATION}/roleAssignments/{name}")
 
 
-def alone(world, specimen):
+def alone(world, case):
     """The resource and its edit, with all that it refers to made by another stack."""
     others = Stack(world, "others")
-    others.up({name: declared for name, declared in specimen.program.items() if name != "it"})
+    others.up(without_it(case.program))
     return [
         {"it": program["it"].edited(**resolved(program["it"].inputs, others.value_of))}
-        for program in (specimen.program, specimen.edited)
+        for program in (case.program, case.edited)
     ]
 
 
-@pytest.mark.parametrize("kind", SPECIMENS)
+@pytest.mark.parametrize("kind", CASES)
 def test_the_declared_permissions_are_enough(world, stack, kind):
-    programs = alone(world, SPECIMENS[kind])
-    allow_only(world, [*kind_named(kind).permissions, *FURTHER.get(kind, ())])
+    programs = alone(world, CASES[kind])
+    allow_only(world, [*kind_named(kind).permissions, *CASES[kind].more_permissions])
 
     for program in programs:
         stack.up(program)
@@ -73,9 +62,9 @@ def test_the_declared_permissions_are_enough(world, stack, kind):
     assert not [path for path in refused if not path.lower().endswith("assignmentschedules")]
 
 
-@pytest.mark.parametrize("kind", SPECIMENS)
+@pytest.mark.parametrize("kind", CASES)
 def test_without_them_the_error_names_them_at_once(world, stack, kind):
-    program, _ = alone(world, SPECIMENS[kind])
+    program, _ = alone(world, CASES[kind])
     allow_only(world, [])
 
     result = stack.up(program, check=False)
@@ -93,7 +82,7 @@ def test_a_policys_refusal_has_a_cure_although_the_policy_cannot_be_read(world, 
 
 def test_inviting_alone_needs_less(world, stack):
     allow_only(world, ["User.Invite.All", "User.Read.All"])
-    stack.up({"it": SPECIMENS["Invitation"].program["it"].edited(company_name=None)})
+    stack.up({"it": CASES["Invitation"].program["it"].edited(company_name=None)})
     assert len(world.sim.mails) == 1
 
 
@@ -104,7 +93,7 @@ def test_an_applications_owner_needs_less(world, stack, kind):
         name: declared.edited(owners=[seed.DEPLOYER_ID])
         if declared.kind != "ApplicationPassword"
         else declared
-        for name, declared in SPECIMENS[kind].program.items()
+        for name, declared in CASES[kind].program.items()
     }
     stack.up(program)
     stack.destroy()

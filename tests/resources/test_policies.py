@@ -6,8 +6,9 @@ import pytest
 
 from entra_sim import seed
 from entra_sim.arm import fixed
-from tests.support import portal
-from tests.support.portal import ACTIVE, ELIGIBLE, AzureRoles, Groups
+from tests.support import by_hand
+from tests.support.constants import ACTIVE, ELIGIBLE
+from tests.support.planes import AzureRoles, Groups
 from tests.support.program import declare
 from tests.support.stack import Stack
 
@@ -77,7 +78,7 @@ def test_both_policies_of_a_group_and_its_schedules_converge_together(new_world)
         plane.rules()["Expiration_EndUser_Assignment"]["maximumDuration"] for plane in (members, owners)
     ]
     assert longest == ["PT2H", "PT1H"]
-    assert sorted((held.raw["accessId"], held.end) for held in members.held(ELIGIBLE)) == [
+    assert sorted((held.raw["accessId"], held.end) for held in members.existing(ELIGIBLE)) == [
         ("member", None),
         ("owner", None),
     ]
@@ -122,7 +123,7 @@ def test_a_refusal_names_the_rule_and_the_cure_and_loosens_nothing(
 
     assert [word for word in words if word not in result.error] == []
     assert world.certainty.settle_s <= result.seconds < 2 * world.certainty.settle_s
-    assert (plane.rules(), plane.held(level)) == (before, [])
+    assert (plane.rules(), plane.existing(level)) == (before, [])
 
 
 @without_lag
@@ -150,7 +151,7 @@ def test_a_policy_that_a_management_group_does_not_list_yet(new_world):
 
 def test_a_dynamic_group_cannot_be_governed(world, stack):
     dynamic = {"groupTypes": ["DynamicMembership"], "membershipRule": "user.city -eq 'Leeds'"}
-    plane = Groups(world, portal.new_group(world, **dynamic))
+    plane = Groups(world, by_hand.new_group(world.tenant, **dynamic))
     assert "dynamic group" in stack.up({"it": plane.policy(**PERMANENCE)}, check=False).error
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from entra_sim.arm import fixed
-from tests.support import portal
+from tests.support import by_hand
 from tests.support.program import declare
 
 
@@ -29,7 +29,10 @@ def test_values_match_by_meaning_and_nothing_is_written(world, stack, expect):
 
 
 def test_it_returns_when_the_value_shows(world, stack):
-    identity = {"type": "UserAssigned", "userAssignedIdentities": {portal.new_identity(world, "late"): {}}}
+    identity = {
+        "type": "UserAssigned",
+        "userAssignedIdentities": {by_hand.new_identity(world.tenant, "late"): {}},
+    }
     world.loop.call_later(30, world.tenant.write, "PATCH", fixed.VIRTUAL_MACHINE, {"identity": identity})
     assert stack.up(check({"identity": identity})).seconds > 25
 

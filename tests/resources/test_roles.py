@@ -4,10 +4,11 @@ import pytest
 
 from entra_sim import seed
 from entra_sim.arm import fixed
-from tests.support import portal
-from tests.support.portal import AUTHORIZATION, ELIGIBLE, AzureRoles, EntraRoles
+from tests.cases.values import AN_IDENTITY, CONDITION, ROLE_A, ROLE_B
+from tests.support import truth
+from tests.support.constants import AUTHORIZATION, ELIGIBLE, GLOBAL_READER, READER
+from tests.support.planes import AzureRoles, EntraRoles
 from tests.support.program import Ref, declare
-from tests.support.specimens import CONDITION, IDENTITY, ROLE_A, ROLE_B
 from tests.support.stack import Stack
 
 
@@ -25,7 +26,7 @@ def taking_a_role(plane):
     return [plane.standing(), plane.schedule(ELIGIBLE, days=30), policy]
 
 
-@pytest.mark.parametrize(("on", "guid"), [(EntraRoles, portal.GLOBAL_READER), (AzureRoles, portal.READER)])
+@pytest.mark.parametrize(("on", "guid"), [(EntraRoles, GLOBAL_READER), (AzureRoles, READER)])
 def test_going_from_a_name_to_its_id_and_back_touches_no_access(world, stack, on, guid):
     by_name = dict(zip("abc", taking_a_role(on(world)), strict=True))
     by_id = {name: each.edited(**{role_argument(each): guid}) for name, each in by_name.items()}
@@ -95,10 +96,10 @@ def test_naming_the_principals_type_spares_the_wait(new_world, hint, is_refused)
     stack = Stack(world)
     role = AzureRoles(world).standing().edited(principal_id=Ref("identity", "principal_id"), **hint)
 
-    stack.up(IDENTITY | {"it": role})
+    stack.up(AN_IDENTITY | {"it": role})
 
     assert bool(world.fired("principal_not_found")) == is_refused
-    assert len(portal.azure_roles_of(world, stack["identity"]["principal_id"])) == 1
+    assert len(truth.azure_roles_of(world.tenant, stack["identity"]["principal_id"])) == 1
 
 
 def test_an_adopted_assignment_keeps_its_name_and_its_condition(world, stack):
@@ -108,11 +109,11 @@ def test_an_adopted_assignment_keeps_its_name_and_its_condition(world, stack):
         "condition": CONDITION,
         "conditionVersion": "2.0",
     }
-    world.tenant.write("PUT", f"{plane.prefix}Assignments/{ROLE_B}", {"properties": properties})
+    world.tenant.write("PUT", f"{plane.path('Assignments')}/{ROLE_B}", {"properties": properties})
 
     stack.up({"it": plane.standing().edited(description="Ours now")})
 
-    (live,) = portal.azure_roles_of(world, seed.BOB_ID)
+    (live,) = truth.azure_roles_of(world.tenant, seed.BOB_ID)
     assert (live["name"], stack["it"]["name"]) == (ROLE_B, ROLE_B)
     assert (live["properties"]["condition"], live["properties"]["description"]) == (CONDITION, "Ours now")
 

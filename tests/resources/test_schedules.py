@@ -4,9 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support import portal
-from tests.support.portal import ACTIVE, DAY, ELIGIBLE, PLANES, EntraRoles
+from tests.support.constants import ACTIVE, ELIGIBLE
+from tests.support.planes import PLANES, EntraRoles, Groups
 from tests.support.stack import Stack
+from tests.support.times import DAY, iso
 
 PERMANENCE = {
     "eligible_assignment_rules": {"expiration_required": False},
@@ -33,7 +34,7 @@ def test_every_kind_of_term_follows_from_another_in_place(world, stack, plane, l
     assert apply() == ("create", None)
     assert apply(days=30) == ("update", close_to(world.now + 30 * DAY))
     assert apply(end=date) == ("update", date)
-    assert stack["it"]["ends_at"] == portal.iso(date)
+    assert stack["it"]["ends_at"] == iso(date)
     assert apply() == ("update", None)
     assert not stack["it"].get("ends_at")
     assert not [r for r in plane.requests(level) if "adminremove" in str(r).lower()], "access never had a gap"
@@ -69,7 +70,7 @@ def test_a_schedule_that_is_still_to_come_is_cancelled(world, stack, plane, leve
     stack.destroy()
 
     world.wait((61 - days_later) * DAY)
-    assert (plane.held(level), plane.has_access()) == ([], False)
+    assert (plane.existing(level), plane.has_access()) == ([], False)
 
 
 def test_a_start_can_be_brought_forward_to_now(world, stack, plane):
@@ -135,7 +136,7 @@ def test_day_46_is_quiet_and_can_still_be_edited_and_destroyed(world, stack, pla
     stack.up({"it": plane.schedule(level, days=20)})
     assert plane.only(level).days == 20
     stack.destroy()
-    assert not plane.held(level)
+    assert not plane.existing(level)
 
 
 @pytest.mark.parametrize("on", PLANES)
@@ -148,7 +149,7 @@ def test_destroy_waits_out_the_five_minute_rule(new_world, on):
 
     assert world.fired("five_minute_rule")
     assert 290 < result.seconds < 360
-    assert (plane.held(ELIGIBLE), plane.held(ACTIVE), plane.has_access()) == ([], [], False)
+    assert (plane.existing(ELIGIBLE), plane.existing(ACTIVE), plane.has_access()) == ([], [], False)
 
 
 @pytest.mark.parametrize(
@@ -156,17 +157,17 @@ def test_destroy_waits_out_the_five_minute_rule(new_world, on):
 )
 def test_edits_and_removal_hold_up_under_pims_quirks(new_world, fault):
     world = new_world("instant", faults={fault: 1})
-    stack, plane = Stack(world), portal.Groups(world)
+    stack, plane = Stack(world), Groups(world)
     for days in (10, 20, 30):
         program = {"it": plane.schedule(ELIGIBLE, days=days)}
         stack.up(program)
-        assert stack["it"]["ends_at"][:10] == portal.iso(world.now + days * DAY)[:10]
+        assert stack["it"]["ends_at"][:10] == iso(world.now + days * DAY)[:10]
     assert stack.is_quiet(program)
 
     stack.destroy()
 
     assert world.fired(fault)
-    assert not plane.held(ELIGIBLE)
+    assert not plane.existing(ELIGIBLE)
 
 
 @pytest.mark.parametrize("on", PLANES)

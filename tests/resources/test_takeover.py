@@ -4,9 +4,10 @@ import pytest
 
 from entra_sim import seed
 from entra_sim.arm import fixed
-from tests.support import portal
+from tests.cases import CASES
+from tests.support import by_hand, truth
+from tests.support.constants import NOBODY
 from tests.support.program import declare
-from tests.support.specimens import SPECIMENS
 
 ALICE = {"user_principal_name": "alice@example.com", "display_name": "Alice Adams"}
 EXISTING = {
@@ -29,7 +30,7 @@ def profile():
 @pytest.mark.parametrize("kind", EXISTING)
 def test_only_what_is_declared_changes_on_what_is_taken_over(world, stack, kind):
     path, inputs, text = EXISTING[kind]
-    path = path.format(app=portal.new_application(world, tags=["theirs"])["id"])
+    path = path.format(app=by_hand.new_application(world.tenant, tags=["theirs"])["id"])
     before = world.tenant.get(path)
     # pulumi-azuread's ids are paths.
     taken = declare(kind, existing_id=path.removeprefix("/beta"), **inputs)
@@ -78,21 +79,21 @@ def test_somebody_elses_object_is_refused_with_the_argument_that_takes_it_over(
 
 
 @pytest.mark.parametrize(
-    ("kind", "make"), [("Group", portal.new_group), ("Application", portal.new_application)]
+    ("kind", "make"), [("Group", by_hand.new_group), ("Application", by_hand.new_application)]
 )
 def test_a_display_name_is_no_key_unless_duplicates_are_prevented(world, stack, kind, make):
-    make(world, "Taken")
+    make(world.tenant, "Taken")
     stack.up({"it": declare(kind, display_name="Taken")})
-    assert len(portal.named(world, f"{kind.lower()}s", "Taken")) == 2
+    assert len(truth.named(world.tenant, f"{kind.lower()}s", "Taken")) == 2
 
     careful = declare(kind, display_name="Free", prevent_duplicate_names=True)
     stack.up({"it": careful})
     assert "already exists" in stack.up({"it": careful.edited(display_name="Taken")}, check=False).error
-    assert portal.named(world, f"{kind.lower()}s", "Free")
+    assert truth.named(world.tenant, f"{kind.lower()}s", "Free")
 
 
 def test_use_existing_takes_over_a_service_principal_or_makes_one(world, stack):
-    ours = portal.new_application(world)["appId"]
+    ours = by_hand.new_application(world.tenant)["appId"]
     before = world.tenant.ids("/v1.0/servicePrincipals")
 
     stack.up(
@@ -111,9 +112,9 @@ def test_use_existing_takes_over_a_service_principal_or_makes_one(world, stack):
 def test_the_links_of_a_group_that_stays_are_revoked_and_others_kept(world, stack):
     taken = declare("Group", display_name="Approvers", existing_id=seed.APPROVERS_ID, members=[seed.BOB_ID])
     stack.up({"it": taken})
-    assert portal.members(world, seed.APPROVERS_ID) == {seed.ALICE_ID, seed.BOB_ID}
+    assert truth.members(world.tenant, seed.APPROVERS_ID) == {seed.ALICE_ID, seed.BOB_ID}
     stack.destroy()
-    assert portal.members(world, seed.APPROVERS_ID) == {seed.ALICE_ID}
+    assert truth.members(world.tenant, seed.APPROVERS_ID) == {seed.ALICE_ID}
 
 
 def test_what_azure_cannot_change_on_a_taken_group_is_an_error(world, stack):
@@ -123,7 +124,7 @@ def test_what_azure_cannot_change_on_a_taken_group_is_an_error(world, stack):
 
 
 def test_an_id_that_names_nothing_is_an_error(world, stack):
-    result = stack.up({"it": declare("Group", display_name="Typo", existing_id=portal.NOBODY)}, check=False)
+    result = stack.up({"it": declare("Group", display_name="Typo", existing_id=NOBODY)}, check=False)
     assert "Check the id" in result.error
     assert not world.writes()
 
@@ -150,7 +151,7 @@ def test_renaming_a_user_to_a_taken_name_does_not_cost_the_whole_deadline(stack)
 
 @pytest.mark.parametrize("kind", ["Group", "Application", "User", "ServicePrincipal", "UserAssignedIdentity"])
 def test_naming_the_object_that_a_resource_has_changes_nothing(world, stack, kind):
-    program = SPECIMENS[kind].program
+    program = CASES[kind].program
     stack.up(program)
     since = len(world.sim.requests)
 

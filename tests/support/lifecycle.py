@@ -1,39 +1,39 @@
 """The one lifecycle that every resource goes through, on a simulated tenant and on a live one.
 
-A site has a `tenant` to read and write by hand, and `until(check)`, which fails unless `check()` finds nothing
+`checks` has a `tenant` to read and write by hand, and `until(check)`, which fails unless `check()` finds nothing
 wrong: at once on the simulator, and within the settle window where plain reads may lag. `until_steady(check)`
 also lets the replicas catch up, and `expect_destroyed(resources)` judges what a destroy has left.
 """
 
 from tests.support.program import renamed
-from tests.support.truth import Resource, untrue
+from tests.support.resource import Resource, untrue
 
 
-class Journey:
-    def __init__(self, site, stack, specimen):
-        self.site = site
-        self.tenant = site.tenant
+class LifecycleTest:
+    def __init__(self, checks, stack, case):
+        self.checks = checks
+        self.tenant = checks.tenant
         self.stack = stack
-        self.specimen = specimen
-        self.program = specimen.program
+        self.case = case
+        self.program = case.program
         self.name = "it"
 
     @property
     def resource(self):
         return Resource.of(self.stack, self.program, self.name)
 
-    def go(self):
-        self.through_changes()
-        self.through_loss()
+    def run(self):
+        self.edit_and_rename()
+        self.delete_and_recreate()
 
-    def through_changes(self):
+    def edit_and_rename(self):
         self.create()
         self.edit()
         self.repair(Resource.tamper, "drift")
         self.rename()
         self.destroy()
 
-    def through_loss(self):
+    def delete_and_recreate(self):
         self.create()
         self.repair(Resource.delete, "gone")
         self.destroy()
@@ -43,7 +43,7 @@ class Journey:
     def converge(self, program, **how):
         self.program = program
         result = self.stack.up(program, **how)
-        self.site.until(lambda: untrue(self.tenant, self.stack, program))
+        self.checks.until(lambda: untrue(self.tenant, self.stack, program))
         assert self.stack.refresh().steps == []
         assert self.stack.preview(program).steps == []
         return result
@@ -52,14 +52,14 @@ class Journey:
         assert ("create", self.name) in self.converge(self.program).steps
 
     def edit(self):
-        assert {name for _, name in self.converge(self.specimen.edited).steps} == {self.name}
+        assert {name for _, name in self.converge(self.case.edited).steps} == {self.name}
 
-    def repair(self, harm, finding):
+    def repair(self, change_by_hand, finding):
         resource = self.resource
-        self.site.until_steady(lambda: resource.untrue(self.tenant))
-        if not harm(resource, self.tenant):
+        self.checks.until_steady(lambda: resource.untrue(self.tenant))
+        if not change_by_hand(resource, self.tenant):
             return
-        self.site.until_steady(
+        self.checks.until_steady(
             lambda: [] if resource.untrue(self.tenant) else ["the change by hand does not show"]
         )
         assert (finding, self.name) in self.stack.refresh().steps
@@ -76,4 +76,4 @@ class Journey:
         resources = [Resource.of(self.stack, self.program, name) for name in self.program]
         self.stack.destroy()
         assert self.stack.entries == []
-        self.site.expect_destroyed(resources)
+        self.checks.expect_destroyed(resources)

@@ -37,6 +37,11 @@ def declare(kind, /, **inputs):
     return Declared(kind, inputs)
 
 
+def without_it(program):
+    """All but the resource under test, which is named `it`."""
+    return {name: declared for name, declared in program.items() if name != "it"}
+
+
 def refs_in(value):
     if isinstance(value, Ref):
         yield value

@@ -1,23 +1,15 @@
 """Readers of what Resource Manager holds outside PIM."""
 
-from tests.support.truth.reader import BY_HAND, Reader, Snake, guid_in
-
-AUTHORIZATION = "/providers/Microsoft.Authorization"
+from tests.support.constants import AUTHORIZATION
+from tests.support.truth.compare import Snake, guid_in
+from tests.support.truth.planes import AzureRolePlane
+from tests.support.truth.reader import BY_HAND, Reader
 
 
 def azure_role(tenant, scope, role):
+    """The GUID of a role that is given by name or by id."""
     definitions = f"{scope}{AUTHORIZATION}/roleDefinitions"
     return guid_in(role) or tenant.list(definitions, filter=f"roleName eq '{role}'")[0]["name"]
-
-
-def rows_at(tenant, collection, scope, role, principal):
-    """A list also holds what is inherited, and what is further down."""
-    return [
-        row
-        for row in tenant.list(f"{scope}{AUTHORIZATION}/{collection}", filter=f"principalId eq '{principal}'")
-        if (row["properties"]["scope"].lower(), guid_in(row["properties"]["roleDefinitionId"]))
-        == (scope, role)
-    ]
 
 
 class RoleAssignment(Reader):
@@ -30,11 +22,11 @@ class RoleAssignment(Reader):
         return scope, azure_role(self.tenant, scope, role), self.inputs["principal_id"]
 
     def row(self):
-        return next(iter(rows_at(self.tenant, "roleAssignments", *self.grant)), None)
+        return next(iter(AzureRolePlane(self.tenant, *self.grant).of_this_role("Assignments")), None)
 
     def values(self):
         row = self.row()
-        return row and Snake(row["properties"] | {"name": row["name"]})
+        return row and Snake(row)
 
     def facts(self):
         yield "azure role", *self.grant
@@ -44,7 +36,7 @@ class RoleAssignment(Reader):
             return False
         row = self.row()
         kept = ("roleDefinitionId", "principalId", "condition", "conditionVersion")
-        properties = {name: row["properties"][name] for name in kept} | {"description": BY_HAND}
+        properties = {name: row[name] for name in kept} | {"description": BY_HAND}
         return self.tenant.write("PUT", row["id"], {"properties": properties})
 
     def delete(self):
@@ -125,11 +117,16 @@ class IdentityAttachment(Reader):
             "system_assigned": "SystemAssigned" in identity.get("type", ""),
         }
 
+    @classmethod
+    def declared_links(cls, inputs, _own_id):
+        identities = [*inputs["identity_ids"], *["system"] * ("system_assigned" in inputs)]
+        return [("attached", inputs["resource_id"], identity) for identity in identities]
+
     def facts(self):
-        host = self.inputs["resource_id"].lower()
-        yield from (("attached", host, identity.lower()) for identity in self.inputs["identity_ids"])
-        if "system_assigned" in self.inputs:
-            yield "attached", host, "system"
+        return [tuple(part.lower() for part in link) for link in self.declared_links(self.inputs, None)]
+
+    def is_left(self):
+        return bool(self.values()["identity_ids"])
 
     def tamper(self):
         """Detaches one."""
@@ -148,6 +145,7 @@ class IdentityAttachment(Reader):
 
 class ApiManagementNetwork(Reader):
     unchecked = ("service_id",)
+    is_setting = True
 
     def values(self):
         properties = self.tenant.get(self.inputs["service_id"])["properties"]
@@ -177,6 +175,9 @@ class ResourceCheck(Reader):
     def facts(self):
         return ()
 
+    def is_left(self):
+        return False
+
 
 def _shown(raw, expect):
     """What the resource has at the expected keys, which may be dotted paths."""
@@ -187,16 +188,3 @@ def _shown(raw, expect):
             found = {name.lower(): value for name, value in (found or {}).items()}.get(step.lower())
         shown[key] = _shown(found, expected) if isinstance(expected, dict) and found is not None else found
     return shown
-
-
-READERS = {
-    reader.__name__: reader
-    for reader in (
-        RoleAssignment,
-        UserAssignedIdentity,
-        FederatedIdentityCredential,
-        IdentityAttachment,
-        ApiManagementNetwork,
-        ResourceCheck,
-    )
-}

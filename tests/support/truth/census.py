@@ -1,25 +1,40 @@
-"""Everything that a simulated tenant holds. It reads the primary's tables, so no list or filter can hide a row."""
+"""Everything that a simulated tenant contains. It reads the store's tables, so no list or filter can hide a row.
 
-from entra_sim.arm import rbac, scopes
+A table that is not named in this file is counted all the same: a row as `(table, key)`, and a link between two
+objects as `(table, source, target)`.
+"""
+
 from entra_sim.core.store import Store
-from entra_sim.directory import app_roles, federated_credentials, model, roles
+from entra_sim.directory.model import Link
 from entra_sim.pim import policies, schedules
 from entra_sim.pim.planes import GROUPS
+
+NOT_CONTENT = {
+    "deletedItems": "The recycle bin: an object in it counts as deleted.",
+    "pimRequests": "The log of requests to PIM. What they made is in `pimSchedules`.",
+}
+_SETTINGS = ("policy", "network")
+_PROPERTIES = ("tag", "password", "federated credential", "manager")
 
 
 def census(tenant):
     """Maps a key, such as `("members", group, principal)`, to the values of what it names.
 
-    The recycle bin is left out, and so are links with a deleted end, which Graph does not show.
+    A link to a deleted object is left out, since Graph does not show it.
     """
     with tenant.sim.arranging() as state:
-        view = state.primary
-        facts = dict(_objects(view))
-        alive = {key[1] for key in facts}
-        facts |= _directory_grants(view, alive)
-        facts |= _pim(view, state.now, alive)
-        facts |= _resources(view)
+        tables = [table for table in tables_of(state.store) if table.name not in NOT_CONTENT]
+        facts = _plain_facts(state.store, [table for table in tables if table.name not in _OWN_KEYS])
+        alive = {key[1] for key in facts if is_object(key)}
+        for table in tables:
+            if facts_of := _OWN_KEYS.get(table.name):
+                facts.update(fact for row in state.primary.all(table) for fact in facts_of(row, alive, state))
     return facts
+
+
+def tables_of(store):
+    """Every table that has had a row."""
+    return list(store._versions)
 
 
 def changes(before, after):
@@ -27,72 +42,129 @@ def changes(before, after):
     return {key for key in before.keys() | after.keys() if before.get(key, ...) != after.get(key, ...)}
 
 
-def _without(row, *names):
-    return {name: value for name, value in row.items() if name not in names}
+def inventory(tenant):
+    """The objects and grants that a destroy must not leave behind, without the properties of the objects.
+
+    A destroy does not bring back an adopted member, or a system identity that the program switched off.
+    """
+    return {
+        key: None if is_object(key) else value
+        for key, value in census(tenant).items()
+        if not (
+            is_setting(key) or is_system_identity(key) or key[0] in ("members", "owners", "manager", "tag")
+        )
+    }
+
+
+def is_object(key):
+    return len(key) == 2 and not is_setting(key)
+
+
+def is_setting(key):
+    """A setting always exists, so a destroy leaves it as it was declared."""
+    return key[0] in _SETTINGS
+
+
+def is_access(key):
+    """A role, a schedule, an attached identity, or a link such as a membership."""
+    return not (is_object(key) or is_setting(key) or key[0] in _PROPERTIES)
+
+
+def is_system_identity(key):
+    return key[0] == "attached" and key[-1] == "system"
+
+
+def _plain_facts(store, tables):
+    facts, links, deleted = {}, [], set()
+    for table in tables:
+        for key, versions in store.versions(table).items():
+            row = versions[-1][1]
+            if row is None:
+                deleted.add(key)
+            elif isinstance(row, Link):
+                links.append((table.name, *row))
+            elif isinstance(row, dict):
+                facts.update(_entity(table.name, key, row))
+            else:
+                facts[table.name, key] = row
+    return facts | {link: True for link in links if deleted.isdisjoint(link[1:])}
+
+
+def _entity(table, key, row):
+    if "isExplicit=False" in row.get("alternativeNames", ()):  # a system identity is counted with its host
+        return
+    values = dict(row)
+    secrets, tags = values.pop("passwordCredentials", None) or (), values.pop("tags", None) or ()
+    yield (table, key), values
+    yield from _tags(key, tags if isinstance(tags, dict) else dict.fromkeys(tags))
+    for secret in secrets:
+        yield ("password", key, secret["keyId"]), secret
 
 
 def _tags(holder, tags):
-    return ((("tag", holder, name), value) for name, value in tags.items() if not name.startswith("pulumi-"))
+    return [(("tag", holder, name), value) for name, value in tags.items() if not name.startswith("pulumi-")]
 
 
-def _objects(view):
-    for table in model.TABLES.values():
-        for row in view.all(table):
-            if "isExplicit=False" not in row.get(
-                "alternativeNames", ()
-            ):  # a host's own is counted with its host
-                yield (table.name, row["id"]), _without(row, "passwordCredentials", "tags")
-                yield from _tags(row["id"], dict.fromkeys(row.get("tags") or []))
-            for secret in row.get("passwordCredentials") or []:
-                yield ("password", row["id"], secret["keyId"]), secret
+def _app_role(row, alive, _state):
+    if {row["resourceId"], row["principalId"]} <= alive:
+        yield ("app role", row["resourceId"], row["appRoleId"], row["principalId"]), row["id"]
 
 
-def _directory_grants(view, alive):
-    for table in (model.MEMBERS, model.OWNERS, model.MANAGERS):
-        yield from (((table.name, *link), True) for link in view.all(table) if alive.issuperset(link))
-    for row in view.all(app_roles.ASSIGNMENTS):
-        if {row["resourceId"], row["principalId"]} <= alive:
-            yield ("app role", row["resourceId"], row["appRoleId"], row["principalId"]), row["id"]
-    for row in view.all(roles.ROLE_ASSIGNMENTS):
-        if row["principalId"] in alive:
-            yield ("entra role", row["directoryScopeId"], row["roleDefinitionId"], row["principalId"]), True
-    for row in view.all(federated_credentials.CREDENTIALS):
-        if row["_parent"] in alive:
-            yield ("federated credential", row["_parent"], row["name"]), row
+def _entra_role(row, alive, _state):
+    if row["principalId"] in alive:
+        yield ("entra role", row["directoryScopeId"], row["roleDefinitionId"], row["principalId"]), True
 
 
-def _pim(view, now, alive):
-    for row in view.all(schedules.SCHEDULES):
-        key = row.key
-        is_shown = key.principal in alive and (key.plane is not GROUPS or key.scope in alive)
-        if is_shown and schedules.current(view, now, row.level, key) is row:
-            yield (
-                (row.level, key.plane.name, key.scope.lower(), key.role, key.principal),
-                (row.period, row.condition),
-            )
-    for row in view.all(policies.POLICIES):
-        untouched = policies.find(Store().primary, row.plane, row.scope, row.role)
-        if row.rules != untouched.rules and (row.plane is not GROUPS or row.scope in alive):
-            yield ("policy", row.plane.name, row.scope.lower(), row.role), row.rules
+def _federated_credential(row, alive, _state):
+    if row["_parent"] in alive:
+        yield ("federated credential", row["_parent"], row["name"]), row
 
 
-def _resources(view):
-    # Azure keeps the role assignments of a deleted principal, and so does the census.
-    for row in view.all(rbac.ASSIGNMENTS):
-        values = row["name"], row["description"], row["condition"]
-        yield ("azure role", row["scope"].lower(), row["role"], row["principalId"]), values
-    for row in view.all(scopes.RESOURCES):
-        name, identity, properties = row["id"].lower(), row.get("identity") or {}, row.get("properties") or {}
-        yield from (
-            (("attached", name, key.lower()), True) for key in identity.get("userAssignedIdentities") or {}
+def _schedule(row, alive, state):
+    key = row.key
+    is_shown = key.principal in alive and (key.plane is not GROUPS or key.scope in alive)
+    if is_shown and schedules.current(state.primary, state.now, row.level, key) is row:
+        yield (
+            (row.level, key.plane.name, key.scope.lower(), key.role, key.principal),
+            (row.period, row.condition),
         )
-        if "SystemAssigned" in identity.get("type", ""):
-            yield ("attached", name, "system"), identity.get("principalId")
-        if "virtualNetworkType" in properties:
-            yield (
-                ("network", name),
-                (properties["virtualNetworkType"], properties.get("virtualNetworkConfiguration")),
-            )
-        # The properties of a host move with every operation on it.
-        yield ("resource", name), properties if "managedidentity" in name else None
-        yield from _tags(name, row.get("tags") or {})
+
+
+def _policy(row, alive, _state):
+    default = policies.find(Store().primary, row.plane, row.scope, row.role)
+    if row.rules != default.rules and (row.plane is not GROUPS or row.scope in alive):
+        yield ("policy", row.plane.name, row.scope.lower(), row.role), row.rules
+
+
+def _azure_role(row, _alive, _state):
+    """Azure keeps the role assignments of a deleted principal, and so does the census."""
+    values = row["name"], row["description"], row["condition"]
+    yield ("azure role", row["scope"].lower(), row["role"], row["principalId"]), values
+
+
+def _azure_resource(row, _alive, _state):
+    name, identity, properties = row["id"].lower(), row.get("identity") or {}, row.get("properties") or {}
+    for key in identity.get("userAssignedIdentities") or {}:
+        yield ("attached", name, key.lower()), True
+    if "SystemAssigned" in identity.get("type", ""):
+        yield ("attached", name, "system"), identity.get("principalId")
+    if "virtualNetworkType" in properties:
+        yield (
+            ("network", name),
+            (properties["virtualNetworkType"], properties.get("virtualNetworkConfiguration")),
+        )
+    # A host's properties, such as `provisioningState`, change with every operation on it.
+    yield ("resource", name), properties if "managedidentity" in name else None
+    yield from _tags(name, row.get("tags") or {})
+
+
+_OWN_KEYS = {
+    "appRoleAssignments": _app_role,
+    "roleAssignments": _entra_role,
+    "federatedIdentityCredentials": _federated_credential,
+    "pimSchedules": _schedule,
+    "pimPolicies": _policy,
+    "azureRoleAssignments": _azure_role,
+    "resources": _azure_resource,
+}
+"""The tables whose rows get a key that a program can predict, such as scope, role and principal."""

@@ -1,88 +1,59 @@
 """Readers of the directory's objects and grants."""
 
-from tests.support.truth.reader import BY_HAND, Reader, Snake, guid_in, moment, seconds
+from tests.support.constants import ENTRA_ROLES
+from tests.support.times import duration_s, epoch
+from tests.support.truth.compare import guid_in
+from tests.support.truth.graph import Entity, Link, Links, Listed
+from tests.support.truth.reader import BY_HAND, Reader
 
-ENTRA_ROLES = "/v1.0/roleManagement/directory"
+# v1.0 leaves service principals out of these lists.
+OWNERS = Links("owners", table="owners", version="beta")
+MEMBERS = Links("members", table="members", version="beta")
 
 
 def entra_role(tenant, role):
+    """The id of a role that is given by name or by id."""
     return (
         guid_in(role)
         or tenant.list(f"{ENTRA_ROLES}/roleDefinitions", filter=f"displayName eq '{role}'")[0]["id"]
     )
 
 
-class DirectoryObject(Reader):
-    collection = ""
-    select = ""
-    links = ()
-    tampered = (("display_name", "displayName"), ("description", "description"))
-
-    @property
-    def id(self):
-        return self.outputs["id"]
-
-    @property
-    def path(self):
-        return f"/v1.0/{self.collection}/{self.id}"
-
-    def values(self):
-        raw = self.tenant.get(self.path, **({"select": self.select} if self.select else {}))
-        if raw is None:
-            return None
-        links = {
-            name: self.among(name, self.tenant.ids(f"/beta/{self.collection}/{self.id}/{name}", select="id"))
-            for name in self.links
-            if name in self.inputs
-        }
-        return Snake(raw | links | {"existing_id": raw["id"]} | self.renamed(raw))
-
-    def renamed(self, raw):
-        return {}
-
-    def facts(self):
-        yield self.collection, self.id
-        yield from (("tag", self.id, tag) for tag in self.inputs.get("tags", []))
-        for name in self.links:
-            yield from ((name, self.id, principal) for principal in self.inputs.get(name, []))
-
-    def tamper(self):
-        changes = {wire: BY_HAND for name, wire in self.tampered if name in self.inputs}
-        return bool(changes) and self.tenant.write("PATCH", self.path, changes)
-
-    def delete(self):
-        self.tenant.write("DELETE", self.path)
-
-
-class Group(DirectoryObject):
-    collection = "groups"
-    links = ("owners", "members")
+class Group(Entity):
+    collection = "/v1.0/groups"
+    links = (OWNERS, MEMBERS)
     unchecked = ("prevent_duplicate_names",)
-
-    def renamed(self, raw):
-        return {"assignable_to_role": bool(raw["isAssignableToRole"]), "types": raw["groupTypes"]}
-
-    def tamper(self):
-        for member in self.values().get("members", [])[:1]:
-            self.tenant.write("DELETE", f"{self.path}/members/{member}/$ref")
-        return super().tamper()
+    tampered = ("display_name", "description")
 
 
-class User(DirectoryObject):
-    collection = "users"
+class GroupMember(Link):
+    parent, links = Group, (MEMBERS,)
+    source, target = "group_object_id", "member_object_id"
+
+
+class Guest(Entity):
+    collection = "/v1.0/users"
+    name_property = "userPrincipalName"
     select = (
         "id,userPrincipalName,displayName,mail,userType,accountEnabled,passwordPolicies,"
         "givenName,surname,companyName,department,jobTitle,city,country"
     )
-    unchecked = ("password", "force_password_change")
-    tampered = (
-        ("display_name", "displayName"),
-        ("department", "department"),
-        ("company_name", "companyName"),
-    )
+    unchecked = ("redirect_url", "message")
+    tampered = ("display_name", "department", "company_name")
 
-    def renamed(self, raw):
-        manager = self.tenant.get(f"{self.path}/manager") if "manager_id" in self.inputs else None
+    def raw(self):
+        """Without `$select`, only beta shows all of a user's properties."""
+        return self.tenant.get(f"/beta/users/{self.id}") | {"manager": self.manager()}
+
+    def manager(self):
+        return self.tenant.get(f"{self.path}/manager")
+
+
+class User(Guest):
+    unchecked = ("password", "force_password_change")
+
+    def computed(self, raw):
+        manager = self.manager() if "manager_id" in self.inputs else None
         return {
             "manager_id": manager and manager["id"],
             "disable_password_expiration": "DisablePasswordExpiration" in (raw["passwordPolicies"] or ""),
@@ -94,66 +65,36 @@ class User(DirectoryObject):
             yield "manager", self.id, self.inputs["manager_id"]
 
 
-class Invitation(User):
-    unchecked = ("redirect_url", "message")
-
-    def renamed(self, raw):
-        return {"user_email_address": raw["mail"], "user_display_name": raw["displayName"]}
-
-
-class Application(DirectoryObject):
-    collection = "applications"
-    links = ("owners",)
+class Application(Entity):
+    collection = "/v1.0/applications"
+    links = (OWNERS,)
     unchecked = ("prevent_duplicate_names",)
+    tampered = ("display_name", "description")
+
+    def raw(self):
+        """Without `$select`, only beta shows `oauth2RequirePostResponse`."""
+        return self.tenant.get(f"/beta/applications/{self.id}") | super().raw()
+
+    def add_undeclared(self, _user_id):
+        self.tenant.write("POST", f"{self.path}/addPassword", {"passwordCredential": {}})
 
 
-class ServicePrincipal(DirectoryObject):
-    collection = "servicePrincipals"
-    links = ("owners",)
+class ServicePrincipal(Entity):
+    collection = "/v1.0/servicePrincipals"
+    links = (OWNERS,)
     unchecked = ("use_existing",)
+    tampered = ("description",)
 
-    def renamed(self, raw):
-        return {"client_id": raw["appId"], "tags": self.among("tags", raw["tags"])}
+    def computed(self, raw):
+        return {"tags": self.among("tags", raw["tags"])}
 
     def tamper(self):
         if not self.inputs.get("tags"):
             return super().tamper()
-        others = [tag for tag in self.tenant.get(self.path)["tags"] if tag not in self.inputs["tags"]]
-        return self.tenant.write("PATCH", self.path, {"tags": others})
+        return self.patch({"tags": [tag for tag in self.get()["tags"] if tag not in self.inputs["tags"]]})
 
-
-class GroupMember(Reader):
-    unchecked = ("group_object_id", "member_object_id")
-
-    @property
-    def ends(self):
-        return self.inputs["group_object_id"], self.inputs["member_object_id"]
-
-    def values(self):
-        group, member = self.ends
-        return {} if member in self.tenant.ids(f"/beta/groups/{group}/members", select="id") else None
-
-    def facts(self):
-        yield "members", *self.ends
-
-    def delete(self):
-        self.tenant.write("DELETE", "/v1.0/groups/{}/members/{}/$ref".format(*self.ends))
-
-
-class Listed(Reader):
-    """One row of a list, which is deleted by its id."""
-
-    path = ""
-
-    def row(self):
-        raise NotImplementedError
-
-    def values(self):
-        row = self.row()
-        return row and Snake(row)
-
-    def delete(self):
-        self.tenant.write("DELETE", f"{self.path}/{self.row()['id']}")
+    def add_undeclared(self, _user_id):
+        self.patch({"tags": sorted({*self.get()["tags"], "theirs"})})
 
 
 class AppRoleAssignment(Listed):
@@ -229,13 +170,13 @@ class ApplicationPassword(Reader):
             # The hint shows that the value in state is this secret's.
             if row["keyId"] == self.outputs["key_id"] and self.outputs["value"].startswith(row["hint"]):
                 relative = self.inputs.get("end_date_relative")
-                length = moment(row["endDateTime"]) - moment(row["startDateTime"])
+                length = epoch(row["endDateTime"]) - epoch(row["startDateTime"])
                 return {
                     "display_name": row["displayName"].rpartition(" [")[0],
                     "start_date": row["startDateTime"],
                     "end_date": row["endDateTime"],
                     "end_date_relative": relative
-                    if relative and abs(length - seconds(relative)) < 60
+                    if relative and abs(length - duration_s(relative)) < 60
                     else length,
                 }
         return None
@@ -245,20 +186,3 @@ class ApplicationPassword(Reader):
 
     def delete(self):
         self.tenant.write("POST", f"{self.path}/removePassword", {"keyId": self.outputs["key_id"]})
-
-
-READERS = {
-    reader.__name__: reader
-    for reader in (
-        Group,
-        GroupMember,
-        Invitation,
-        User,
-        Application,
-        ApplicationPassword,
-        ApplicationFederatedIdentityCredential,
-        ServicePrincipal,
-        AppRoleAssignment,
-        DirectoryRoleAssignment,
-    )
-}

@@ -1,63 +1,44 @@
-"""Readers of PIM's policies and schedules, on its three planes."""
+"""Readers of PIM's policies and schedules."""
 
-import itertools
-from functools import cached_property, partial
+from functools import cached_property
 
-from tests.support.truth.azure import AUTHORIZATION, azure_role, rows_at
-from tests.support.truth.directory import ENTRA_ROLES, entra_role
-from tests.support.truth.reader import Reader, guid_in, moment, seconds
+from tests.support.constants import ACTIVE, ELIGIBLE
+from tests.support.times import DAY, duration_s, epoch, iso
+from tests.support.truth.azure import azure_role
+from tests.support.truth.directory import entra_role
+from tests.support.truth.planes import AzureRolePlane, EntraRolePlane, GroupPlane
+from tests.support.truth.reader import Reader
 
 NAMING = ("group_id", "role_id", "assignment_type", "role_definition_id", "scope", "directory_scope_id")
-GROUPS = "/v1.0/identityGovernance/privilegedAccess/group"
 ODD_HOURS, ODD_DAYS = "PT7H", "P11D"
-"""What a hand sets. No test declares these."""
-
-_request_numbers = itertools.count()
+"""What a change by hand sets. No test declares these."""
 
 
-class OnPlane(Reader):
-    def __init__(self, plane, *args):
-        super().__init__(*args)
-        self.plane = plane
-
+class _OnPlane(Reader):
     @cached_property
-    def target(self):
-        """The scope and the role."""
-        inputs = self.inputs
+    def plane(self):
+        tenant, inputs, principal = self.tenant, self.inputs, self.inputs.get("principal_id")
         role = inputs.get("role_id") or inputs.get("role_definition_id") or inputs["assignment_type"]
-        if self.plane == "groups":
-            return inputs["group_id"], role
-        if self.plane == "entra":
-            return inputs.get("directory_scope_id", "/"), entra_role(self.tenant, role)
-        return inputs["scope"].lower(), azure_role(self.tenant, inputs["scope"], role)
+        if "group_id" in inputs:
+            return GroupPlane(tenant, inputs["group_id"], role, principal)
+        if scope := inputs.get("scope"):
+            return AzureRolePlane(tenant, scope.lower(), azure_role(tenant, scope, role), principal)
+        return EntraRolePlane(
+            tenant, inputs.get("directory_scope_id", "/"), entra_role(tenant, role), principal
+        )
 
 
-class Policy(OnPlane):
+class Policy(_OnPlane):
     unchecked = NAMING
+    is_setting = True
 
-    def path(self):
-        scope, role = self.target
-        if self.plane == "azure":
-            collection = f"{scope}{AUTHORIZATION}/roleManagementPolic"
-            narrow = f"roleDefinitionId eq '{scope}{AUTHORIZATION}/roleDefinitions/{role}'"
-            rows = self.tenant.list(f"{collection}yAssignments", filter=narrow)
-            return rows and f"{collection}ies/{guid_in(rows[0]['properties']['policyId'])}"
-        scope_type = "Group" if self.plane == "groups" else "DirectoryRole"
-        if self.plane == "groups" and self.tenant.get(f"/v1.0/groups/{scope}") is None:
-            return None
-        narrow = f"scopeId eq '{scope}' and scopeType eq '{scope_type}' and roleDefinitionId eq '{role}'"
-        rows = self.tenant.list("/v1.0/policies/roleManagementPolicyAssignments", filter=narrow)
-        return rows and f"/v1.0/policies/roleManagementPolicies/{rows[0]['policyId']}"
-
-    def rules(self, path):
-        azure = self.plane == "azure"
-        rules = self.tenant.get(path)["properties"]["rules"] if azure else self.tenant.list(f"{path}/rules")
-        return {rule["id"]: rule for rule in rules}
+    def raw(self):
+        """A policy is found by its scope and role, so reading the right rules there proves those arguments."""
+        return self.plane.rules() | {"found": True}
 
     def values(self):
-        if not (path := self.path()):
+        if not (rules := self.plane.rules()):
             return None
-        rules = self.rules(path)
         return {
             "eligible_assignment_rules": _expiration(rules["Expiration_Admin_Eligibility"]),
             "active_assignment_rules": _expiration(rules["Expiration_Admin_Assignment"])
@@ -71,14 +52,13 @@ class Policy(OnPlane):
         }
 
     def facts(self):
-        yield "policy", self.plane, *self.target
+        yield "policy", self.plane.name, self.plane.scope, self.plane.role
 
     def tamper(self):
         if "maximum_duration" not in self.inputs.get("activation_rules", {}):
             return False
-        path = self.path()
-        body = {"rules": [self.rules(path)["Expiration_EndUser_Assignment"] | {"maximumDuration": ODD_HOURS}]}
-        return self.tenant.write("PATCH", path, {"properties": body} if self.plane == "azure" else body)
+        rule = self.plane.rules()["Expiration_EndUser_Assignment"]
+        return self.plane.write_rule(rule | {"maximumDuration": ODD_HOURS})
 
 
 def _expiration(rule):
@@ -129,7 +109,8 @@ def _notifications(rules, event):
     }
 
 
-class Schedule(OnPlane):
+class Eligibility(_OnPlane):
+    level = ELIGIBLE
     unchecked = (
         *NAMING,
         "principal_id",
@@ -140,54 +121,23 @@ class Schedule(OnPlane):
         "renew_within",
     )
 
-    def __init__(self, level, *args):
-        super().__init__(*args)
-        self.level = level
-
-    @property
-    def collection(self):
-        if self.plane == "azure":
-            return f"{self.target[0]}{AUTHORIZATION}/role{self.level}"
-        return (
-            f"{GROUPS}/{self.level.lower()}" if self.plane == "groups" else f"{ENTRA_ROLES}/role{self.level}"
-        )
-
-    @property
-    def subject(self):
-        scope, role = self.target
-        where = {
-            "groups": {"groupId": scope, "accessId": role},
-            "entra": {"directoryScopeId": scope, "roleDefinitionId": role},
-            "azure": {"roleDefinitionId": f"{scope}{AUTHORIZATION}/roleDefinitions/{role}"},
+    def raw(self):
+        """The principal's one schedule, with the last request under `asked`."""
+        schedule, requests = self.plane.only(self.level), self.plane.requests(self.level)
+        return schedule.raw | {
+            "start": iso(schedule.start),
+            "end": schedule.end and iso(schedule.end),
+            "days": schedule.days,
+            "asked": max(requests, key=lambda row: row.get("createdOn") or row["createdDateTime"]),
         }
-        return where[self.plane] | {"principalId": self.inputs["principal_id"]}
-
-    def terms(self):
-        """Of each schedule for this access: start, end and condition."""
-        principal = self.inputs["principal_id"]
-        if self.plane == "azure":
-            for row in rows_at(self.tenant, f"role{self.level}Schedules", *self.target, principal):
-                raw = row["properties"]
-                yield raw["startDateTime"], raw.get("endDateTime"), raw.get("condition")
-        elif self.plane == "entra" or self.tenant.get(f"/v1.0/groups/{self.target[0]}"):
-            for row in self.tenant.list(
-                f"{self.collection}Schedules", filter=f"principalId eq '{principal}'"
-            ):
-                if self.subject.items() <= row.items():
-                    info = row["scheduleInfo"]
-                    yield (
-                        info["startDateTime"],
-                        info["expiration"]["endDateTime"] or info["expiration"]["duration"],
-                        None,
-                    )
 
     def values(self):
-        for start, end, condition in self.terms():
-            length = end and (seconds(end) or moment(end) - moment(start))
+        for start, end, condition in self.plane.terms(self.level):
+            length = end and (duration_s(end) or epoch(end) - epoch(start))
             # An edit moves the start and keeps the end, so a term can fall short by the age of the test.
             hours = length and round(length / 3600)
-            days = length and round(length / 86_400)
-            declared = seconds(self.inputs.get("duration", "P0D"))
+            days = length and round(length / DAY)
+            declared = duration_s(self.inputs.get("duration", "P0D"))
             expiration = {"duration_days": days, "duration_hours": hours, "end_date_time": end}
             return {
                 "duration": self.inputs["duration"]
@@ -202,40 +152,23 @@ class Schedule(OnPlane):
         return None
 
     def facts(self):
-        scope, role = self.target
-        principal = self.inputs["principal_id"]
-        yield self.level, self.plane, scope, role, principal
-        if self.level == "Assignment" and self.plane == "groups":
-            yield f"{role}s", scope, principal
-        elif self.level == "Assignment":
-            yield f"{self.plane} role", scope, role, principal
-
-    def request(self, action, duration=None):
-        body = self.subject | {"justification": "By hand"}
-        if duration:
-            body["scheduleInfo"] = {"expiration": {"type": "afterDuration", "duration": duration}}
-        if self.plane != "azure":
-            return self.tenant.write("POST", f"{self.collection}ScheduleRequests", body | {"action": action})
-        name = f"00000000-0000-4000-8000-{next(_request_numbers):012x}"
-        return self.tenant.write(
-            "PUT", f"{self.collection}ScheduleRequests/{name}", {"properties": body | {"requestType": action}}
-        )
+        yield self.level, self.plane.name, self.plane.scope, self.plane.role, self.plane.principal
 
     def tamper(self):
-        self.request("adminUpdate", ODD_DAYS)
+        self.plane.ask(self.level, "adminUpdate", ODD_DAYS)
 
     def delete(self):
-        self.request("adminRemove")
+        self.plane.ask(self.level, "adminRemove")
 
 
-READERS = {
-    "GroupRoleManagementPolicy": partial(Policy, "groups"),
-    "DirectoryRoleManagementPolicy": partial(Policy, "entra"),
-    "PimRoleManagementPolicy": partial(Policy, "azure"),
-    "PrivilegedAccessGroupEligibilitySchedule": partial(Schedule, "Eligibility", "groups"),
-    "PrivilegedAccessGroupAssignmentSchedule": partial(Schedule, "Assignment", "groups"),
-    "DirectoryRoleEligibilitySchedule": partial(Schedule, "Eligibility", "entra"),
-    "DirectoryRoleAssignmentSchedule": partial(Schedule, "Assignment", "entra"),
-    "PimEligibleRoleAssignment": partial(Schedule, "Eligibility", "azure"),
-    "PimActiveRoleAssignment": partial(Schedule, "Assignment", "azure"),
-}
+class ActiveAssignment(Eligibility):
+    level = ACTIVE
+
+    def facts(self):
+        """PIM also makes the plain membership or role assignment."""
+        yield from super().facts()
+        plane = self.plane
+        if plane.name == "groups":
+            yield f"{plane.role}s", plane.scope, plane.principal
+        else:
+            yield f"{plane.name} role", plane.scope, plane.role, plane.principal

@@ -12,11 +12,10 @@ from entra_provider.azure.settings import Settings
 from entra_provider.converge.run import Certainty, Run
 from tools.inspector import ARM_VERSIONS, Inspector
 
-PATIENCE_S = 600
+TIMEOUT_S = 600
 STEADY_READS = 10
 PAUSE_S = 0.5
-PASSING = ("ActiveDurationTooShort", "Directory_ConcurrencyViolation", "RoleAssignmentDoesNotExist")
-SETTINGS = ("RoleManagementPolicy", "ApiManagementNetwork", "IdentityAttachment", "ResourceCheck")
+TRANSIENT_ERRORS = ("ActiveDurationTooShort", "Directory_ConcurrencyViolation", "RoleAssignmentDoesNotExist")
 
 
 class LiveTenant(Inspector):
@@ -41,19 +40,21 @@ class LiveTenant(Inspector):
         origin = cloud.arm if on_arm else cloud.graph
         if on_arm and path.startswith("/"):
             query["api-version"] = next(v for mark, v in ARM_VERSIONS.items() if mark in path.lower())
-        give_up_at = time.monotonic() + PATIENCE_S
+        give_up_at = time.monotonic() + TIMEOUT_S
         while True:
             headers = {"Authorization": f"Bearer {self._token(origin)}"}
             url = origin + path.removeprefix(origin)
             response = self._client.request(method, url, json=body, params=query or None, headers=headers)
-            may_pass = response.status_code in (429, 503) or any(code in response.text for code in PASSING)
-            if response.is_success or not may_pass or time.monotonic() > give_up_at:
+            is_transient = response.status_code in (429, 503) or any(
+                code in response.text for code in TRANSIENT_ERRORS
+            )
+            if response.is_success or not is_transient or time.monotonic() > give_up_at:
                 return response
             time.sleep(max(float(response.headers.get("retry-after", 0)), 4 * PAUSE_S))
 
 
 class LiveWorld:
-    """What `Stack` and `Journey` need of a world. Each has a thread and an event loop to itself."""
+    """What `Stack` and `LifecycleTest` need of a world. Each has a thread and an event loop to itself."""
 
     on_response = None
 
@@ -83,7 +84,7 @@ class LiveWorld:
         )
 
     def until(self, check, times=1):
-        give_up_at, passed = time.monotonic() + PATIENCE_S, 0
+        give_up_at, passed = time.monotonic() + TIMEOUT_S, 0
         while True:
             try:
                 wrong = check()
@@ -99,9 +100,8 @@ class LiveWorld:
         self.until(check, STEADY_READS)
 
     def expect_destroyed(self, resources):
-        def is_left(resource):
-            if resource.kind == "IdentityAttachment":
-                return resource.values(self.tenant)["identity_ids"]
-            return not resource.kind.endswith(SETTINGS) and resource.values(self.tenant) is not None
-
-        self.until(lambda: [f"{resource.name} is still there" for resource in resources if is_left(resource)])
+        self.until(
+            lambda: [
+                f"{each.name} is still there" for each in resources if each.reader(self.tenant).is_left()
+            ]
+        )

@@ -1,14 +1,16 @@
-"""Who holds what in the tenant's true state, by name, beyond what it held at the start."""
+"""The access that has been added to a tenant since a starting point, with names in place of ids."""
 
 import math
 
 from entra_sim.arm import fixed
-from tests.support.truth import census, changes
+from tests.support.constants import AUTHORIZATION, ENTRA_ROLES
+from tests.support.times import DAY
+from tests.support.truth.census import census, changes, is_object
 
-MFA, REASON, TICKET = "MultiFactorAuthentication", "Justification", "Ticketing"
 
+class Summary:
+    """Make one before the change, and call `look` after it."""
 
-class Audit:
     def __init__(self, tenant):
         self.tenant = tenant
         self._start = census(tenant)
@@ -16,8 +18,8 @@ class Audit:
 
     def look(self):
         self._facts = census(self.tenant)
-        azure = self.tenant.list(f"{fixed.SUBSCRIPTION}/providers/Microsoft.Authorization/roleDefinitions")
-        entra = self.tenant.list("/v1.0/roleManagement/directory/roleDefinitions")
+        azure = self.tenant.list(f"{fixed.SUBSCRIPTION}{AUTHORIZATION}/roleDefinitions")
+        entra = self.tenant.list(f"{ENTRA_ROLES}/roleDefinitions")
         self._names = (
             {key[1]: row["displayName"] for key, row in self._facts.items() if _is_named(key, row)}
             | {role["name"]: role["properties"]["roleName"] for role in azure}
@@ -91,8 +93,8 @@ class Audit:
 
 
 def _days(seconds):
-    return None if math.isinf(seconds) else round(seconds / 86_400)
+    return None if math.isinf(seconds) else round(seconds / DAY)
 
 
 def _is_named(key, row):
-    return len(key) == 2 and isinstance(row, dict) and "displayName" in row
+    return is_object(key) and isinstance(row, dict) and "displayName" in row

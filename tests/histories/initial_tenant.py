@@ -1,26 +1,21 @@
-"""What the tenant of a history has before the stack comes."""
+"""What the tenant of a history has before the first run."""
 
 from entra_sim import seed
 from entra_sim.arm import builtin_roles, fixed
 from entra_sim.directory.roles import TEMPLATE_IDS
-from tests.histories.choices import OLD_GUEST
+from tests.cases.random_values import OLD_GUEST
+from tests.support.by_hand import new_group
 
 
-def furnish(tenant):
-    """Adds grants that a program may come to declare, and bystanders. Returns a guest whom none names."""
+def populate(tenant):
+    """Adds grants that a program may declare, and objects of others. Returns a guest whom no program names."""
 
     def invite(address):
         body = {"invitedUserEmailAddress": address, "inviteRedirectUrl": "https://portal.example.com"}
         return tenant.write("POST", "/v1.0/invitations", body)["invitedUser"]["id"]
 
     invite(OLD_GUEST)
-    namesake = {
-        "displayName": "Operators",
-        "mailNickname": "theirs",
-        "mailEnabled": False,
-        "securityEnabled": True,
-    }
-    tenant.write("POST", "/v1.0/groups", namesake)
+    new_group(tenant, "Operators", mailNickname="theirs")  # a program may declare a group of this name
     app_role = {"appRoleId": seed.PORTAL_ROLE_ID, "resourceId": seed.PORTAL_ID, "principalId": seed.ALICE_ID}
     tenant.write("POST", f"/v1.0/servicePrincipals/{seed.PORTAL_ID}/appRoleAssignedTo", app_role)
     entra_role = {

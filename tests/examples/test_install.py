@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tools import check_install
 
 WITHOUT_THE_EXTRA = """
@@ -14,6 +16,7 @@ sys.exit(main(["run", "--", "true"]))
 """
 
 
+@pytest.mark.slow
 def test_mypy_flags_a_misspelt_argument_and_a_misspelt_nested_key(tmp_path):
     errors = check_install.type_errors(Path(sys.executable), tmp_path)
     assert check_install.flags_only_the_misspellings(errors), errors

@@ -1,0 +1,114 @@
+"""Groups and their members."""
+
+from entra_provider.values.model import UNKNOWN
+from entra_sim import seed
+from tests.cases.case import Case, arg
+from tests.cases.random_values import GROUPS, OWNERS, PEOPLE, TEXTS, WORKLOADS, Some
+from tests.cases.values import A_GROUP, ALICE, BOB, CAROL, TOO_LONG_TO_SEARCH
+from tests.support.program import Ref
+from tests.support.truth import directory
+
+RULE = {"enabled": True, "rule": "user.city -eq 'Leeds'"}
+DYNAMIC = {"dynamic_membership": RULE, "types": ["DynamicMembership"]}
+
+GROUP = Case(
+    "Group",
+    directory.Group,
+    [
+        arg("display_name", "displayName", "Operators", "Operations"),
+        arg("description", "description", "Runs things", "", shown=("Runs things", None)),
+        arg("mail_nickname", "mailNickname", "ops", "operations"),
+        arg("assignable_to_role", "isAssignableToRole", True, decode=bool),
+        arg("owners", "owners", [ALICE], [CAROL, seed.PORTAL_ID], readable=False),
+        arg("members", "members", [BOB, ALICE], [BOB, seed.PORTAL_ID], readable=False),
+    ],
+    variants={
+        "Microsoft 365, dynamic": [
+            arg("display_name", "displayName", "Sales"),
+            arg("mail_enabled", "mailEnabled", True),
+            arg("security_enabled", "securityEnabled", False, True),
+            arg("types", "groupTypes", ["Unified", "DynamicMembership"]),
+            arg(
+                "dynamic_membership.enabled",
+                "membershipRuleProcessingState",
+                True,
+                False,
+                shown=("On", "Paused"),
+            ),
+            arg("dynamic_membership.rule", "membershipRule", 'user.city -eq "Leeds"', 'user.city -eq "Köln"'),
+            arg("visibility", "visibility", "Private", "Public"),
+            arg("theme", "theme", "Teal", "Red"),
+            arg("behaviors", "resourceBehaviorOptions", ["WelcomeEmailDisabled"]),
+            arg("provisioning_options", "resourceProvisioningOptions", ["Team"]),
+        ],
+        "from dynamic to static": [
+            arg("display_name", "displayName", "Converted"),
+            arg("types", "groupTypes", ["DynamicMembership"], []),
+            arg(
+                "dynamic_membership",
+                "membershipRuleProcessingState",
+                {"enabled": True, "rule": 'user.city -eq "Leeds"'},
+                None,
+                shown=("On", "Paused"),
+            ),
+        ],
+    },
+    inputs={"display_name": "Operators", "description": "Runs things", "owners": [ALICE], "members": [BOB]},
+    edit={"display_name": "Operations", "owners": [CAROL], "members": [seed.PORTAL_ID]},
+    more_permissions=["Application.ReadWrite.All"],
+    always_set=["types", "dynamic_membership", "mail_enabled", "owners"],
+    never_empty=["mail_nickname", "visibility", "types", "dynamic_membership.rule"],
+    conflicts=[
+        ({"dynamic_membership": RULE}, "needs both dynamic_membership and types"),
+        ({"types": ["DynamicMembership"]}, "needs both dynamic_membership and types"),
+        (DYNAMIC | {"members": [BOB]}, "remove members"),
+        (DYNAMIC | {"members": None, "assignable_to_role": True}, "cannot be dynamic"),
+        ({"assignable_to_role": True, "security_enabled": False}, "must be security-enabled and"),
+        ({"assignable_to_role": True, "visibility": "Public"}, "always Private"),
+        ({"mail_enabled": True}, "with a mailbox only with both"),
+        ({"types": ["Unified"]}, "with a mailbox only with both"),
+        ({"security_enabled": False}, "security-enabled or mail-enabled"),
+        ({"visibility": "HiddenMembership"}, 'need types=["Unified"]'),
+        ({"theme": "Red"}, 'need types=["Unified"]'),
+        (TOO_LONG_TO_SEARCH, "cannot search"),
+    ],
+    bad_values=[
+        ({"display_name": " "}, "display_name: is empty"),
+        ({"display_name": "x" * 257}, "at most 256"),
+        ({"display_name": None}, "display_name: is required"),
+        ({"displayName": "x"}, "displayName: is not an argument"),
+        ({"mail_nickname": "a b"}, "without spaces"),
+        ({"members": [UNKNOWN, "bob@example.com"]}, "get_user"),
+        ({"members": BOB}, "valid list"),
+        ({"visibility": "private"}, "'Private'"),
+    ],
+    random={
+        "display_name": ["Operators", "Auditors"],
+        "description": TEXTS,
+        "assignable_to_role": [None, False, False, True],
+        "owners": OWNERS,
+        "members": [None, Some(PEOPLE), Some(PEOPLE + WORKLOADS)],
+    },
+    presets=[
+        {
+            "existing_id": seed.APPROVERS_ID,
+            "display_name": "Approvers",
+            "owners": None,
+            "assignable_to_role": None,
+        }
+    ],
+    is_restorable=True,
+)
+
+MEMBER = Case(
+    "GroupMember",
+    directory.GroupMember,
+    [arg("group_object_id", "id", Ref("group")), arg("member_object_id", "members.0", BOB)],
+    dependencies=A_GROUP,
+    edit={"member_object_id": seed.PORTAL_ID},
+    more_permissions=["Application.ReadWrite.All"],
+    random={"group_object_id": GROUPS, "member_object_id": PEOPLE + WORKLOADS},
+    presets=[{"group_object_id": seed.APPROVERS_ID, "member_object_id": ALICE}],
+)
+
+CASES = [GROUP, MEMBER]

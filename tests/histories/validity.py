@@ -1,0 +1,59 @@
+"""Whether a random program is one that the provider must be able to apply in one run."""
+
+import graphlib
+
+from entra_sim.arm import builtin_roles
+from entra_sim.directory.roles import TEMPLATE_IDS
+from tests.cases import CASES
+from tests.support.program import Ref
+
+LARGEST = 8
+ROLE_IDS = TEMPLATE_IDS | builtin_roles.GUIDS
+
+
+def is_valid(program, applied):
+    needs = {name: declared.dependencies for name, declared in program.items()}
+    if len(program) > LARGEST or any(needed not in program for names in needs.values() for needed in names):
+        return False
+    try:
+        graphlib.TopologicalSorter(needs).prepare()
+    except graphlib.CycleError:
+        return False
+    claims = [claim for name in program for claim in _claims(program, name)]
+    return len(claims) == len(set(claims)) and not _passes_on_a_unique_name(program, applied)
+
+
+def _passes_on_a_unique_name(program, applied):
+    """Pulumi creates before it deletes, so in one run no resource can take a name that another gives up."""
+    holders = {claim: name for name in applied for claim in _claims(applied, name) if claim[0] == "unique"}
+    for name, declared in program.items():
+        for claim in _claims(program, name):
+            holder = holders.get(claim, name)
+            is_renamed = (
+                holder not in program and name not in applied and applied[holder].inputs == declared.inputs
+            )
+            if holder not in (name, *declared.aliases) and not is_renamed:
+                return True
+    return False
+
+
+def _claims(program, name):
+    """What a resource declares. No two may declare the same."""
+    case, inputs = CASES[program[name].kind], program[name].inputs
+
+    def meaning(value):
+        if isinstance(value, Ref):
+            return program[value.name].inputs.get("existing_id", value.name)
+        return ROLE_IDS.get(value, value).lower()
+
+    def named(arguments):
+        return case.kind, arguments, *(meaning(inputs[argument]) for argument in arguments)
+
+    yield "object", meaning(Ref(name))
+    for link in case.reader.declared_links(inputs, Ref(name)):
+        yield "link", *map(meaning, link)
+    if case.key:
+        yield "key", *named(tuple(case.key))
+    for arguments in case.unique:
+        if inputs.keys() >= set(arguments):
+            yield "unique", *named(arguments)

@@ -1,0 +1,16 @@
+"""Picks out the provider's requests, and answers them in the tenant's place."""
+
+import httpx
+
+
+def is_write(request):
+    return request.method != "GET"
+
+
+def bad_request(message="Not today."):
+    """For `world.on_request`."""
+    return httpx.Response(400, json={"error": {"code": "Request_BadRequest", "message": message}})
+
+
+def failed_writes(world, status, path=""):
+    return [request for request in world.writes() if request.status == status and path in request.path]
