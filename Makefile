@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: setup demo test lint generate peers bench simulate test-live check-install fixtures lock
+.PHONY: setup demo test test-quick lint generate peers bench simulate test-live check-install fixtures lock
 
 setup: $(READY)  ## Build .venv, with the Pulumi engine if there is none on PATH
 
@@ -21,6 +21,9 @@ demo: $(READY)  ## Run five reported failures, and a run that fails half-way, on
 # More workers than cores, because the engine tests spend much of their time waiting for lag.
 test: $(READY)  ## Run the tests
 	$(BIN)/pytest --numprocesses 4 --dist worksteal --quiet
+
+test-quick: $(READY)  ## Test the provider in about a minute: no real engine, and not the simulator's own tests
+	$(BIN)/pytest --numprocesses 2 --dist worksteal --quiet -m "not engine and not slow" --ignore tests/simulator
 
 lint: $(READY)  ## Check style, types, import rules and generated files
 	$(BIN)/ruff check .
