@@ -47,7 +47,7 @@ simulate: $(READY)  ## Run 2,000 random histories on each of two profiles
 
 test-live: $(READY)  ## Run the lifecycle tests on the tenant that the ARM_* variables name
 	@test "$$ENTRA_LIVE_TESTS" = yes || { echo "This creates and deletes objects in the tenant that the ARM_* variables name. Set ENTRA_LIVE_TESTS=yes to agree."; exit 2; }
-	$(BIN)/pytest tests/live
+	$(BIN)/pytest tests/live/test_live.py
 
 check-install: $(READY)  ## Install from a wheel and from git into new environments, and run an example
 	$(BIN)/python -m tools.check_install

@@ -1,4 +1,4 @@
-"""A tenant at the other end of a network: real sign-in, real time, and nothing that only the simulator has."""
+"""A tenant that is reached over the network, with real sign-in and in real time. It needs no simulator."""
 
 import asyncio
 import os
@@ -10,6 +10,7 @@ from entra_provider.azure import credentials
 from entra_provider.azure.session import connect
 from entra_provider.azure.settings import Settings
 from entra_provider.converge.run import Certainty, Run
+from entra_provider.resources import kind_named
 from tools.inspector import ARM_VERSIONS, Inspector
 
 TIMEOUT_S = 600
@@ -74,13 +75,18 @@ class LiveWorld:
     def wait(self, seconds):
         time.sleep(seconds)
 
-    def new_run(self):
+    def new_run(self, stack=None):
         async def connected():
             return self.azure
 
         certainty = Certainty.from_environment(os.environ)
         return Run(
-            connected, tenant_id=self.settings["tenantId"], certainty=certainty, secrets=self.settings.secrets
+            connected,
+            kind_named,
+            stack=stack,
+            tenant_id=self.settings["tenantId"],
+            certainty=certainty,
+            secrets=self.settings.secrets,
         )
 
     def until(self, check, times=1):
