@@ -117,7 +117,7 @@ def program_of(component, name="it", /, **arguments):
     return record(lambda: component(name, **arguments)).program
 
 
-def refusal_of(component, /, **arguments):
+def preview_error(component, /, **arguments):
     """The message with which a preview stops."""
     try:
         record(lambda: component("it", **arguments), preview=True)

@@ -2,7 +2,7 @@ import pulumi
 import pytest
 
 import pulumi_entra as entra
-from tests.components.mocks import program_of, record, refusal_of
+from tests.components.mocks import preview_error, program_of, record
 from tests.support.stack import Stack
 from tests.support.truth.summary import Summary
 
@@ -112,4 +112,4 @@ def test_the_repository_can_come_from_another_provider():
     ],
 )
 def test_mistakes_stop_the_preview(arguments, said):
-    assert said in refusal_of(entra.GitHubWorkloadIdentity, **WORKLOAD | arguments)
+    assert said in preview_error(entra.GitHubWorkloadIdentity, **WORKLOAD | arguments)

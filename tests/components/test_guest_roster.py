@@ -6,7 +6,7 @@ import pulumi_entra as entra
 from entra_provider.resources.directory.profile import Profile
 from entra_sim.seed import APPROVERS_ID, BOB_ID
 from pulumi_entra._components.roster import component
-from tests.components.mocks import program_of, record, refusal_of
+from tests.components.mocks import preview_error, program_of, record
 from tests.support import by_hand
 from tests.support.stack import Stack
 from tests.support.truth.summary import Summary
@@ -91,7 +91,7 @@ def test_an_address_that_graph_will_not_invite_must_be_in_the_tenant(monkeypatch
         "zoë@x.example",
     ]
 
-    refusal = refusal_of(entra.GuestRoster, rows=[{"email": address} for address in addresses])
+    refusal = preview_error(entra.GuestRoster, rows=[{"email": address} for address in addresses])
 
     assert [line.split(" is not in the tenant")[0] for line in refusal.split("\n  ")[1:]] == [
         "row 3: new+tag@x.example",
@@ -122,4 +122,4 @@ def test_an_address_that_graph_will_not_invite_must_be_in_the_tenant(monkeypatch
     ],
 )
 def test_mistakes_stop_the_preview(arguments, said):
-    assert said in refusal_of(entra.GuestRoster, **ROSTER | arguments)
+    assert said in preview_error(entra.GuestRoster, **ROSTER | arguments)

@@ -3,7 +3,7 @@ import pytest
 import pulumi_entra as entra
 from entra_sim.arm.fixed import RESOURCE_GROUP
 from entra_sim.seed import ALICE_ID, APPROVERS_ID, BOB_ID, CAROL_ID
-from tests.components.mocks import program_of, record, refusal_of
+from tests.components.mocks import preview_error, program_of, record
 from tests.support.constants import MFA, REASON
 from tests.support.stack import Stack
 from tests.support.truth.summary import Summary
@@ -48,7 +48,7 @@ def test_type_token_and_child_names_never_change(mode):
 
 
 def test_changing_the_mode_never_gives_the_standing_members_a_standing_role():
-    """The group whose members stand must not become the group whose role stands."""
+    """In one mode the group's members are permanent, and in the other its role is. So each mode has its own group."""
 
     def urns(mode):
         recording = record(lambda: entra.LandingZoneAccess("it", activate=mode, **ZONE))
@@ -129,4 +129,4 @@ def test_two_zones_cannot_claim_one_policy(new_world):
     ],
 )
 def test_mistakes_stop_the_preview(arguments, said):
-    assert said in refusal_of(entra.LandingZoneAccess, **ZONE | arguments)
+    assert said in preview_error(entra.LandingZoneAccess, **ZONE | arguments)

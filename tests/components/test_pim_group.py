@@ -4,7 +4,7 @@ import pytest
 import pulumi_entra as entra
 from entra_sim.arm.fixed import RESOURCE_GROUP
 from entra_sim.seed import ALICE_ID, APPROVERS_ID, BOB_ID, CAROL_ID
-from tests.components.mocks import program_of, record, refusal_of
+from tests.components.mocks import preview_error, program_of, record
 from tests.support.constants import MFA, REASON
 from tests.support.stack import Stack
 from tests.support.truth.summary import Summary
@@ -154,7 +154,7 @@ def test_labelling_a_list_takes_nobodys_access(new_world):
     ],
 )
 def test_mistakes_stop_the_preview(arguments, said):
-    refusal = refusal_of(entra.PimGroup, **arguments)
+    refusal = preview_error(entra.PimGroup, **arguments)
 
     assert refusal.startswith("PimGroup 'it': ")
     assert said in refusal

@@ -52,7 +52,7 @@ class Outcome:
     text: str
     events: list
     requests: list
-    """What the tenant was asked during the command, sign-in apart."""
+    """What the tenant was asked during the command, apart from sign-in."""
 
     @property
     def steps(self):
@@ -88,7 +88,7 @@ class Outcome:
         return {name for done, name in self.steps if done == operation}
 
     def said(self, name, severity=None):
-        """The lasting messages about one resource."""
+        """The messages about one resource, without the status lines that Pulumi overwrites."""
         messages = (event["diagnosticEvent"] for event in self.events if "diagnosticEvent" in event)
         return "".join(
             message["message"]
@@ -159,7 +159,7 @@ class Project(Trial):
         self._wrap(lambda method, path, serve: answer(method, path) or serve())
 
     def observe(self, watch):
-        """`watch(method, serve)` returns the reply to each request of the provider, sign-in apart."""
+        """`watch(method, serve)` returns the reply to each request of the provider, apart from sign-in."""
         self._wrap(lambda method, path, serve: serve() if "/oauth2/" in path else watch(method, serve))
 
     def _wrap(self, around):

@@ -40,7 +40,7 @@ def record(name):
         project = Project(server, source_of(programs[name]) if name in programs else ROOT / "examples" / name)
         writes = _listen(server.sim)
         if name == ADOPTED_GRANTS:
-            adopted.grant_by_hand(Inspector(server.sim))  # a new one, whose writes we hear
+            adopted.grant_by_hand(Inspector(server.sim))  # a new Inspector, so that its writes are recorded
         project.up()
         state = project.state()
         for resource in state["deployment"]["resources"]:

@@ -77,7 +77,7 @@ def test_an_alias_moves_a_resource_without_a_request_and_frees_its_name(project)
     assert renamed.requests == []
     assert truth.inventory(project.tenant) == before
 
-    # The old name and display name give the very marker that Bob's group still bears.
+    # The old name and display name give the same marker that Bob's group still has.
     without_aliases = """
     outer = pulumi.ComponentResource("acme:index:Outer", "outer")
     inner = pulumi.ComponentResource("acme:index:Inner", "in::ner", opts=ResourceOptions(parent=outer))

@@ -85,7 +85,7 @@ def test_secrets_stay_secret_through_creation_drift_and_failure(project):
     assert drifted.refreshed["group"] == drifted.refreshed["app"] == "update"
     assert_nothing_shows(drifted)
 
-    # One value turns secret without changing, and Azure quotes another in a refusal.
+    # One value turns secret without changing, and Azure quotes another in an error.
     frank = """
     entra.User(
         "refused", user_principal_name="frank@example.com", display_name="Frank", password="Hush-password-2",

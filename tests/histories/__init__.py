@@ -1,1 +1,1 @@
-"""Deterministic simulation: random programs and histories on the real lifecycle. See docs/testing.md."""
+"""Random programs and sequences of commands on the real provider, replayable from a seed. See docs/testing.md."""

@@ -57,7 +57,7 @@ class Checker:
         self.deleted_first = set()
 
     def note_forced_replacement(self, name):
-        """Azure allows no second user or identity of one name, so the engine begins by deleting its grants."""
+        """Azure allows no second user of one name, so the engine first deletes the old one and its grants."""
         resource = self.declared.resources[name]
         if resource.case.deleted_first_with in resource.inputs:
             outputs = resource.outputs
@@ -157,7 +157,7 @@ class Checker:
                     yield Violation("undeclared change", f"{name}: {'.'.join(path)} {was}")
 
     def _gaps(self, new, after):
-        """An identity that is replaced under its name must be detached first, and takes its roles along."""
+        """An identity that is replaced under its name must be detached first, and loses its roles meanwhile."""
         remade = {key[1] for key in self.ever_absent if key[0] == "resource"} | self.deleted_first
         for key in sorted(self.ever_absent & self.always_declared & new.facts & after.keys()):
             if is_access(key) and remade.isdisjoint(key):

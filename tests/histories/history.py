@@ -1,4 +1,4 @@
-"""One life of one stack. The profile and one integer decide all that happens in it."""
+"""A random sequence of commands on one stack. The profile and the seed decide all that happens in it."""
 
 import traceback
 from dataclasses import dataclass, field, replace
@@ -87,13 +87,13 @@ class History(Runner):
             self.recover_from([partial(self.failing_run, replace=replace)])
 
     def failed_runs(self):
-        """One or two runs go wrong, and after each the program may become another."""
+        """One or two runs go wrong, and after each the program may change."""
         if self.author.applied:
             self.change_program()
         self.recover_from([self.failing_run] * self.random.choice((1, 1, 2)))
 
     def recover_from(self, runs):
-        """Each run need not succeed. The command that follows must, and the tenant is judged from before them all."""
+        """Each run need not succeed. The command that follows must, and is compared with the tenant before them all."""
         self.checker.begin()
         needs_refresh = False
         for run in runs:
@@ -226,7 +226,7 @@ class History(Runner):
             self.world.wait(300)
 
     def add_undeclared(self):
-        """Somebody adds to our objects what the program does not speak of. It must stay."""
+        """Somebody adds to our objects what the program does not declare. It must stay."""
         for resource in self.checker.declared.resources.values():
             resource.reader(self.tenant).add_undeclared(self.undeclared_guest)
         self.has_undeclared_items = True

@@ -153,7 +153,7 @@ class Author:
         return "add " + self._declare(*(self._pick(PRESETS) if is_preset else (self._pick(CASES), {})))
 
     def add_or_remove_takeover(self):
-        """Removes a resource where the program has no room for it."""
+        """Takes over a group. Sometimes it removes a resource instead, or a full program could never do so."""
         return (
             self.remove()
             if self.random.random() < 0.1

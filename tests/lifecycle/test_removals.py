@@ -1,4 +1,4 @@
-"""A removal happens, or says loudly that it did not."""
+"""A removal happens, or an error or a warning says that it did not."""
 
 import pytest
 

@@ -57,7 +57,7 @@ def test_a_group_stays_if_its_replacement_lacks_a_permission(world, stack, more)
     assert census(world.tenant) == before
 
 
-def test_a_refusal_never_asks_for_a_permission_that_the_token_has(world, stack):
+def test_an_error_never_asks_for_a_permission_that_the_token_has(world, stack):
     world.sim.deny(MANAGE_ROLES)
     error = stack.up({"it": GROUP.edited(assignable_to_role=True)}, check=False).error
     assert f"permissions {MANAGE_ROLES}." in error

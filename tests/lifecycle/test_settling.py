@@ -1,4 +1,4 @@
-"""Stale reads that agree with each other: the cases in which only the settle window tells the truth."""
+"""Stale reads that agree with each other: only waiting for the settle window gives the right answer."""
 
 import re
 from dataclasses import replace

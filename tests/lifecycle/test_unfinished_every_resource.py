@@ -23,7 +23,7 @@ def at_write(number):
 
 
 def cancelled_at_each_write(kind, start, attempt, *, loses_reply):
-    """Yields a stack for each write of `attempt`, cancelled there while nothing more gets through."""
+    """Yields a stack for each write of `attempt`, cancelled there while all later requests fail."""
     for number in itertools.count(1):
         with DirectWorld("laggy", number) as world:
             stack = Stack(world)

@@ -1,4 +1,4 @@
-"""Mistakes that the tenant can tell stop at preview, and nothing that matters goes unsaid."""
+"""Mistakes that a read of the tenant reveals stop at preview, and surprising outcomes get a warning."""
 
 import pytest
 

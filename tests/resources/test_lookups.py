@@ -51,7 +51,11 @@ QUESTIONS = [
     ("get_directory_role", {"display_name": "global reader"}, GLOBAL_READER),
     ("get_directory_role", {"template_id": constants.GLOBAL_READER}, GLOBAL_READER),
     ("get_role_definition", {"name": "Reader"}, READER),
-    ("get_role_definition", {"role_definition_id": constants.READER, "scope": fixed.MANAGEMENT_GROUP}, READER),
+    (
+        "get_role_definition",
+        {"role_definition_id": constants.READER, "scope": fixed.MANAGEMENT_GROUP},
+        READER,
+    ),
 ]
 AWKWARD = [
     "O'Brien's",

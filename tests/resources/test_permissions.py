@@ -1,4 +1,4 @@
-"""Each resource lives its whole life on the permissions that it declares, and cannot without them."""
+"""Each kind can be created, edited and destroyed with only the permissions that it declares, and needs them."""
 
 import pytest
 
@@ -74,7 +74,7 @@ def test_without_them_the_error_names_them_at_once(world, stack, kind):
     assert result.seconds < 10
 
 
-def test_a_policys_refusal_has_a_cure_although_the_policy_cannot_be_read(world, stack):
+def test_an_error_from_a_policy_says_what_to_do_although_the_policy_cannot_be_read(world, stack):
     permanent = Groups(world).schedule(ELIGIBLE)
     allow_only(world, kind_named(permanent.kind).permissions)
     assert "expiration_required=False" in stack.up({"it": permanent}, check=False).error

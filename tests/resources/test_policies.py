@@ -113,7 +113,7 @@ def test_a_schedule_keeps_trying_for_as_long_as_the_run_writes_its_policy(world,
     ids=["expiration", "justification", "ticket"],
 )
 @without_lag
-def test_a_refusal_names_the_rule_and_the_cure_and_loosens_nothing(
+def test_the_error_names_the_rule_and_the_fix_and_loosens_nothing(
     world, stack, plane, blocks, level, changes, words
 ):
     set_elsewhere(world, plane.policy(**blocks))
