@@ -17,6 +17,13 @@ from tests.support.truth.census import is_setting
 pytestmark = pytest.mark.slow
 
 
+@pytest.fixture
+def world():
+    """Without httpx, which these tests do not need, they take half the time."""
+    with DirectWorld("laggy") as world:
+        yield world
+
+
 def at_write(number):
     writes = itertools.count(1)
     return lambda request: is_write(request) and next(writes) == number
