@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import uuid
 from unittest import mock
 
 import pytest
@@ -54,3 +55,18 @@ def test_a_missing_file_of_certificates_is_named(new_server):
     server = new_server("instant")
     with pytest.raises(Problem, match="Check SSL_CERT_FILE"):
         invite(server.env | {"SSL_CERT_FILE": str(server.folder / "missing.pem")})
+
+
+def test_each_request_to_graph_has_an_id_of_its_own(new_server, monkeypatch):
+    server, sent = new_server("instant"), []
+    handle = server.sim.handle
+
+    def note_id(method, url, headers, body):
+        if "/invitations" in url:
+            sent.append({name.lower(): value for name, value in headers.items()}["client-request-id"])
+        return handle(method, url, headers, body)
+
+    monkeypatch.setattr(server.sim, "handle", note_id)
+    invite(server.env)
+    invite(server.env)
+    assert len({uuid.UUID(each) for each in sent}) == 2

@@ -63,9 +63,7 @@ async def connect(settings: Settings) -> Azure:
 
 def _connect(settings: Settings) -> Azure:
     # These take a good part of a second to load, and a preview never needs them.
-    from msgraph_core import GraphClientFactory
-
-    from entra_provider.azure import credentials
+    from entra_provider.azure import credentials, graph_client
 
     # azure-identity would print each failure that we go on to explain.
     logging.getLogger("azure.identity").setLevel(logging.CRITICAL)
@@ -90,8 +88,7 @@ def _connect(settings: Settings) -> Azure:
     return Azure(
         sign_in.cloud,
         fetch,
-        # Without its middleware, which replays a POST after a 503 and follows redirects.
-        graph_client=GraphClientFactory.create_with_custom_middleware(None, client=client()),
+        graph_client=graph_client.around(client()),
         arm_client=client(),
         subscription_id=sign_in.subscription_id,
         method=sign_in.method,

@@ -1,8 +1,6 @@
 """Access tokens, and who they say is signed in."""
 
 import asyncio
-import base64
-import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
@@ -34,9 +32,11 @@ class Caller:
     @classmethod
     def of(cls, token: str) -> "Caller":
         """Reads a token's claims. Azure checks the signature; we only need to know who we are."""
+        import jwt  # it loads `cryptography`, which a preview does not need
+
         try:
-            claims = dict(json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "==")))
-        except (IndexError, ValueError, TypeError):
+            claims = jwt.decode(token, options={"verify_signature": False})
+        except jwt.InvalidTokenError:  # Microsoft does not promise that an access token can be read
             claims = {}
 
         def first(*names: str) -> str:
