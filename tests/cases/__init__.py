@@ -1,11 +1,13 @@
 """One `Case` for each kind of resource. A new case joins the `CASES` of an area, or a new area joins `AREAS`."""
 
 from tests.cases import (
+    administrative_units,
     applications,
     azure_resources,
     credentials,
     directory_grants,
     groups,
+    named_locations,
     pim_policies,
     pim_schedules,
     service_principals,
@@ -23,6 +25,8 @@ AREAS = (
     pim_policies,
     pim_schedules,
     azure_resources,
+    administrative_units,
+    named_locations,
 )
 CASES = {case.kind: case for area in AREAS for case in area.CASES}
 VARIANTS = [variant for case in CASES.values() for variant in case.all_variants]

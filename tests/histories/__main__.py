@@ -9,7 +9,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-from entra_provider.converge.run import Certainty
+from entra_provider.converge.consistency.pacing import Certainty
 from entra_sim import PROFILES
 from tests.histories.history import Conditions, run_history
 from tests.histories.replay import replay_history

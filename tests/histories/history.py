@@ -4,7 +4,7 @@ import traceback
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from entra_provider.converge.run import Certainty
+from entra_provider.converge.consistency.pacing import Certainty
 from entra_provider.resources import kind_named
 from entra_sim import PROFILES
 from tests.histories.checkers import Violation

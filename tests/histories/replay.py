@@ -9,7 +9,7 @@ import graphlib
 import re
 from dataclasses import dataclass
 
-from entra_provider.converge.run import Certainty
+from entra_provider.converge.consistency.pacing import Certainty
 from entra_sim.server import serve
 from tests.engine.programs import in_a_chain
 from tests.engine.stack import EngineStack, EngineWorld

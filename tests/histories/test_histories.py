@@ -1,4 +1,4 @@
-"""A quick slice of the simulation, and proof that its checkers notice a broken lifecycle."""
+"""A few of the random histories, and proof that their checkers notice a broken lifecycle."""
 
 import os
 import subprocess
@@ -8,19 +8,19 @@ from collections import Counter
 import pytest
 
 from entra_provider.converge import lifecycle
-from entra_provider.converge.consistency import settling as settle
+from entra_provider.converge.consistency.settling import Settling
 from entra_provider.converge.operations import refresh
-from entra_provider.converge.ownership import owned as objects
+from entra_provider.converge.ownership.keyed import KeyedSearch
 from entra_provider.converge.program import declared, keeping
 from entra_provider.resources import RESOURCES
+from tests.cases import CASES
 from tests.histories.__main__ import main
-from tests.histories.choices import CHOICES
 from tests.histories.history import Conditions, run_history
 from tests.histories.replay import replay_history
 
 
 def test_every_resource_is_in_the_random_programs():
-    assert CHOICES.keys() == RESOURCES.keys()
+    assert {kind for kind, case in CASES.items() if case.random_tables} == RESOURCES.keys()
 
 
 @pytest.mark.parametrize(("profile", "seeds"), [("hostile", range(25)), ("realistic", range(25, 40))])
@@ -45,6 +45,7 @@ def test_the_real_engine_keeps_the_promises_and_does_what_its_model_does(seed):
     assert all(outcome.totals[what] for what in ("compared", "kills", "unfinished"))
 
 
+@pytest.mark.slow
 def test_one_integer_replays_a_history_in_another_process(capsys):
     arguments = ["--seed", "10", "--requests"]
     main(arguments)
@@ -61,10 +62,10 @@ def test_one_integer_replays_a_history_in_another_process(capsys):
 
 
 def skip_verification(patch):
-    async def on_seen(self, seen, on_seen=settle.Settling._on_seen):
-        return bool(self.updates) or await on_seen(self, seen)
+    async def on_observed(self, observed, on_observed=Settling._on_observed):
+        return bool(self.updates) or await on_observed(self, observed)
 
-    patch.setattr(settle.Settling, "_on_seen", on_seen)
+    patch.setattr(Settling, "_on_observed", on_observed)
 
 
 def trust_one_404(patch):
@@ -76,13 +77,13 @@ def trust_one_404(patch):
 
 def replay_a_create(patch):
     """With a marker that is new in every run, the run after a kill cannot find its work."""
-    numbers, next_generation = iter(range(10**6)), objects._Search._next_generation
+    numbers, next_generation = iter(range(10**6)), KeyedSearch._next_generation
 
     def forget(search):
         search.generation = next(numbers)
         next_generation(search)
 
-    patch.setattr(objects._Search, "_next_generation", forget)
+    patch.setattr(KeyedSearch, "_next_generation", forget)
 
 
 def forget_claims(patch):
@@ -93,7 +94,7 @@ def forget_claims(patch):
 
 
 def ignore_the_manifest(patch):
-    patch.setattr(declared._Search, "_relevant", lambda _search: ())
+    patch.setattr(declared._Claimants, "_relevant", lambda _search: ())
 
 
 def store_nothing_after_a_failure(patch):
@@ -112,6 +113,7 @@ def store_nothing_after_a_failure(patch):
         (store_nothing_after_a_failure, "green but wrong"),
     ],
 )
+@pytest.mark.slow
 def test_the_checkers_notice_a_broken_lifecycle(monkeypatch, sabotage, promise):
     sabotage(monkeypatch)
     outcomes = (run_history(Conditions("hostile"), seed) for seed in range(300))

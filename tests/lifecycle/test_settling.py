@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from entra_provider.converge.run import Certainty
+from entra_provider.converge.consistency.pacing import Certainty
 from entra_sim import PROFILES, seed
 from tests.cases import CASES
 from tests.support.program import Ref, declare

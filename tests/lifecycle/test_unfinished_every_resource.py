@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from entra_provider.converge.run import GRACE_S
+from entra_provider.converge.consistency.pacing import GRACE_S
 from tests.cases import CASES
 from tests.support.direct import DirectWorld
 from tests.support.program import renamed, without_it
@@ -104,9 +104,10 @@ def test_up_at_once_after_a_cancelled_destroy_is_not_misled_by_a_stale_read(kind
         stack.up(program)
         world.wait(600)
         cancelled = stack.destroy(cancel_when=lambda request: request.method != "GET", check=False)
-        # A host goes on detaching after the cancel, and the error says what to do.
+        # A host goes on detaching after the cancel, and a location has lost its trust. The error says what to do.
         is_half_deleted = "and run `pulumi up --refresh`" in cancelled.error
-        assert is_half_deleted == (kind == "IdentityAttachment")
+        assert is_half_deleted == (kind in ("IdentityAttachment", "NamedLocation"))
+        world.wait(world.certainty.settle_s if kind == "NamedLocation" else 0)
 
         stack.up(program, refresh=is_half_deleted)
 

@@ -9,7 +9,8 @@ import httpx
 from entra_provider.azure import credentials
 from entra_provider.azure.session import connect
 from entra_provider.azure.settings import Settings
-from entra_provider.converge.run import Certainty, Run
+from entra_provider.converge.consistency.pacing import Certainty
+from entra_provider.converge.run import Run
 from entra_provider.resources import kind_named
 from tools.inspector import ARM_VERSIONS, Inspector
 

@@ -1,4 +1,4 @@
-"""Each row of the error table, with a refusal as Azure words it."""
+"""Each rule of the error table, with an error as Azure words it."""
 
 import httpx
 import pytest
@@ -12,7 +12,7 @@ BAD = "Request_BadRequest"
 NOT_FOUND = "Resource 'x' does not exist or one of its queried reference-property objects are not present."
 SAME_VALUE = "Another object with the same value for property {} already exists."
 
-REFUSALS = {
+ERRORS = {
     ErrorClass.BUSY: [
         (NO_REPLY, "NotConnected", "could not reach the service"),
         (NO_REPLY, "NoToken", "the token could not be renewed"),
@@ -25,6 +25,13 @@ REFUSALS = {
             "PendingRoleAssignmentRequest",
             "There is already an existing pending Role assignment request.",
         ),
+        (
+            400,
+            "BadRequest",
+            "1177: Named location cannot be deleted because it is marked as a Trusted location.",
+        ),
+        (400, "BadRequest", "1178: It is referenced by one or more Conditional Access policies."),
+        (400, "LocationInUse", "the policy 'Block abroad' refers to it"),
         (409, "ServiceLocked", "The API Service is transitioning at this time."),
         (400, "OperationPreempted", "Operation execution has been preempted by a more recent operation."),
         (
@@ -76,6 +83,7 @@ REFUSALS = {
         (400, "RoleAssignmentDoesNotExist", "The Role assignment does not exist."),
     ],
     ErrorClass.NOT_YET: [
+        (403, "AccessDenied", "Access denied. CheckAccess returned 'NotAllowed' for action 'delete'."),
         (400, BAD, "The source resource object or one of the objects being referenced don't exist."),
         (400, BAD, "The source resource object or one of the objects being referenced do not exist."),
         (400, BAD, NOT_FOUND),
@@ -136,20 +144,18 @@ REFUSALS = {
         ),
     ],
 }
-EXAMPLES = [
-    (error_class, ApiError(*refusal)) for error_class, refusals in REFUSALS.items() for refusal in refusals
-]
+EXAMPLES = [(error_class, ApiError(*error)) for error_class, errors in ERRORS.items() for error in errors]
 
 
-@pytest.mark.parametrize(("error_class", "refusal"), EXAMPLES, ids=lambda value: str(value)[:60])
-def test_a_refusal_gets_its_verdict(error_class, refusal):
-    row = classify(refusal)
-    assert row.error_class is error_class
-    assert row.cure or error_class is not ErrorClass.PERMANENT
+@pytest.mark.parametrize(("error_class", "error"), EXAMPLES, ids=lambda value: str(value)[:60])
+def test_a_error_gets_its_verdict(error_class, error):
+    rule = classify(error)
+    assert rule.error_class is error_class
+    assert rule.cure or error_class is not ErrorClass.PERMANENT
 
 
-def test_every_row_decides_some_refusal():
-    assert set(TABLE) - {classify(refusal) for _, refusal in EXAMPLES} == set()
+def test_every_rule_decides_some_error():
+    assert set(TABLE) - {classify(error) for _, error in EXAMPLES} == set()
 
 
 @pytest.mark.parametrize(
@@ -161,7 +167,7 @@ def test_every_row_decides_some_refusal():
         (400, "PrincipalNotFound", 599, 611),
     ],
 )
-def test_the_row_decides_how_long_a_refusal_is_borne(world, stack, status, code, least_s, most_s):
+def test_the_rule_decides_how_long_an_error_is_waited_out(world, stack, status, code, least_s, most_s):
     world.on_request = lambda _: httpx.Response(status, json={"error": {"code": code, "message": "No."}})
     member = declare("GroupMember", group_object_id=seed.APPROVERS_ID, member_object_id=seed.BOB_ID)
 

@@ -13,8 +13,8 @@ from entra_provider.resources import LOOKUPS, RESOURCES, kind_named
 from entra_sim import seed
 from entra_sim.arm import fixed
 from pulumi_entra._cli import main
+from tests.cases import CASES
 from tests.signin.stand_ins import jwt
-from tests.support.specimens import SPECIMENS
 from tests.support.stack import Stack
 from tests.transport.scenes import all_but_it, connect, error, script, take_azure_roles
 
@@ -64,7 +64,7 @@ def test_the_judgement_foretells_what_up_does(new_world, name, held, ready):
     stack = all_but_it(world, name)
     world.sim.permissions = held
     assert (not lacking(findings_in(world, [name]))) is ready
-    assert stack.up(SPECIMENS[name].program, check=False).ok is ready
+    assert stack.up(CASES[name].program, check=False).ok is ready
 
 
 def test_a_contributor_of_one_group_cannot_assign_roles(new_world):
@@ -79,11 +79,11 @@ def test_a_contributor_of_one_group_cannot_assign_roles(new_world):
     in_group = findings_in(world, names, fixed.RESOURCE_GROUP)
     actions = [f"Microsoft.Authorization/roleAssignments/{verb}" for verb in ("write", "delete")]
     assert (lacking(in_group), unsure(in_group)) == ({"RoleAssignment": actions}, [])
-    assert Stack(world).up(SPECIMENS["UserAssignedIdentity"].program).ok
+    assert Stack(world).up(CASES["UserAssignedIdentity"].program).ok
 
     in_subscription = findings_in(world, names)
     assert unsure(in_subscription) == names
-    assert "no role is held there" in render(in_subscription)
+    assert "has no role there" in render(in_subscription)
 
 
 def test_not_actions_bind_only_their_own_role():

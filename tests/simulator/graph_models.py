@@ -60,6 +60,7 @@ def _client() -> BaseGraphServiceClient:
 
 
 def _operation(method: str, path: str) -> Any:
+    path = path.replace("/beta/administrativeUnits", "/beta/directory/administrativeUnits")  # its v1.0 path
     path = re.sub(r"^/(v1\.0|beta)", "", path)
     builder: Any = _client()
     for segment in path.strip("/").split("/"):

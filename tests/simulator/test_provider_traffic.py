@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from tests.cases import CASES
 from tests.simulator.graph_models import leftovers
-from tests.support.specimens import SPECIMENS
 from tests.support.stack import Stack
 
 
@@ -13,14 +13,14 @@ def parsed(content: bytes):
     return json.loads(content) if content else None
 
 
-@pytest.mark.parametrize("kind", SPECIMENS)
+@pytest.mark.parametrize("kind", CASES)
 def test_the_sdk_knows_every_route_and_property_that_a_resource_uses(new_world, kind):
-    world, specimen, exchanges = new_world("instant"), SPECIMENS[kind], []
+    world, case, exchanges = new_world("instant"), CASES[kind], []
     world.on_response = lambda request, response: exchanges.append((request, response))
     stack = Stack(world)
-    stack.up(specimen.program)
+    stack.up(case.program)
     stack.refresh()
-    stack.up(specimen.edited)
+    stack.up(case.edited)
     stack.destroy()
 
     unknown = {

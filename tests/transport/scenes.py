@@ -4,8 +4,8 @@ import httpx
 
 from entra_sim import seed
 from entra_sim.arm import fixed, rbac
+from tests.cases import CASES
 from tests.support.program import declare
-from tests.support.specimens import SPECIMENS
 from tests.support.stack import Stack
 
 GROUP = {"group": declare("Group", display_name="Operators")}
@@ -43,9 +43,9 @@ def connect(world):
 
 
 def all_but_it(world, name):
-    """A stack that has what the specimen stands on, long since replicated."""
+    """A stack that has what the case stands on, long since replicated."""
     stack = Stack(world)
-    stack.up({key: declared for key, declared in SPECIMENS[name].program.items() if key != "it"})
+    stack.up({key: declared for key, declared in CASES[name].program.items() if key != "it"})
     world.wait(600)
     return stack
 

@@ -31,7 +31,12 @@ takes Outputs and `opts`. A look-up with two matches is an error.
 See also [schedules and policies](pim.md), [components](components.md) and [migration](migration.md).
 """
 
-AREAS = {"directory": "Directory", "pim": "PIM", "arm": "Azure resources"}
+AREAS = {
+    "directory": "Directory",
+    "conditional_access": "Conditional access",
+    "pim": "PIM",
+    "arm": "Azure resources",
+}
 
 NOTES = {FIXED: "replaces", AT_CREATE: "only at creation", SECRET: "secret"}
 

@@ -1,6 +1,6 @@
-"""The one table of errors: what each of Azure's refusals means, and whether waiting can help.
+"""The one table of errors: what each of Azure's errors means, and whether waiting can help.
 
-The first row that matches decides. A refusal that matches none is permanent, because somebody is
+The first rule that matches decides. An error that matches none is permanent, because somebody is
 watching `pulumi up`. Sources: `azuread#N` and `azurerm#N` are threads of HashiCorp's Terraform providers.
 """
 
@@ -53,6 +53,8 @@ WRONG_ID = (
 )
 
 SAME_TRUST = "Another federated credential there has this issuer and subject. Change or remove one."
+
+IN_USE = "Take it out of the conditional access policies that use it first."
 
 ALREADY_THERE = "AlreadyThere"
 NO_SUCH_ROLE = "RoleDefinitionDoesNotExist"
@@ -149,6 +151,13 @@ TABLE = (
         briefly=True,
         cure="PIM says this of a group that it has not heard of, and to a user without a fitting active role.",
     ),
+    Rule(
+        V.NOT_YET,
+        403,
+        text="CheckAccess returned 'NotAllowed'",
+        briefly=True,
+        cure="Conditional access says this of a new named location, and to a caller without a fitting Entra role.",
+    ),
     Rule(V.MISSING, 404, "ResourceGroupNotFound", briefly=True, cure="Check the resource group's name."),
     Rule(V.MISSING, 404, "SubscriptionNotFound", briefly=True, cure="Check the subscription's id."),
     Rule(V.MISSING, 404, cure=WRONG_ID),
@@ -156,11 +165,15 @@ TABLE = (
     Rule(V.BUSY, code="Directory_ConcurrencyViolation"),  # nais/azurerator#448
     Rule(V.BUSY, code="ActiveDurationTooShort", cure="PIM changes no assignment in its first five minutes."),
     Rule(V.BUSY, code="PendingRoleAssignmentRequest"),
+    # Conditional access goes on saying these for a while after the cause is gone.
+    Rule(V.BUSY, text="marked as a Trusted location"),
+    Rule(V.BUSY, text="referenced by one or more Conditional Access policies", briefly=True, cure=IN_USE),
+    Rule(V.BUSY, code="LocationInUse", briefly=True, cure=IN_USE),  # ours
     Rule(V.BUSY, code="ServiceLocked"),
     Rule(V.BUSY, code="OperationPreempted"),
     Rule(V.BUSY, code="FailedIdentityOperation", text="Conflict"),
     Rule(V.BUSY, 409, text="concurrent"),  # federated credentials of one managed identity
-    # Its status is not documented, so it goes before the row that would take any 412 for a lost race.
+    # Its status is not documented, so it goes before the rule that would take any 412 for a lost race.
     Rule(V.PERMANENT, text="last RBAC admin assignment", cure="Give the subscription another Owner first."),
     Rule(V.BUSY, 412),
     # Waiting cannot help, but we know what does.

@@ -1,4 +1,4 @@
-"""What can go wrong: a refusal by Azure, or a problem that is explained to the user."""
+"""What can go wrong: an error from Azure, or a problem that is explained to the user."""
 
 import json
 from typing import Any
@@ -44,7 +44,10 @@ def code_and_message(body: Any) -> tuple[str, str]:
 
 
 def _details(error: dict[str, Any]) -> list[str]:
-    """Resource Manager may say only "one or more fields contain incorrect values", and name them here."""
+    """Resource Manager may say only "one or more fields contain incorrect values", and name them in `details`.
+
+    Conditional access says only "malformed or incorrect", and gives the reason in `innerError`.
+    """
     details = error.get("details")
-    rows = details if isinstance(details, list) else []
+    rows = [*(details if isinstance(details, list) else []), error.get("innerError")]
     return [str(row["message"]) for row in rows if isinstance(row, dict) and row.get("message")]

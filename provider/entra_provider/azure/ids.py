@@ -13,7 +13,9 @@ _RESOURCE = rf"{_GROUP}(?:{_PROVIDED})+"
 
 _IS_GUID = re.compile(_GUID, re.IGNORECASE)
 _OBJECT = re.compile(
-    rf"(?:/?(?:groups|users|applications|servicePrincipals|directoryObjects)/)?({_GUID})", re.IGNORECASE
+    r"(?:/?(?:groups|users|applications|servicePrincipals|directoryObjects|(?:directory/)?administrativeUnits"
+    rf"|identity/conditionalAccess/namedLocations)/)?({_GUID})",
+    re.IGNORECASE,
 )
 _IS_RESOURCE = re.compile(_RESOURCE, re.IGNORECASE)
 _IS_SCOPE = re.compile(

@@ -1,6 +1,6 @@
 """Translates between a model's fields and Graph's properties. Decoding needs only the model, and no program.
 
-A field is the property of its own name in camelCase, unless its annotation has `Wire`, `Derived` or `LOCAL`.
+A field is the property of its own name in camelCase, unless its annotation says otherwise.
 """
 
 from collections.abc import Callable, Iterator
@@ -39,6 +39,17 @@ class Derived:
     """Gives the properties to send. Leave it out if they depend on the live object, and override `encode`."""
 
 
+@dataclass(frozen=True)
+class Subtype:
+    """On a block that stands for a derived type of Graph's. Its fields are properties of the object itself."""
+
+    graph_type: str
+
+    @property
+    def annotation(self) -> Json:
+        return {"@odata.type": f"#microsoft.graph.{self.graph_type}"}
+
+
 LOCAL = object()
 """On a field that is not among the object's properties, such as `existing_id`."""
 
@@ -51,12 +62,20 @@ class Mapped:
     path: Path
     wire: Wire
     block: type[Model] | None
+    subtype: Subtype | None
+
+    def found_in(self, body: Json) -> Any:
+        if self.subtype:
+            return body if self.subtype.annotation.items() <= body.items() else None
+        return self.wire.read(at(body, self.path))
 
 
 def to_wire(model: type[Model], values: Values) -> Json:
     body: Json = {}
     for field in mapped_fields(model):
-        if field.name in values:
+        if field.name in values and field.subtype and field.block:
+            body |= to_wire(field.block, values[field.name])
+        elif field.name in values:
             put(body, field.path, field.wire.write(_convert(values[field.name], field.block, to_wire)))
     for name, derived in model.annotated(Derived).items():
         body |= derived.write(values[name]) if name in values else {}
@@ -65,8 +84,7 @@ def to_wire(model: type[Model], values: Values) -> Json:
 
 def from_wire(model: type[Model], body: Json) -> Values:
     values = {
-        field.name: _convert(field.wire.read(at(body, field.path)), field.block, from_wire)
-        for field in mapped_fields(model)
+        field.name: _convert(field.found_in(body), field.block, from_wire) for field in mapped_fields(model)
     }
     return values | {name: derived.read(body) for name, derived in model.annotated(Derived).items()}
 
@@ -78,9 +96,15 @@ def on_wire(model: Model) -> Values:
     return {name: declared[name] for name in names if name in declared}
 
 
+def type_annotation(model: Model) -> Json:
+    """The `@odata.type` that every write to an object of a derived type needs."""
+    subtypes = model.annotated(Subtype).items()
+    return next((note.annotation for name, note in subtypes if getattr(model, name) is not None), {})
+
+
 def properties(*models: type[Model]) -> list[str]:
     """For `$select`, without which Graph leaves most properties out."""
-    mapped = {field.path[0] for model in models for field in mapped_fields(model)}
+    mapped = {field.path[0] for model in models for field in mapped_fields(model) if not field.subtype}
     derived = {
         name for model in models for note in model.annotated(Derived).values() for name in note.properties
     }
@@ -102,7 +126,15 @@ def mapped_fields(model: type[Model]) -> list[Mapped]:
         if LOCAL not in field.metadata and name not in derived:
             wire = wires.get(name, Wire())
             path = tuple((wire.path or to_camel(name)).split("."))
-            found.append(Mapped(name, path, wire, next(_blocks_in(field.annotation), None)))
+            found.append(
+                Mapped(
+                    name,
+                    path,
+                    wire,
+                    next(_blocks_in(field.annotation), None),
+                    model.annotated(Subtype).get(name),
+                )
+            )
     return found
 
 

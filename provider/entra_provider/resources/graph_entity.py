@@ -8,7 +8,7 @@ from entra_provider.converge.interfaces import Repairable
 from entra_provider.converge.ownership.entity import Entity, UndeclaredLink
 from entra_provider.converge.ownership.marker import Marker
 from entra_provider.converge.resource import Observation, Step
-from entra_provider.endpoints.codec import from_wire, on_wire, properties, to_wire
+from entra_provider.endpoints.codec import from_wire, on_wire, properties, to_wire, type_annotation
 from entra_provider.endpoints.graph import Collection
 from entra_provider.resources.references import LinksTo, key_of_link
 from entra_provider.values.compare import merged
@@ -67,6 +67,12 @@ class GraphEntity(Entity, Repairable):
     def label(self) -> str:
         return f"the {self.endpoint.noun} '{self._marker().name(self)}'"
 
+    @property
+    def lock_key(self) -> str:
+        # Two keyless entities of one name could each take the other's new object for its own lost create.
+        marker = self._marker()
+        return self.key if marker.has_unique_key else f"{self.endpoint.path}:{marker.name(self)}".lower()
+
     def desired(self) -> Values:
         return on_wire(self.inputs)
 
@@ -77,7 +83,9 @@ class GraphEntity(Entity, Repairable):
     def encode(self, values: Values, live: Json) -> Json:
         """Graph resets what is left out of a nested object, so the live one is sent whole."""
         body = to_wire(self.Inputs, values)
-        return merged({name: live[name] for name in body if name in live}, body)
+        return type_annotation(self.inputs) | merged(
+            {name: live[name] for name in body if name in live}, body
+        )
 
     async def observe(self) -> Observation:
         return self.decode(await self.endpoint.get(self.graph, self.id, *self.selected()))

@@ -88,8 +88,10 @@ def satisfies(desired: Any, observed: Any) -> bool:
 
 
 def _same_set(desired: list[Any], observed: list[Any]) -> bool:
-    if all(type(item) is str for item in (*desired, *observed)):
-        return set(desired) == set(observed)
+    if all(isinstance(item, str) for item in (*desired, *observed)):
+        # Comparing each pair would take minutes for a named location's 2,000 ranges.
+        spelling = next((type(item) for item in (*desired, *observed) if type(item) is not str), str)
+        return set(map(spelling, desired)) == set(map(spelling, observed))
     return all(any(satisfies(w, s) for s in observed) for w in desired) and all(
         any(satisfies(w, s) for w in desired) for s in observed
     )

@@ -142,6 +142,24 @@ class SamlSingleSignOn(TypedDict):
     """Where the application sends a user after a SAML sign-in."""
 
 
+class IpLocation(TypedDict):
+    ip_ranges: pulumi.Input[Sequence[pulumi.Input[str]]]
+    """All its IPv4 and IPv6 ranges, in CIDR notation."""
+    trusted: NotRequired[pulumi.Input[bool | None]]
+    """Count it among the trusted locations, which policies can exempt. A new location is not trusted."""
+
+
+class CountryLocation(TypedDict):
+    countries_and_regions: pulumi.Input[Sequence[pulumi.Input[str]]]
+    """All its countries and regions, by their ISO 3166 codes."""
+    include_unknown_countries_and_regions: NotRequired[pulumi.Input[bool | None]]
+    """Include addresses that belong to no known country."""
+    country_lookup_method: NotRequired[pulumi.Input[str | None]]
+    """How a user's country is found. A new location uses the IP address. One of clientIpAddress,
+    authenticatorAppGps.
+    """
+
+
 class ActivationRules(TypedDict):
     maximum_duration: NotRequired[pulumi.Input[str | None]]
     """The longest activation, from `PT30M` to `P1D`."""
@@ -280,6 +298,10 @@ ServicePrincipalSamlSingleSignOnArgs = SamlSingleSignOn
 ServicePrincipalSamlSingleSignOnArgsDict = SamlSingleSignOn
 ServicePrincipalFeatureTagArgs = FeatureTag
 ServicePrincipalFeatureTagArgsDict = FeatureTag
+NamedLocationIpArgs = IpLocation
+NamedLocationIpArgsDict = IpLocation
+NamedLocationCountryArgs = CountryLocation
+NamedLocationCountryArgsDict = CountryLocation
 GroupRoleManagementPolicyActivationRulesArgs = ActivationRules
 GroupRoleManagementPolicyActivationRulesArgsDict = ActivationRules
 GroupRoleManagementPolicyActivationRulesApprovalStageArgs = ApprovalStage

@@ -91,12 +91,16 @@ class KeylessSearch(Search):
     def _unfinished_creates(self) -> list[Stored]:
         """Earlier creates of our kind and name that got no reply."""
         kind = type(self.entity)
+
+        def name_in(stored: Stored) -> str:
+            return self.marker.name(kind(self.entity.context, kind.Inputs.stored(stored.values))).lower()
+
         return [
             stored
             for stored in (self.snapshot.resources if self.snapshot else [])
             if stored.kind == self.origin.kind and stored.record.get("has_placeholder_id")
-            if self.marker.name(kind(self.entity.context, kind.Inputs.stored(stored.values)))
-            in (self.marker.name(self.entity), None)  # a secret name is not in the snapshot
+            # A secret name is not in the snapshot, and could be ours.
+            if stored.record.get("secrets") or name_in(stored) == self.marker.name(self.entity).lower()
         ]
 
     async def _is_ours(self, match: Match) -> bool:

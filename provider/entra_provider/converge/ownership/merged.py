@@ -9,7 +9,6 @@ from entra_provider.converge.consistency.polling import Deadline
 from entra_provider.converge.consistency.settling import Options, Settling
 from entra_provider.converge.consistency.waiting import Wait, locked
 from entra_provider.converge.inputs import listed_by
-from entra_provider.converge.inspection import leftovers
 from entra_provider.converge.ownership.strategy import Ownership, settle
 from entra_provider.converge.program.declared import claimants_of
 from entra_provider.converge.program.handing_back import hand_back
@@ -25,9 +24,6 @@ class _Merging(Ownership[R]):
 
     def settling_options(self, resource: R) -> Options:
         return Options(may_appear_later=resource.backend.lags)
-
-    async def left_by_delete(self, wait: Wait, resource: R) -> list[str]:
-        return await super().left_by_delete(wait, resource) or await leftovers.differences_of(wait, resource)
 
 
 class Merged(_Merging[Resource]):

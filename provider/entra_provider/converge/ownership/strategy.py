@@ -78,7 +78,8 @@ class Ownership(ABC, Generic[R]):
         return await leftovers.of_update(wait, None, resource)
 
     async def left_by_delete(self, wait: Wait, resource: R) -> list[str]:
-        return await leftovers.removed(wait, resource)
+        """A delete can take several writes: a named location loses its trust before it goes."""
+        return await leftovers.removed(wait, resource) or await leftovers.differences_of(wait, resource)
 
 
 async def settle(settling: Settling) -> Observation:

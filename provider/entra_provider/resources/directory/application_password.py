@@ -33,7 +33,7 @@ def _lifetime(text: str) -> timedelta:
     if text.startswith("P"):
         return parse_duration(text)
     try:
-        length: timedelta = durationpy.from_str(within_reason(text, "a duration"))
+        length: timedelta = durationpy.from_str(str(within_reason(text, "a duration")))
     except (ValueError, OverflowError):
         raise ValueError(f"'{text}' is not a duration such as P90D or 2160h") from None
     return length
