@@ -25,12 +25,13 @@ test: $(READY)  ## Run the tests
 test-quick: $(READY)  ## Test the provider in about a minute: no real engine, and not the simulator's own tests
 	$(BIN)/pytest --numprocesses 2 --dist worksteal --quiet -m "not engine and not slow" --ignore tests/simulator
 
-lint: $(READY)  ## Check style, types, import rules and generated files
+lint: $(READY)  ## Check style, types, import rules, generated files, and our use of Graph's schema
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/python -m tools.generate --check
+	$(BIN)/python -m tools.graph_schema
 
 generate: $(READY)  ## Rewrite the SDK's classes and the reference from the models
 	$(BIN)/python -m tools.generate

@@ -19,8 +19,8 @@ class Collection:
     """After the version, such as `groups`."""
     noun: str
     """How a message refers to one of its objects."""
-    graph_types: tuple[str, ...]
-    """The types of its objects in Graph's schema. `make lint` checks the declared properties against them."""
+    graph_type: str
+    """The type of its objects in Graph's schema. `make lint` checks the declared properties against it."""
     has_select: bool = True
     """False where `$select` cannot name the properties of a derived type."""
     beta_delete_path: str = ""
@@ -44,7 +44,7 @@ class Collection:
         return [raw for raw in everything if (raw["displayName"] or "").lower() == display_name.lower()]
 
     async def list_deleted(self, graph: Api, *select: str) -> Rows:
-        path = f"/v1.0/directory/deletedItems/microsoft.graph.{self.graph_types[0]}"
+        path = f"/v1.0/directory/deletedItems/microsoft.graph.{self.graph_type}"
         return await graph.list(path, **self.selecting(select), top=LARGEST_PAGE)
 
     async def get(self, graph: Api, object_id: str, *select: str) -> Json:

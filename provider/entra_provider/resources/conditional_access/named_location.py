@@ -18,9 +18,9 @@ from entra_provider.values.compare import at
 from entra_provider.values.model import Model
 
 LOCATIONS = Collection(
-    "identity/conditionalAccess/namedLocations", "named location", ("namedLocation",), has_select=False
+    "identity/conditionalAccess/namedLocations", "named location", "namedLocation", has_select=False
 )
-POLICIES = Collection("identity/conditionalAccess/policies", "policy", ("conditionalAccessPolicy",))
+POLICIES = Collection("identity/conditionalAccess/policies", "policy", "conditionalAccessPolicy")
 
 
 class Cidr(Spelled):

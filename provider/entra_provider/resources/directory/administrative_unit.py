@@ -13,7 +13,7 @@ from entra_provider.values.model import FIXED, Model
 UNITS = Collection(
     "directory/administrativeUnits",
     "administrative unit",
-    ("administrativeUnit",),
+    "administrativeUnit",
     beta_delete_path="administrativeUnits",  # v1.0 has answered a DELETE with 404, and kept the unit
 )
 UNIT_MEMBERS = References(UNITS, "member")
