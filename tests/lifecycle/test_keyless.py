@@ -64,6 +64,17 @@ def test_a_lost_reply_gives_one_object(new_world, profile, seed, kind):
 
 
 @each_kind
+def test_a_create_that_is_refused_as_if_for_lag_and_lands_gives_one_object(new_world, kind):
+    world = new_world("laggy", faults={"refused_but_landed": 1.0})
+    stack = Stack(world)
+
+    stack.up(CASES[kind].program)
+
+    assert world.fired("refused_but_landed")
+    assert world.tenant.ids(COLLECTIONS[kind]) == {stack["it"]["id"]}
+
+
+@each_kind
 def test_a_create_that_never_arrived_is_sent_again_after_the_settle_window(world, stack, kind):
     attempts = []
 

@@ -72,6 +72,8 @@ def not_there(what: str) -> ApiError:
 
 V = ErrorClass
 MAY_BE_LAG = (V.MISSING, V.NOT_YET)
+MAY_HAVE_LANDED = (V.UNKNOWN, *MAY_BE_LAG)
+"""Even a write that was refused for lag has been seen to take effect: azuread#1896."""
 PASSING = (V.THROTTLED, V.UNKNOWN, V.BUSY)
 """These say nothing about the thing that was asked for."""
 LAST_OWNER = Rule(

@@ -6,7 +6,14 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Container, Itera
 from functools import partial
 from typing import TypeVar
 
-from entra_provider.azure.error_table import MAY_BE_LAG, ErrorClass, Rule, classify, if_readable
+from entra_provider.azure.error_table import (
+    MAY_BE_LAG,
+    MAY_HAVE_LANDED,
+    ErrorClass,
+    Rule,
+    classify,
+    if_readable,
+)
 from entra_provider.azure.errors import ApiError, Problem, code_and_message
 from entra_provider.azure.transport import WRITES_SENT, Reply
 from entra_provider.converge.consistency import subjects
@@ -55,8 +62,7 @@ class Wait(Poller):
     @property
     def may_have_landed(self) -> bool:
         """Whether a create of ours failed in a way that does not rule out its effect."""
-        # Even a write that was refused for lag has been seen to land: terraform-provider-azuread#1896.
-        return not self._refused_writes.isdisjoint((ErrorClass.UNKNOWN, *MAY_BE_LAG))
+        return not self._refused_writes.isdisjoint(MAY_HAVE_LANDED)
 
     async def wait_until_idle(self, unless: Callable[[], bool] = bool) -> None:
         """Lets the program declare the resources that were waiting for others. One may own what we would take."""

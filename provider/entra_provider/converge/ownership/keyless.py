@@ -8,7 +8,7 @@ its name and by Azure's creation time.
 from typing import Any
 
 from entra_provider.azure.clock import CLOCKS_AGREE_WITHIN_S
-from entra_provider.azure.error_table import ErrorClass, classify
+from entra_provider.azure.error_table import MAY_HAVE_LANDED, classify
 from entra_provider.azure.errors import ApiError
 from entra_provider.converge.consistency.polling import monotonic
 from entra_provider.converge.consistency.waiting import Wait
@@ -170,7 +170,7 @@ class KeylessSearch(Search):
         try:
             self._take_new(await self.wait.send(self.entity.create, f"created {self.entity.label}"))
         except ApiError as error:
-            if classify(error).error_class is ErrorClass.UNKNOWN:
+            if classify(error).error_class in MAY_HAVE_LANDED:
                 self.last_unanswered_at = self.entity.now
             else:
                 memory.unanswered_at = earlier
