@@ -5,10 +5,11 @@ import pytest
 
 from tests.cases import CASES
 from tests.support.direct import DirectWorld
-from tests.support.program import declare, renamed
+from tests.support.program import declare, renamed, without_it
 from tests.support.resource import untrue
 from tests.support.stack import Stack
 from tests.support.traffic import is_write
+from tests.support.truth import census
 
 UNITS = "/v1.0/directory/administrativeUnits"
 LOCATIONS = "/v1.0/identity/conditionalAccess/namedLocations"
@@ -41,6 +42,10 @@ def location_by_hand(tenant, cidr="192.0.2.0/24"):
     ranges = [{"@odata.type": "#microsoft.graph.iPv4CidrRange", "cidrAddress": cidr}]
     body = {"@odata.type": "#microsoft.graph.ipNamedLocation", "displayName": "Office", "isTrusted": True}
     return tenant.write("POST", LOCATIONS, body | {"ipRanges": ranges})["id"]
+
+
+def count_objects(world):
+    return sum(key[0] != "administrativeUnitMembers" for key in census(world.tenant))
 
 
 def assert_one_and_owned(world, stack, kind, program):
@@ -99,6 +104,20 @@ def test_the_run_after_a_kill_resumes_the_object_before_any_replica_has_it(kind,
         assert "Resumed" in stack.up(program).notices[0]
 
         assert_one_and_owned(world, stack, kind, program)
+
+
+@pytest.mark.parametrize("kind", [*COLLECTIONS, "ApplicationPassword"])
+def test_a_killed_create_is_noticed_although_state_was_read_before_the_next_began(new_world, kind):
+    world = new_world("realistic")
+    stack, program = Stack(world), CASES[kind].program
+    stack.up(without_it(program))
+    before = count_objects(world)
+    assert stack.up(program, kill_when=lambda _: count_objects(world) > before).killed
+    first = {"first": SALES.edited(display_name="First")}
+
+    stack.up(first | program | {"it": program["it"].with_options(depends_on=("first",))})
+
+    assert count_objects(world) == before + 2
 
 
 @each_kind

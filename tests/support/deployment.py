@@ -43,11 +43,10 @@ class _View(StackView):
     def __init__(self, deployment):
         super().__init__()
         self.deployment = deployment
-        self._snapshot = None
 
-    async def snapshot(self, urn):
+    async def read_state(self, urn):
         stack, urn_of = self.deployment.stack, self.deployment.urn_of
-        self._snapshot = self._snapshot or Snapshot(
+        return Snapshot(
             [
                 Stored(urn_of(e.name, e.declared), e.id.split("|")[0], e.outputs, is_replaced=e.doomed)
                 for e in stack.entries
@@ -55,7 +54,6 @@ class _View(StackView):
             ],
             list(stack.creating),
         )
-        return self._snapshot
 
 
 def _stable_outputs(declared):

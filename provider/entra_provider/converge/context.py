@@ -23,12 +23,17 @@ class Context:
     record: Record
     report: MaskedReport
     permissions: Needs
+    began: float
+    """When the engine's call arrived, on the event loop's clock."""
     caller: Caller | None = None
     outputs: Values = field(default_factory=dict)
     """What state has beside the declared values."""
     ledger: Ledger = field(default_factory=Ledger)
     kept: set[str] = field(default_factory=set)
     """The keys of what this resource no longer declares, and another does."""
+
+    async def had_killed_create(self) -> bool:
+        return await self.run.stack.had_killed_create(self.origin.urn, self.began)
 
     def is_caller(self, object_id: str | None) -> bool:
         return self.caller is not None and object_id == self.caller.object_id

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.ids import is_guid
+from entra_provider.converge.consistency.polling import monotonic
 from entra_provider.converge.consistency.starting import begin, refuse_another_tenant
 from entra_provider.converge.context import Context
 from entra_provider.converge.inspection.leftovers import Leftover, left_by
@@ -161,7 +162,7 @@ class Lifecycle:
         report = MaskedReport(self._report_on(origin.urn), mask)
         try:
             with _reporting_bugs(origin):
-                yield Context(self._run, origin, record, report, kind.permissions)
+                yield Context(self._run, origin, record, report, kind.permissions, monotonic())
         except Problem as problem:
             problem.args = (mask(str(problem)),)
             raise problem from (problem.__cause__ if isinstance(problem, Bug) else None)

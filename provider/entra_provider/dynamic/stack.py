@@ -20,7 +20,6 @@ class RunningStack(StackView):
         super().__init__()
         self._origin = origin
         self._report_on = report_on
-        self._reading: asyncio.Future[Snapshot | None] | None = None
         self._file: ManifestFile | None = None
         with contextlib.suppress(OSError):  # the program meets the same error, and warns of it
             self._file = ManifestFile(engine_address)
@@ -35,10 +34,8 @@ class RunningStack(StackView):
             self._file.append(entry)
         super().announce(entry)
 
-    async def snapshot(self, urn: str) -> Snapshot | None:
-        # One reading serves the run: what changes meanwhile, this process does itself.
-        self._reading = self._reading or asyncio.ensure_future(asyncio.to_thread(self._read, urn))
-        return await asyncio.shield(self._reading)
+    async def read_state(self, urn: str) -> Snapshot | None:
+        return await asyncio.to_thread(self._read, urn)
 
     def _read(self, urn: str) -> Snapshot | None:
         try:

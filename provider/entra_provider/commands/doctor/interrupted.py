@@ -43,7 +43,7 @@ class _Exported(StackView):
         super().__init__()
         self._snapshot = snapshot
 
-    async def snapshot(self, urn: str) -> Snapshot:
+    async def read_state(self, urn: str) -> Snapshot:
         return self._snapshot
 
 

@@ -36,7 +36,7 @@ class KeylessSearch(Search):
 
     async def find_or_create(self) -> bool:
         await self._prepare()
-        self.was_killed = self.snapshot is not None and self.snapshot.had_killed_create(self.origin.urn)
+        self.was_killed = await self.entity.context.had_killed_create()
         while True:
             if match := await self._await_our_match():
                 if await is_live(self.wait, self.entity, match):
@@ -152,7 +152,7 @@ class KeylessSearch(Search):
             if lasting and reads >= 2 * self.wait.conclusive_reads:
                 await self.wait.pause(f"{lasting[0].id} has this name, unless it was deleted a moment ago")
         if lasting:
-            raise self._not_ours(lasting[0], "this stack did not make it")
+            raise self._not_ours(lasting[0], "this stack did not make it", advice="")
 
     async def _others(self) -> list[Match]:
         """What the delete of an unfinished create will remove is not somebody else's."""

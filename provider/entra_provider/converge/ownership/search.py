@@ -15,6 +15,8 @@ from entra_provider.converge.state.memory import Memory
 from entra_provider.values.compare import Difference, differences, first_few
 from entra_provider.values.model import Values
 
+_ALIAS = "If you renamed the resource, give it an alias. "
+
 
 class Search(ABC):
     def __init__(self, wait: Wait, entity: Entity, marker: Marker[Any]) -> None:
@@ -94,9 +96,9 @@ class Search(ABC):
                 match, f"although it bears our marker, it has what we did not put there: {named}"
             )
 
-    def _not_ours(self, match: Match, why: str) -> Problem:
+    def _not_ours(self, match: Match, why: str, advice: str = _ALIAS) -> Problem:
         return Problem(
             f"{self.origin.name}: {self.entity.label} already exists, and {why}.\n"
             f'  To take it over as it is, pass existing_id="{match.id}". '
-            "If you renamed the resource, give it an alias. Otherwise choose another name."
+            f"{advice}Otherwise choose another name."
         )

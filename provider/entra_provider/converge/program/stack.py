@@ -1,8 +1,10 @@
 """What the lifecycle can learn about its stack, beyond the one resource that the engine hands it."""
 
+import asyncio
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from entra_provider.converge.consistency.polling import monotonic
 from entra_provider.converge.program.manifest import Manifest
 from entra_provider.converge.state.memory import Memory
 from entra_provider.converge.state.record import KEY
@@ -63,9 +65,11 @@ class Snapshot:
     def memories(self, memory_type: type[M]) -> list[M]:
         return [memory_type.of(each.memory) for each in self.resources]
 
-    def had_killed_create(self, urn: str) -> bool:
-        """Ask during a create of this URN, which is itself among those that have not returned."""
-        return self.creating.count(urn) > 1
+
+@dataclass(frozen=True)
+class _Reading:
+    began: float
+    result: asyncio.Future[Snapshot | None]
 
 
 class StackView:
@@ -73,6 +77,7 @@ class StackView:
 
     def __init__(self) -> None:
         self._manifest = Manifest()
+        self._readings: list[_Reading] = []
 
     def manifest(self) -> Manifest:
         """As far as the program has written it by now."""
@@ -82,6 +87,25 @@ class StackView:
         """Adds to the manifest, for this run's other provider processes."""
         self._manifest.read([entry])
 
-    async def snapshot(self, urn: str) -> Snapshot | None:
-        """The state of the stack that has this URN, or None if it cannot be read. It is slow, so ask rarely."""
+    async def read_state(self, urn: str) -> Snapshot | None:
+        """The state of the stack that has this URN, or None if it cannot be read."""
         return None
+
+    async def snapshot(self, urn: str) -> Snapshot | None:
+        """Reading state is slow, so the first reading serves the run. What changes later, this process did itself."""
+        if not self._readings:
+            self._begin_reading(urn)
+        return await asyncio.shield(self._readings[0].result)
+
+    async def had_killed_create(self, urn: str, began: float) -> bool:
+        """Asked by a create that began at that time, and is itself among those that have not returned."""
+        first = await self.snapshot(urn)
+        if first is None or urn not in first.creating:
+            return False
+        if self._readings[-1].began <= began:
+            self._begin_reading(urn)  # an earlier reading cannot tell whether the one that it lists is ours
+        latest = await asyncio.shield(self._readings[-1].result)
+        return latest is not None and latest.creating.count(urn) > 1
+
+    def _begin_reading(self, urn: str) -> None:
+        self._readings.append(_Reading(monotonic(), asyncio.ensure_future(self.read_state(urn))))

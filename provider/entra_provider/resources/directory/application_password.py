@@ -202,7 +202,7 @@ class ApplicationPassword(Grant, Expires, ChecksRefresh, Repairable):
             if key not in run.claims.outgoing and run.claims.on(key) is None
         ]
         snapshot = await run.stack.snapshot(origin.urn) if others else None
-        was_killed = snapshot is not None and snapshot.had_killed_create(origin.urn)
+        was_killed = bool(others) and await self.context.had_killed_create()
         return sorted(
             secret["keyId"]
             for secret in others
