@@ -27,6 +27,7 @@ def samples(fence):
 
 PROGRAMS = {name: code for name, code in samples("python").items() if "import pulumi_entra" in code}
 SCRIPTS = {name: code for name, code in samples("python").items() if name not in PROGRAMS}
+EXCERPTS = samples("python excerpt")
 FRAGMENTS = samples("python fragment")
 
 
@@ -48,26 +49,15 @@ def test_the_simulators_sample_holds():
     assert len(names["sim"].requests) == 2
 
 
-def test_the_sample_resource_goes_through_its_life(new_world, monkeypatch):
-    names = {"__name__": "sample"}
-    exec(SCRIPTS["docs/adding-a-resource.md:0"], names)
-    for module in (deployment, world_module):
-        monkeypatch.setattr(module, "kind_named", lambda name: names.get(name) or resources.kind_named(name))
-    world = new_world("hostile")
-    stack = Stack(world)
-    application = {"app": declare("Application", display_name="Billing")}
-    owner = {"owner": declare("ApplicationOwner", application_id=Ref("app"), owner_object_id=seed.BOB_ID)}
+@pytest.mark.parametrize("name", EXCERPTS)
+def test_an_excerpt_is_in_the_source(name):
+    files = (file for folder in ("provider", "simulator", "tests/cases") for file in (ROOT / folder).rglob("*.py"))
 
-    stack.up(application | owner)
-    owners = f"/beta/applications/{stack['app']['id']}/owners"
-    assert world.tenant.ids(owners) == {seed.BOB_ID}
-
-    stack.up(application)
-    assert world.tenant.ids(owners) == set()
+    assert any(EXCERPTS[name] in file.read_text(encoding="utf-8") for file in files)
 
 
 def test_no_script_goes_unrun():
-    assert SCRIPTS.keys() == {"docs/simulator.md:0", "docs/adding-a-resource.md:0"}
+    assert SCRIPTS.keys() == {"docs/simulator.md:0"}
 
 
 @pytest.mark.parametrize("name", FRAGMENTS)
