@@ -19,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return NO_REPORT
     except KeyboardInterrupt:
         return 130
-    # A name in the token may hold letters that this terminal lacks.
+    # A name in the token may contain letters that this terminal lacks.
     encoding = sys.stdout.encoding or "utf-8"
     print(report.encode(encoding, "backslashreplace").decode(encoding))
     return LACKING if lacking else NOTHING_LACKING

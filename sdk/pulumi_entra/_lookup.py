@@ -37,7 +37,7 @@ def look_up_output(
         with _without_traceback():
             return result(await asyncio.wrap_future(_start(name, known["inputs"], secrets)))
 
-    # An id is unknown until its resource exists, which holds the look-up back in a preview too.
+    # An id is unknown until its resource exists, which delays the look-up in a preview too.
     depends_on: Any = getattr(opts, "depends_on", None) or []
     resources: pulumi.Output[Any] = pulumi.Output.from_input(depends_on)
     after: pulumi.Output[list[str]] = resources.apply(lambda found: pulumi.Output.all(*_ids_of(found)))

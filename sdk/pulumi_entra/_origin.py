@@ -51,7 +51,7 @@ async def _ancestry(parent: pulumi.Resource | None) -> str:
 
 
 async def secret_names(inputs: Mapping[str, Any]) -> list[str]:
-    """The inputs that hold a secret, and the places within them that do.
+    """The inputs that contain a secret, and the places within them that do.
 
     A value that turns secret thus changes the origin, and only an update makes the engine encrypt it.
     """

@@ -70,7 +70,7 @@ def test_a_deadline_ends_in_a_plain_error_and_the_next_up_resumes(project):
         r" +what now: .*Run the command again.*custom_timeouts.*\n"
         r" +changed: +created the group 'Team'\n"
         rf" +perhaps: +granted member {seed.BOB_ID} .*\n"
-        r" +state: +holds these changes.*\s*$",
+        r" +state: +has these changes.*\s*$",
         error,
     )
     assert "Traceback" not in str(failure.value)

@@ -121,7 +121,7 @@ def test_a_passed_deadline_says_what_was_wanted_seen_and_waited_and_the_next_run
   waited:    1 min 30 s
   what now:  Azure accepted the change and does not show it\. .*CustomTimeouts\(update="30m"\)\.
   changed:   set display_name of the group 'B'
-  state:     holds these changes\. .*""",
+  state:     has these changes\. .*""",
         stack.up(program, check=False).error,
     )
     world.sim.set_fault("patch_dropped", 0)

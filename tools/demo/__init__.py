@@ -7,7 +7,7 @@ from subprocess import CompletedProcess
 
 from entra_sim.server import serve
 from entra_sim.simulator import Faults
-from tools.demo.examples import EXAMPLES, TYPO, Findings, Mishap, misses
+from tools.demo.examples import EXAMPLES, TYPO, FailedRun, Findings, misses
 from tools.trial import ROOT, Trial
 
 
@@ -43,8 +43,8 @@ def run_example(
     example, outcome = EXAMPLES[name], Outcome(name)
     with serve(profile, seed, faults) as server:
         trial = Trial(server, ROOT / "examples" / name)
-        options = _go_wrong(trial, example.mishap, outcome, progress) if example.mishap else []
-        progress("pulumi up, after the revert" if example.mishap else "pulumi up")
+        options = _go_wrong(trial, example.failed_run, outcome, progress) if example.failed_run else []
+        progress("pulumi up, after the revert" if example.failed_run else "pulumi up")
         started = time.monotonic()
         up = trial.pulumi("up", "--yes", "--stack", trial.name, *options, check=False)
         outcome.seconds = time.monotonic() - started
@@ -59,17 +59,19 @@ def run_example(
     return outcome
 
 
-def _go_wrong(trial: Trial, mishap: Mishap, outcome: Outcome, progress: Callable[[str], None]) -> list[str]:
+def _go_wrong(
+    trial: Trial, failed_run: FailedRun, outcome: Outcome, progress: Callable[[str], None]
+) -> list[str]:
     """Returns the options that revert the edit."""
     progress("pulumi up")
     outcome.judge(trial.apply("up", check=False), iter(()))
     progress("pulumi up, with a new member and a mistyped id")
     # A wrong id is told from a new one when the settle window has passed, by default after two minutes.
     trial.env["ENTRA_SETTLE_SECONDS"] = "10"
-    failed = trial.apply("up", "--config", mishap.edit, check=False)
+    failed = trial.apply("up", "--config", failed_run.edit, check=False)
     del trial.env["ENTRA_SETTLE_SECONDS"]
     if not (failed.returncode and f"no object {TYPO}" in failed.stdout):
         outcome.problems.append(f"The run did not fail on the mistyped id:\n{failed.stdout}")
-    outcome.problems += misses(mishap.after_failure(trial.tenant))
+    outcome.problems += misses(failed_run.after_failure(trial.tenant))
     progress("it failed half-way: Bob is Global Administrator")
-    return ["--config", mishap.revert]
+    return ["--config", failed_run.revert]

@@ -11,7 +11,7 @@ from entra_sim.directory.roles import TEMPLATE_IDS
 from tools.inspector import Inspector, Json
 
 Findings = Iterator[tuple[str, Any, Any]]
-"""What is being judged, what the tenant holds, and what it should."""
+"""What is being judged, what the tenant has, and what it should."""
 
 GUESTS = ["ana@partner.example", "ben@partner.example", "chi@vendor.example"]
 READER = "acdd72a7-3385-48ef-bd42-f606fba81ae7"
@@ -23,7 +23,7 @@ PORTAL_USERS = f"/v1.0/servicePrincipals/{seed.PORTAL_ID}/appRoleAssignedTo"
 
 
 @dataclass(frozen=True)
-class Mishap:
+class FailedRun:
     """An edit of the config that fails half-way, and is then reverted."""
 
     edit: str
@@ -35,7 +35,7 @@ class Mishap:
 class Example:
     after_up: Callable[[Inspector], Findings]
     after_destroy: Callable[[Inspector], Findings]
-    mishap: Mishap | None = None
+    failed_run: FailedRun | None = None
 
 
 def misses(findings: Findings) -> list[str]:
@@ -204,7 +204,7 @@ EXAMPLES = REPORTS | {
     "failed-run": Example(
         _admins_are(seed.ALICE_ID),
         _admins_are_gone,
-        Mishap(
+        FailedRun(
             edit=f"admins={seed.ALICE_ID},{seed.BOB_ID},{TYPO}",
             revert=f"admins={seed.ALICE_ID}",
             after_failure=_admins_are(seed.ALICE_ID, seed.BOB_ID),

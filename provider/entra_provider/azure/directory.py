@@ -14,8 +14,8 @@ def name_of(raw: Json) -> str:
 async def _get(graph: Api, path: str, select: str) -> Json | None:
     try:
         return await graph.get(path, select=select)
-    except ApiError as refusal:
-        if refusal.code != _NOT_FOUND:
+    except ApiError as error:
+        if error.code != _NOT_FOUND:
             raise
         return None
 

@@ -123,7 +123,7 @@ TABLE = (
     Rule(V.GONE, text="EntitlementGrant being updated or deleted is not found"),
     Rule(V.GONE, text="No password credential found with keyId"),
     Rule(V.GONE, code="RoleAssignmentDoesNotExist"),  # azuread#1445
-    # A write judged by a replica that has not heard of something. A wrong id gets the same reply.
+    # A write reached a replica that lacks something which it names. A wrong id gets the same reply.
     Rule(V.UNKNOWN, code="Directory_ObjectNotFound"),  # a 404 about the tenant, not about the object
     Rule(V.NOT_YET, text="source resource object or one of the objects being referenced", cure=WRONG_ID),
     Rule(V.NOT_YET, 400, text="does not exist or one of its queried reference-property", cure=WRONG_ID),
@@ -202,7 +202,7 @@ TABLE = (
     Rule(
         V.PERMANENT,
         text="Another object with the same value for property",
-        cure="That value must be unique in the tenant, and a deleted object can still hold it. Choose another.",
+        cure="That value must be unique in the tenant, and a deleted object can still have it. Choose another.",
     ),
     Rule(
         V.PERMANENT,

@@ -96,7 +96,7 @@ class Role(Spelled):
 
 def role(text: str) -> Role:
     parsed = Role(within_reason(text, "a role").strip())
-    # Some real role names hold a slash, but none starts with one.
+    # Some real role names contain a slash, but none starts with one.
     meant_as_id = parsed.startswith("/") or "roledefinitions" in parsed.lower()
     if not parsed or (meant_as_id and parsed.guid is None):
         raise ValueError(

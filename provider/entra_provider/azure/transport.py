@@ -70,7 +70,7 @@ class Api:
             link = page.get("@odata.nextLink") or page.get("nextLink")
             rows = page.get("value", [] if link else None)
             if not isinstance(rows, list):
-                raise _broken("held no list")  # to read it as an empty one would be to see grants vanish
+                raise _broken("had no list")  # taking it for an empty list would report every grant as gone
             items += rows
             if not link:
                 return items
@@ -145,7 +145,7 @@ class Api:
         raise ApiError(response.status_code, code, message, retry_after=retry_after)
 
     def _throttle(self, retry_after: float) -> float:
-        """Closes the service to every resource, since they all draw on one quota."""
+        """Pauses the requests of every resource, since they share one quota."""
         now = asyncio.get_running_loop().time()
         if now >= self._throttled_until:
             self._own_pause = min(2 * self._own_pause, LONGEST_OWN_PAUSE_S)

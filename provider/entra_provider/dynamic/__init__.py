@@ -1,6 +1,6 @@
 """The only part that knows Pulumi.
 
-Every stack's state holds `Provider` as a pickle, and `destroy` runs that copy. So it has no attributes, its
+Every stack's state contains `Provider` as a pickle, and `destroy` runs that copy. So it has no attributes, its
 path never changes, and all that it does is hand over to the code that is installed.
 """
 

@@ -1,4 +1,4 @@
-"""Dates that we send are reckoned from Azure's time, because this machine's clock may be wrong."""
+"""Dates that we send are counted from Azure's time, because this machine's clock may be wrong."""
 
 from collections.abc import Awaitable, Callable
 
@@ -7,7 +7,7 @@ from entra_provider.converge.resource import Resource
 
 
 async def learn_the_time(resource: Resource, read: Callable[[], Awaitable[object]]) -> None:
-    """Makes the read if Azure has not answered yet in this run. A refusal tells the time as well."""
+    """Makes the read if Azure has not answered yet in this run. Even an error has a `Date` header."""
     clock = resource.context.run.azure.clock
     try:
         if not clock.is_set:

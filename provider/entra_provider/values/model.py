@@ -100,7 +100,7 @@ class Model(BaseModel):
 
     @classmethod
     def stored(cls, values: Values) -> Self:
-        """Reads state, which may hold what somebody set by hand and no program could declare."""
+        """Reads state, which may have what somebody set by hand and no program could declare."""
         required = {name: None for name, field in cls.model_fields.items() if field.is_required()}
         known = {name: value for name, value in values.items() if name in cls.model_fields}
         return cls.model_validate(required | known, context="stored")
@@ -183,7 +183,7 @@ def _refuse_outputs_as_text(value: object, path: str, depth: int) -> None:
             _refuse_outputs_as_text(item, f"{path}[{at}]", depth + 1)
     elif isinstance(value, str) and ("__str__ on an Output" in value or "pulumi.output.Output" in value):
         why = (
-            "holds an Output that was turned into text, by str() or an f-string. Pass the Output itself, "
+            "contains an Output that was turned into text, by str() or an f-string. Pass the Output itself, "
             "such as `identity.id`, or build the text with pulumi.Output.format. An id looks like "
             "/subscriptions/{guid}/resourceGroups/{group}/providers/{namespace}/{type}/{name}, or is a GUID"
         )

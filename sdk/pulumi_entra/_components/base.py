@@ -21,7 +21,7 @@ class Component(pulumi.ComponentResource):
         self._timeouts = opts.custom_timeouts if opts else None
 
     def _child(self, *path: str) -> str:
-        """A URN holds the type of a parent but not its name. The prefix also lets an alias reach children."""
+        """A URN contains the type of a parent but not its name. The prefix also lets an alias reach children."""
         return "/".join((self._prefix, *path))
 
     def _inside(self, *after: pulumi.Resource) -> pulumi.ResourceOptions:

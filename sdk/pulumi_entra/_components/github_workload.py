@@ -24,7 +24,7 @@ class GitHubWorkloadIdentity(Component):
     """An identity as which the workflows of one GitHub repository sign in, without a secret."""
 
     identity: UserAssignedIdentity | Application
-    """What holds the credentials."""
+    """What the credentials belong to."""
     client_id: pulumi.Output[str]
     """The `client-id` for the `azure/login` action."""
     tenant_id: pulumi.Output[str]
@@ -61,7 +61,7 @@ class GitHubWorkloadIdentity(Component):
         :param repository: `OWNER/NAME`, in GitHub's own letter case.
         :param owner_id: GitHub's numeric id of the owner.
         :param repository_id: GitHub's numeric id of the repository.
-        :param subject_format: `immutable` is `repo:OWNER@ID/NAME@ID:...`, which a later holder of the name
+        :param subject_format: `immutable` is `repo:OWNER@ID/NAME@ID:...`, which a later owner of the name
             cannot present. `name` is the older `repo:OWNER/NAME:...`, and needs no ids.
         :param environments: The environments whose jobs can sign in. Such a job presents its environment, and
             not its branch, tag or pull request.

@@ -191,7 +191,7 @@ class LandingZoneAccess(Component):
             principal_id=group_id,
             schedule={"expiration": {"duration_days": eligibility.days}} if eligibility.days else None,
             renew_within=eligibility.renew_within,
-            # Until the policy holds, a member could activate without approval.
+            # Until the policy is in force, a member could activate without approval.
             opts=self._inside(policy),
         )
         return group_id

@@ -120,7 +120,7 @@ class PimGroup(Component):
                     duration=eligibility.duration,
                     permanent_assignment=eligibility.days is None or None,
                     renew_within=eligibility.renew_within,
-                    # Until the policies hold, an eligible person could activate without approval.
+                    # Until the policies are in force, an eligible person could activate without approval.
                     opts=self._inside(*policies),
                 )
         roles.grant(self, self.object_id, "Group")

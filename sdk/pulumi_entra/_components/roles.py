@@ -73,6 +73,6 @@ def _name_of(role: AzureRole) -> str:
 
 
 def _check_conditions_agree(name: str, kept: AzureRole, given: Sequence[AzureRole]) -> None:
-    """Repeats in a list are merged, and their order must not decide which condition holds."""
+    """Repeats in a list are merged, and their order must not decide which condition applies."""
     if any(_name_of(role) == name and role.get("condition") != kept.get("condition") for role in given):
         raise Mistake(f"azure_roles has {name} twice, with different conditions. Remove one.")

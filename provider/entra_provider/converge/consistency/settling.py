@@ -23,8 +23,8 @@ from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.interfaces import Scheduled, is_input, lapsed
 from entra_provider.converge.resource import Observation, Resource, Step
 from entra_provider.converge.state.record import fingerprint
-from entra_provider.values.compare import Difference, at, differences, leaves, put, satisfies, show
-from entra_provider.values.model import FIXED, SECRET, Values
+from entra_provider.values.compare import Difference, differences, leaves, put, satisfies, show
+from entra_provider.values.model import SECRET, Values
 
 WRITES_BEFORE_GIVING_UP = 3
 """Where reads do not lag, this many accepted writes without effect mean that Azure ignores the change."""
@@ -300,24 +300,3 @@ def note_replaced(resource: Resource, changes: Iterable[Difference]) -> None:
     for change in changes if resource.backend.lags and resource.backend.drops_writes else ():
         if not satisfies(change.desired, change.observed) and change.path[0] not in secret:
             record.note_recent(change.path, change.observed, change.desired, record.written)
-
-
-def owed_by_update(old: Resource, new: Resource) -> list[Difference]:
-    """What an update writes whatever a read says. For an input that was not declared, its output is the old value."""
-    record, fixed = new.context.record, new.Inputs.having(FIXED)
-    filled = {name: value for name, value in new.context.outputs.items() if name in record.filled}
-    owed = owed_since(filled | old.desired(), new.desired(), [*record.drift, *record.unsure_values])
-    return [change for change in owed if change.path[0] not in fixed]
-
-
-def owed_since(before: Values, desired: Values, drift: Iterable[str]) -> list[Difference]:
-    """What the program now wants and did not before, and what may be wrong in Azure.
-
-    An empty list where nothing was declared is a change, since Azure may have anything there.
-    """
-    declared_before = dict(leaves(before))
-    return [
-        Difference(path, value, at(before, path))
-        for path, value in leaves(desired)
-        if path not in declared_before or not satisfies(value, at(before, path)) or ".".join(path) in drift
-    ]

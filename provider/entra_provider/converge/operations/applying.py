@@ -1,7 +1,7 @@
 """Create, update and delete for one resource. Its ownership strategy does the resource's own part."""
 
+from entra_provider.converge.consistency.owed import owed_since
 from entra_provider.converge.consistency.polling import Deadline
-from entra_provider.converge.consistency.settling import owed_since
 from entra_provider.converge.consistency.waiting import Wait, locked
 from entra_provider.converge.inputs import listed_by, resolve_role
 from entra_provider.converge.inspection import preflight

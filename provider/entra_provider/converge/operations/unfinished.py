@@ -16,7 +16,7 @@ from entra_provider.converge.state.record import fingerprint
 from entra_provider.values.model import SECRET, Values
 
 PLACEHOLDER_ID = "(unfinished)"
-STATE_HAS_IT = "holds these changes. The next `up` finishes or undoes them, as the program then says."
+STATE_HAS_IT = "has these changes. The next `up` finishes or undoes them, as the program then says."
 
 
 class Unfinished(Problem):

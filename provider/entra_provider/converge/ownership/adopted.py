@@ -8,9 +8,10 @@ from typing import ClassVar
 from entra_provider.azure.error_table import ErrorClass, classify
 from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.converge.consistency import subjects
+from entra_provider.converge.consistency.owed import owed_by_update
 from entra_provider.converge.consistency.polling import Deadline, monotonic
 from entra_provider.converge.consistency.removal import remove
-from entra_provider.converge.consistency.settling import Options, Settling, note_write, owed_by_update
+from entra_provider.converge.consistency.settling import Options, Settling, note_write
 from entra_provider.converge.consistency.waiting import Wait, locked
 from entra_provider.converge.inspection import leftovers
 from entra_provider.converge.inspection.leftovers import RUN_AGAIN, Leftover

@@ -1,7 +1,8 @@
 """Groups, applications, users and the like: ours if they bear our marker, and otherwise only with `existing_id`."""
 
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.consistency.settling import Settling, note_write, owed_since
+from entra_provider.converge.consistency.owed import owed_since
+from entra_provider.converge.consistency.settling import Settling, note_write
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inputs import deletes_first, existing_id_of
 from entra_provider.converge.inspection import leftovers, preflight

@@ -7,7 +7,8 @@ names are in state. After a revert the old name shows no difference, and only th
 
 from dataclasses import replace
 
-from entra_provider.converge.consistency.settling import Settling, owed_since
+from entra_provider.converge.consistency.owed import owed_since
+from entra_provider.converge.consistency.settling import Settling
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inputs import with_additive
 from entra_provider.converge.program.declared import Claimant, Strength

@@ -47,7 +47,7 @@ class UserAssignedIdentityInputs(Model):
 
     def conflicts(self) -> Iterator[str]:
         if MARKER_TAG in map(str.lower, self.tags or {}):
-            yield f"the tag '{MARKER_TAG}' holds the stack's marker: choose another name"
+            yield f"the tag '{MARKER_TAG}' is for the stack's marker: choose another name"
 
 
 class UserAssignedIdentityOutputs(Model):

@@ -92,7 +92,7 @@ class GroupInputs(Model):
     @field_validator("types", mode="before")
     @classmethod
     def _known_only_as_a_whole(cls, types: Any) -> Any:
-        """The rules ask what the list lacks, which a part of it cannot tell."""
+        """The rules ask whether `Unified` is absent, which nobody can say while one entry is unknown."""
         return UNKNOWN if has_unknown(types) else types
 
     def conflicts(self) -> Iterator[str]:

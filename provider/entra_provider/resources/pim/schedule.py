@@ -20,7 +20,7 @@ from entra_provider.converge.ownership.adopted import REVOKED, Adopted, Grant
 from entra_provider.converge.resource import Backend, Observation
 from entra_provider.converge.state.memory import Memory
 from entra_provider.endpoints.pim.plane import Level, LiveSchedule, Plane
-from entra_provider.resources.pim.refusals import cure_for
+from entra_provider.resources.pim.policy_cures import cure_for
 from entra_provider.resources.pim.schedule_inputs import SHORTEST, ScheduleInputs, Term
 from entra_provider.resources.server_time import learn_the_time
 from entra_provider.values.compare import Difference

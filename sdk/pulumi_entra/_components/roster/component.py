@@ -40,7 +40,7 @@ class GuestRoster(Component):
         message: pulumi.Input[blocks.InvitationMessage] | None = None,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
-        """A roster holds up to 2,000 guests, in up to 20,000 rows and 2 MB.
+        """A roster has up to 2,000 guests, in up to 20,000 rows and 2 MB.
 
         :param file: A CSV file with a column `Email`, and optionally `Groups`, `Name` and profile columns.
         :param rows: In place of a file, dicts with the same headings as keys.
