@@ -1,32 +1,11 @@
-"""One `Case` for each kind of resource. A new case joins the `CASES` of an area, or a new area joins `AREAS`."""
+"""One `Case` for each kind of resource. Any module here can list some, in its own `CASES`."""
 
-from tests.cases import (
-    administrative_units,
-    applications,
-    azure_resources,
-    credentials,
-    directory_grants,
-    groups,
-    named_locations,
-    pim_policies,
-    pim_schedules,
-    service_principals,
-    users,
-)
+import pkgutil
+from importlib import import_module
+
+_NAMES = sorted(each.name for each in pkgutil.iter_modules(__path__) if not each.name.startswith("test_"))
+_MODULES = [import_module(f"{__name__}.{name}") for name in _NAMES]
 
 # A seed draws kinds by their place in this order, so a new kind changes what every seed replays.
-AREAS = (
-    groups,
-    users,
-    applications,
-    credentials,
-    service_principals,
-    directory_grants,
-    pim_policies,
-    pim_schedules,
-    azure_resources,
-    administrative_units,
-    named_locations,
-)
-CASES = {case.kind: case for area in AREAS for case in area.CASES}
+CASES = {case.kind: case for module in _MODULES for case in getattr(module, "CASES", ())}
 VARIANTS = [variant for case in CASES.values() for variant in case.all_variants]

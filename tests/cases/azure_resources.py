@@ -117,7 +117,7 @@ IDENTITY = Case(
     read=resource,
     never_empty=["isolation_scope"],
     removed_when_dropped=["tags"],
-    conflicts=[({"tags": {"Pulumi-Entra": "mine"}}, "holds the stack's marker")],
+    conflicts=[({"tags": {"Pulumi-Entra": "mine"}}, "is for the stack's marker")],
     bad_values=[
         ({"name": "a"}, "3 to 128"),
         ({"resource_group_name": fixed.RESOURCE_GROUP}, "name of a resource group"),

@@ -6,12 +6,6 @@ import re
 import pytest
 
 import pulumi_entra
-from entra_provider import resources
-from entra_sim import seed
-from tests.support import deployment
-from tests.support import world as world_module
-from tests.support.program import Ref, declare
-from tests.support.stack import Stack
 from tools.trial import ROOT, Trial
 
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/README.md")])

@@ -194,6 +194,41 @@ def test_after_a_kill_a_location_that_differs_or_is_old_is_not_taken(world, stac
     assert not any(map(is_write, world.sent))
 
 
+@pytest.mark.parametrize("then", [{"it": OFFICE}, {}], ids=["up", "removed"])
+def test_a_location_made_by_hand_long_after_an_unanswered_create_is_not_ours(world, stack, then):
+    world.on_request = lambda request: httpx.Response(503) if is_create(request) else None
+    stack.up({"it": OFFICE}, cancel_when=is_create, check=False)
+    assert stack.entry("it").id == "(unfinished)"
+    world.on_request = None
+    world.wait(3600)
+    theirs = location_by_hand(world.tenant)
+    world.wait(60)
+
+    stack.up(then, check=False)
+    stack.destroy()
+
+    assert [(each["id"], each["isTrusted"]) for each in world.tenant.list(LOCATIONS)] == [(theirs, True)]
+
+
+def test_a_location_with_other_ranges_that_appears_while_we_wait_is_not_overwritten(world, stack):
+    made = []
+
+    def somebody_else_is_faster(request):
+        if is_create(request):
+            made.append(location_by_hand(world.tenant, "198.51.100.0/24"))
+            return httpx.Response(503)
+        return None
+
+    world.on_request = somebody_else_is_faster
+    result = stack.up({"it": OFFICE}, check=False)
+    stack.destroy()
+
+    assert f'existing_id="{made[0]}"' in result.error
+    assert [each["ipRanges"][0]["cidrAddress"] for each in world.tenant.list(LOCATIONS)] == [
+        "198.51.100.0/24"
+    ]
+
+
 def test_somebody_elses_unit_of_that_name_is_left_alone(world, stack):
     theirs = world.tenant.write("POST", UNITS, {"displayName": "Sales", "description": "Theirs"})["id"]
     world.wait(60)

@@ -14,7 +14,7 @@ from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inputs import deletes_first
 from entra_provider.converge.ownership.entity import Entity, is_live, match_of_unanswered_create, take
 from entra_provider.converge.ownership.marker import Marker, Match
-from entra_provider.converge.ownership.search import Search
+from entra_provider.converge.ownership.search import Search, with_id, with_memory
 from entra_provider.converge.program.claims import object_key
 from entra_provider.converge.program.stack import Stored
 from entra_provider.values.model import UNIQUE
@@ -122,7 +122,7 @@ class KeyedSearch(Search):
         """A directory object's id is never used again. An identity's is, by anybody who makes one of that name."""
         if self.entity.backend.lags:
             return True
-        as_stored = self._with_memory(self.entity.memory_type.of(stored.memory))
+        as_stored = with_memory(self.entity, self.entity.memory_type.of(stored.memory))
         return await self.wait.read(as_stored.observe) is not None
 
     def _is_outgoing(self, match: Match) -> bool:
@@ -166,7 +166,7 @@ class KeyedSearch(Search):
         elif stored and not rival:
             # An application has one service principal. Deleting it here, and not before every replacement,
             # keeps it when the new client_id is a mistake.
-            old = self._with_id(match.id)
+            old = with_id(self.entity, match.id)
             await remove(Wait(old, self.wait.deadline), old.remove, old.id)
         else:
             owner = rival.name if rival else "the resource that is being replaced"

@@ -11,13 +11,15 @@ from entra_provider.azure.clock import CLOCKS_AGREE_WITHIN_S
 from entra_provider.azure.error_table import MAY_HAVE_LANDED, classify
 from entra_provider.azure.errors import ApiError
 from entra_provider.converge.consistency.polling import monotonic
+from entra_provider.converge.consistency.settling import note_write
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.ownership.entity import Entity, is_live
 from entra_provider.converge.ownership.marker import Marker, Match
 from entra_provider.converge.ownership.search import Search
 from entra_provider.converge.program.claims import object_key
 from entra_provider.converge.program.stack import Snapshot, Stored
-from entra_provider.converge.state.memory import Memory
+from entra_provider.converge.state.ledger import Effect
+from entra_provider.converge.state.record import Record
 
 OLDEST_KILLED_CREATE_S = 86_400
 """State says that a create was killed, but not when. An unmarked object that is older is somebody else's."""
@@ -30,9 +32,6 @@ class KeylessSearch(Search):
         super().__init__(wait, entity, marker)
         self.snapshot: Snapshot | None = None
         self.was_killed = False
-        self.last_unanswered_at = 0.0
-        self.seen_before: set[str] = set()
-        """The ids of objects that were there before our first create."""
 
     async def find_or_create(self) -> bool:
         await self._prepare()
@@ -54,8 +53,10 @@ class KeylessSearch(Search):
         self.snapshot = await self.wait.run.stack.snapshot(self.origin.urn)
 
         async def ours() -> Match | None:
-            found = await self.wait.agree(self._unclaimed, self.wait.confirming_reads) or []
-            return next((match for match in found if self._fits_record(match, self.entity.memory)), None)
+            for match in await self.wait.agree(self._unclaimed, self.wait.confirming_reads) or []:
+                if await self._was_made_by(self.entity, match):
+                    return match
+            return None
 
         return await self.wait.await_unanswered(ours, self.entity.context.record.written, "its create")
 
@@ -80,41 +81,46 @@ class KeylessSearch(Search):
             if not (self.snapshot and self.snapshot.with_id(match.id, self.origin.kind))
         ]
 
-    def _fits_record(self, match: Match, memory: Memory) -> bool:
-        """Whether the create that `memory` tells of could have made it."""
+    def _could_have_made(self, record: Record, match: Match) -> bool:
+        """Whether the unanswered creates that the record tells of could have made it."""
         if self.marker.is_stored:
-            return match.marker is not None and match.marker == memory.marker
-        sent_at = memory.unanswered_at
-        is_new = sent_at is not None and match.created >= sent_at - CLOCKS_AGREE_WITHIN_S
-        return is_new and match.id not in self.seen_before
+            return match.marker is not None and match.marker == record.memory.marker
+        if (first_sent := record.memory.unanswered_at) is None:
+            return False
+        # Without the upper bound, a location that somebody makes by hand next week would count as ours.
+        return first_sent - CLOCKS_AGREE_WITHIN_S <= match.created <= record.written + self.wait.window
 
-    def _unfinished_creates(self) -> list[Stored]:
-        """Earlier creates of our kind and name that got no reply."""
+    def _unfinished_creates(self, urn: str | None = None) -> list[Record]:
+        """Earlier creates of our kind and name that got no reply; with `urn`, only that resource's."""
         kind = type(self.entity)
 
-        def name_in(stored: Stored) -> str:
-            return self.marker.name(kind(self.entity.context, kind.Inputs.stored(stored.values))).lower()
+        def has_our_name(stored: Stored) -> bool:
+            name = self.marker.name(kind(self.entity.context, kind.Inputs.stored(stored.values)))
+            # A secret name is not in the snapshot, and could be ours.
+            return bool(stored.record.get("secrets")) or name.lower() == self.marker.name(self.entity).lower()
 
         return [
-            stored
+            Record.of(stored.values)
             for stored in (self.snapshot.resources if self.snapshot else [])
-            if stored.kind == self.origin.kind and stored.record.get("has_placeholder_id")
-            # A secret name is not in the snapshot, and could be ours.
-            if stored.record.get("secrets") or name_in(stored) == self.marker.name(self.entity).lower()
+            if stored.kind == self.origin.kind and urn in (None, stored.urn)
+            if stored.record.get("has_placeholder_id") and has_our_name(stored)
         ]
 
+    async def _was_made_by(self, creator: Entity, match: Match) -> bool:
+        """Without a marker, it must also have the values that the create sent."""
+        if not self._could_have_made(creator.context.record, match):
+            return False
+        return self.marker.is_stored or await self._differences_of(match, creator) == []
+
     async def _is_ours(self, match: Match) -> bool:
-        if self._fits_record(match, self.entity.memory):
+        if await self._was_made_by(self.entity, match):
             return await self._fits(match)
         if self.marker.is_stored:
             return False
-        earlier = (
-            Memory.of(each.memory) for each in self._unfinished_creates() if each.urn == self.origin.urn
-        )
-        if any(self._fits_record(match, memory) for memory in earlier):
+        if isinstance(self.predecessor, Entity) and await self._was_made_by(self.predecessor, match):
             return await self._fits(match)
         is_recent = match.created >= self.entity.now - OLDEST_KILLED_CREATE_S
-        return self.was_killed and is_recent and await self._differences_of(match) == []
+        return self.was_killed and is_recent and await self._differences_of(match, self.entity) == []
 
     async def _our_match(self) -> Match | None:
         # Without state, we cannot know whether a run was killed a moment ago.
@@ -127,41 +133,36 @@ class KeylessSearch(Search):
     async def _await_our_match(self) -> Match | None:
         if match := await self._our_match():
             return match
-        if not self.last_unanswered_at:  # the read above has told us Azure's time
-            own = [
-                each.record.get("written", 0)
-                for each in self._unfinished_creates()
-                if each.urn == self.origin.urn
-            ]
-            self.last_unanswered_at = self.entity.now if self.was_killed else max(own, default=0)
-        if self.last_unanswered_at + self.wait.window <= self.entity.now:
+        record = self.entity.context.record
+        if not record.written:  # the read above has told us Azure's time
+            earlier = (each.written for each in self._unfinished_creates(self.origin.urn))
+            record.written = self.entity.now if self.was_killed else max(earlier, default=0)
+        if record.written + self.wait.window <= self.entity.now:
             return None
-        return await self.wait.await_unanswered(self._our_match, self.last_unanswered_at, "an earlier create")
+        return await self.wait.await_unanswered(self._our_match, record.written, "an earlier create")
 
     async def _refuse_same_name(self) -> None:
         """Without a marker, a later run could not tell somebody else's object from ours."""
         if self.marker.is_stored:
             return
-        lasting: list[Match] | None = None
-        until, reads = monotonic() + SHARE_OF_WINDOW * self.wait.window, 0
-        while lasting is None or (
-            lasting and (reads < 2 * self.wait.conclusive_reads or monotonic() < until)
-        ):
-            found = await self._others()
-            lasting, reads = [match for match in found if lasting is None or match in lasting], reads + 1
-            if lasting and reads >= 2 * self.wait.conclusive_reads:
+        lasting, until = await self._others(), monotonic() + SHARE_OF_WINDOW * self.wait.window
+        reads_left = 2 * self.wait.conclusive_reads
+        while lasting and (reads_left > 0 or monotonic() < until):
+            if reads_left <= 0:
                 await self.wait.pause(f"{lasting[0].id} has this name, unless it was deleted a moment ago")
+            lasting, reads_left = [each for each in await self._others() if each in lasting], reads_left - 1
         if lasting:
+            # Any create of ours has had its settle window, and made nothing.
+            self.entity.context.ledger.rule_out(self.entity.key, Effect.UNKNOWN)
             raise self._not_ours(lasting[0], "this stack did not make it", advice="")
 
     async def _others(self) -> list[Match]:
         """What the delete of an unfinished create will remove is not somebody else's."""
+        unfinished = self._unfinished_creates()
         found = await self.wait.require(self._unclaimed)
-        memories = [self.entity.memory, *(Memory.of(each.memory) for each in self._unfinished_creates())]
-        others = [match for match in found if not any(self._fits_record(match, each) for each in memories)]
-        if self.entity.memory.unanswered_at is None:
-            self.seen_before.update(match.id for match in others)
-        return others
+        return [
+            match for match in found if not any(self._could_have_made(each, match) for each in unfinished)
+        ]
 
     async def _create(self) -> bool:
         """One attempt. Returns whether Azure answered with an id."""
@@ -171,7 +172,7 @@ class KeylessSearch(Search):
             self._take_new(await self.wait.send(self.entity.create, f"created {self.entity.label}"))
         except ApiError as error:
             if classify(error).error_class in MAY_HAVE_LANDED:
-                self.last_unanswered_at = self.entity.now
+                note_write(self.wait)
             else:
                 memory.unanswered_at = earlier
             await self.wait.back_off_or_raise(error)

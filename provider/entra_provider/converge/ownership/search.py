@@ -52,24 +52,15 @@ class Search(ABC):
         """So that a tag which the object's earlier resource declared, and this one does not, is removed."""
         self.entity.previous = with_additive(self.entity.inputs, earlier)
 
-    def _with_memory(self, memory: Memory) -> Entity:
-        context = self.entity.context
-        return type(self.entity)(
-            replace(context, record=replace(context.record, memory=memory)), self.entity.inputs
-        )
-
-    def _with_id(self, object_id: str) -> Entity:
-        return self._with_memory(replace(self.entity.memory, id=object_id))
-
-    async def _differences_of(self, match: Match) -> list[Difference] | None:
-        """How the object differs from what we declare. None if no read shows it."""
-        other = self._with_id(match.id)
+    async def _differences_of(self, match: Match, entity: Entity) -> list[Difference] | None:
+        """How the object differs from what that entity declares. None if no read shows it."""
+        other = with_id(entity, match.id)
         observed = await self.wait.first_found(other.observe, self.wait.conclusive_reads)
         return differences(other.desired(), observed.values) if observed else None
 
     async def _fits(self, match: Match) -> bool:
         """Whether updates can give the object all that we declare."""
-        wrong, other = await self._differences_of(match), self._with_id(match.id)
+        wrong, other = await self._differences_of(match, self.entity), with_id(self.entity, match.id)
         return wrong is not None and not any(
             other.needs_replacing(each.path[0], each.observed) for each in wrong
         )
@@ -102,3 +93,13 @@ class Search(ABC):
             f'  To take it over as it is, pass existing_id="{match.id}". '
             f"{advice}Otherwise choose another name."
         )
+
+
+def with_memory(entity: Entity, memory: Memory) -> Entity:
+    """A copy that stands for another object, and whose notes do not reach state."""
+    record = replace(entity.context.record, memory=memory)
+    return type(entity)(replace(entity.context, record=record), entity.inputs)
+
+
+def with_id(entity: Entity, object_id: str) -> Entity:
+    return with_memory(entity, replace(entity.memory, id=object_id))
