@@ -45,7 +45,9 @@ def test_the_simulators_sample_holds():
 
 @pytest.mark.parametrize("name", EXCERPTS)
 def test_an_excerpt_is_in_the_source(name):
-    files = (file for folder in ("provider", "simulator", "tests/cases") for file in (ROOT / folder).rglob("*.py"))
+    files = (
+        file for folder in ("provider", "simulator", "tests/cases") for file in (ROOT / folder).rglob("*.py")
+    )
 
     assert any(EXCERPTS[name] in file.read_text(encoding="utf-8") for file in files)
 

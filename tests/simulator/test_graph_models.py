@@ -6,6 +6,7 @@ import pytest
 
 from entra_sim import seed
 from entra_sim.catalog import SERVICES
+from entra_sim.directory import COLLECTIONS
 from entra_sim.directory.roles import TEMPLATE_IDS
 from tests.simulator.cloud import Cloud
 from tests.simulator.graph_client import GROUP, LOCATIONS, NORDICS, OFFICE, UNITS, USER
@@ -77,6 +78,8 @@ def populate(cloud: Cloud) -> dict[str, str]:
     cloud.ok("DELETE", f"/v1.0{UNITS}/{post(UNITS, {'displayName': 'Old'})['id']}")
     for location in (OFFICE, NORDICS):
         post(LOCATIONS, location)
+    for plain in (each.path for each in COLLECTIONS if not cloud.get(f"/v1.0{each.path}")["value"]):
+        post(plain, {"displayName": "Sample"})
 
     approver = {"@odata.type": "#microsoft.graph.groupMembers", "groupId": seed.APPROVERS_ID}
     approval = {"isApprovalRequired": True, "approvalStages": [{"primaryApprovers": [approver]}]}

@@ -1,9 +1,11 @@
 """Microsoft Graph's directory: its collections, and the routes that are written by hand."""
 
+import pkgutil
+from importlib import import_module
+
 from entra_sim.core.evidence import Behaviour, Duration, Fault
 from entra_sim.core.service import Service
 from entra_sim.directory import (
-    administrative_units,
     app_roles,
     applications,
     collection,
@@ -12,7 +14,6 @@ from entra_sim.directory import (
     fresh,
     groups,
     invitations,
-    named_locations,
     organization,
     reads,
     recycle_bin,
@@ -24,14 +25,10 @@ from entra_sim.directory.behaviours import BEHAVIOURS
 from entra_sim.directory.collection_routes import routes_of
 from entra_sim.directory.permissions import MANAGE_ROLES
 
-COLLECTIONS = (
-    users.USERS,
-    groups.GROUPS,
-    applications.APPLICATIONS,
-    service_principals.SERVICE_PRINCIPALS,
-    administrative_units.UNITS,
-    named_locations.LOCATIONS,
-)
+_MODULES = [import_module(f"{__name__}.{each.name}") for each in pkgutil.iter_modules(__path__)]
+_VALUES = [value for module in _MODULES for value in vars(module).values()]
+COLLECTIONS = tuple({each.path: each for each in _VALUES if isinstance(each, collection.Collection)}.values())
+"""Every `Collection` that a module of this package declares."""
 collection.register(COLLECTIONS)
 
 _EVIDENCE = [claim for each in COLLECTIONS for claim in each.evidence]
