@@ -2,7 +2,7 @@ name: pulumi-entra
 description: The five reported failures, as one stack
 runtime: python
 main: examples/five_reports.py
-# The defaults are what a fresh simulator tenant holds. On a real tenant, set each with `pulumi config set`.
+# The defaults are what a fresh simulator tenant has. On a real tenant, set each with `pulumi config set`.
 config:
   guests:
     type: array

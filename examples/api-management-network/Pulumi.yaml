@@ -1,7 +1,7 @@
 name: api-management-network
 description: Moves an API Management service into a network, and swaps its identity
 runtime: python
-# The defaults are what a fresh simulator tenant holds. On a real tenant, set each with `pulumi config set`.
+# The defaults are what a fresh simulator tenant has. On a real tenant, set each with `pulumi config set`.
 config:
   resourceGroup:
     description: The name of the resource group for the identity

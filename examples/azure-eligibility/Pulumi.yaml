@@ -1,7 +1,7 @@
 name: azure-eligibility
 description: Makes a new group eligible for an Azure role at three scopes
 runtime: python
-# The defaults are what a fresh simulator tenant holds. On a real tenant, set each with `pulumi config set`.
+# The defaults are what a fresh simulator tenant has. On a real tenant, set each with `pulumi config set`.
 config:
   managementGroupId:
     description: The full id of a management group

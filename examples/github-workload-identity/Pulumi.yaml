@@ -1,7 +1,7 @@
 name: github-workload-identity
 description: Lets GitHub Actions deploy without a secret
 runtime: python
-# The defaults are what a fresh simulator tenant holds. On a real tenant, set each with `pulumi config set`.
+# The defaults are what a fresh simulator tenant has. On a real tenant, set each with `pulumi config set`.
 config:
   repository:
     description: The GitHub repository, as OWNER/NAME. Whoever controls it gets the roles
@@ -15,7 +15,7 @@ config:
     type: integer
     default: 456789
   resourceGroupName:
-    description: The resource group that holds the managed identity
+    description: The resource group of the managed identity
     default: example
   scope:
     description: Where the workflows get their roles

@@ -1,7 +1,7 @@
 name: group-pim-policy
 description: Sets the PIM policy of a group that is created in the same run
 runtime: python
-# The defaults are what a fresh simulator tenant holds. On a real tenant, set each with `pulumi config set`.
+# The defaults are what a fresh simulator tenant has. On a real tenant, set each with `pulumi config set`.
 config:
   approversId:
     description: The object id of the group that approves activations

@@ -1,7 +1,7 @@
 name: guest-into-group
 description: Invites guests, puts them in a new group, and gives the group an app role
 runtime: python
-# The defaults are what a fresh simulator tenant holds. On a real tenant, set each with `pulumi config set`.
+# The defaults are what a fresh simulator tenant has. On a real tenant, set each with `pulumi config set`.
 config:
   guests:
     description: The guests' addresses

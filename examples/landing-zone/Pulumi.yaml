@@ -1,7 +1,7 @@
 name: landing-zone
 description: Standing readers, and just-in-time contributors and owners, for one scope
 runtime: python
-# The defaults are what a fresh simulator tenant holds. On a real tenant, set each with `pulumi config set`.
+# The defaults are what a fresh simulator tenant has. On a real tenant, set each with `pulumi config set`.
 config:
   scope:
     description: A management group, a subscription or a resource group

@@ -1,7 +1,7 @@
 name: pim-group
 description: A group whose membership people activate for two hours, with approval
 runtime: python
-# The defaults are what a fresh simulator tenant holds. On a real tenant, set each with `pulumi config set`.
+# The defaults are what a fresh simulator tenant has. On a real tenant, set each with `pulumi config set`.
 config:
   responderIds:
     description: The object ids of those who can activate membership

@@ -1,7 +1,7 @@
 name: platform
 description: Three landing zones, thirty guests, a deployment identity and an Entra role with approval
 runtime: python
-# The defaults are what a fresh simulator tenant holds. On a real tenant, set each with `pulumi config set`.
+# The defaults are what a fresh simulator tenant has. On a real tenant, set each with `pulumi config set`.
 config:
   sharedScope:
     description: The management group of shared services
@@ -35,5 +35,5 @@ config:
     type: integer
     default: 456789
   resourceGroupName:
-    description: The resource group that holds the managed identity
+    description: The resource group of the managed identity
     default: example

@@ -1,7 +1,7 @@
 name: vm-identity
 description: Attaches a new managed identity to an existing virtual machine
 runtime: python
-# The defaults are what a fresh simulator tenant holds. On a real tenant, set each with `pulumi config set`.
+# The defaults are what a fresh simulator tenant has. On a real tenant, set each with `pulumi config set`.
 config:
   resourceGroup:
     description: The name of the resource group for the identity

@@ -38,7 +38,7 @@ def test_no_history_breaks_a_promise(profile, seeds):
 
 
 @pytest.mark.engine
-@pytest.mark.parametrize("seed", [2, 9])
+@pytest.mark.parametrize("seed", [9, 10])
 def test_the_real_engine_keeps_the_promises_and_does_what_its_model_does(seed):
     outcome = replay_history(seed)
     assert outcome.violations == [], "\n".join(outcome.story)

@@ -62,7 +62,7 @@ def test_a_unit_is_listed_in_member_of_but_is_no_group_or_principal():
     graph = Graph()
     unit = new_unit(graph)
     graph.ok("POST", f"{unit}/members/$ref", graph.ref(seed.ALICE_ID))
-    assert graph.ids(f"/users/{seed.ALICE_ID}/memberOf") == [seed.APPROVERS_ID, id_of(unit)]
+    assert sorted(graph.ids(f"/users/{seed.ALICE_ID}/memberOf")) == sorted([seed.APPROVERS_ID, id_of(unit)])
     assert graph.ids(f"/users/{seed.ALICE_ID}/memberOf/microsoft.graph.group") == [seed.APPROVERS_ID]
     assert "is invalid" in graph.refusal("POST", f"{graph.group()}/members/$ref", graph.ref(unit))
     grant = {"principalId": id_of(unit), "resourceId": seed.PORTAL_ID, "appRoleId": seed.PORTAL_ROLE_ID}

@@ -31,12 +31,10 @@ class Wire:
 
 @dataclass(frozen=True)
 class Derived:
-    """On a field that is worked out from several properties, or from part of one."""
+    """On a field that is worked out from several properties, or from part of one. The kind's `encode` writes it."""
 
     properties: tuple[str, ...]
     read: Callable[[Json], Any]
-    write: Callable[[Any], Json] = lambda _value: {}
-    """Gives the properties to send. Leave it out if they depend on the live object, and override `encode`."""
 
 
 @dataclass(frozen=True)
@@ -77,8 +75,6 @@ def to_wire(model: type[Model], values: Values) -> Json:
             body |= to_wire(field.block, values[field.name])
         elif field.name in values:
             put(body, field.path, field.wire.write(_convert(values[field.name], field.block, to_wire)))
-    for name, derived in model.annotated(Derived).items():
-        body |= derived.write(values[name]) if name in values else {}
     return body
 
 
