@@ -9,6 +9,7 @@ from entra_provider.resources import kind_named
 from entra_sim import PROFILES
 from tests.histories.checkers import Violation
 from tests.histories.runner import PAUSES_S, Runner, Violated, shown
+from tests.histories.validity import LARGEST
 from tests.support.direct import DirectWorld
 from tests.support.stack import Stack
 from tests.support.truth import census
@@ -55,7 +56,8 @@ class History(Runner):
 
     def take_steps(self):
         for _ in range(self.random.randint(1, 3)):
-            self.author.attempt(lambda: self.author.add)
+            if len(self.author.program) < LARGEST:  # two adds can fill it, with what they depend on
+                self.author.attempt(lambda: self.author.add)
         self.failed_runs() if self.random.random() < 0.5 else self.up()
         steps = [self.edit] * 4 + [self.failed_runs] * 8 + [self.targeted] * 2 + [self.drift] * 2
         steps += [

@@ -14,6 +14,7 @@ from tests.support.truth.graph import Link
 
 PRINCIPALS = ("members", "owners", "member_object_id", "principal_id", "principal_object_id", "manager_id")
 """The arguments in which a wrong id is tried."""
+MOST_ATTEMPTS = 10_000
 PRESETS = [(kind, preset) for kind, case in CASES.items() for preset in case.presets]
 LINKS = [
     (link, parent)
@@ -53,12 +54,13 @@ class Author:
         return self.attempt(lambda: self.random.choice(edits) if self.program else self.add)
 
     def attempt(self, pick):
-        while True:
+        for _ in range(MOST_ATTEMPTS):
             before = dict(self.program)
             said = pick()()
             if said and self.program != before and self.is_valid():
                 return said
             self.program = before
+        raise RuntimeError(f"Found no valid change to {self.program}")
 
     def is_valid(self):
         return all(is_valid(self.program, earlier) for earlier in (self.applied, *self.attempted))
