@@ -52,6 +52,9 @@ class KeyedSearch(Search):
                 self._next_generation()
                 continue
             if answer and classify(answer).error_class is ErrorClass.PERMANENT:
+                if self._has_predecessors_marker():
+                    self._next_generation()
+                    continue
                 await self.wait.back_off_or_raise(answer)
             match = await self.wait.agree(self._match, self.wait.conclusive_reads)
             if match and await self._accept(match):
@@ -79,6 +82,11 @@ class KeyedSearch(Search):
         """The id, or an error. A permanent one is returned too: a deleted group may have our mail nickname."""
         expected = [ErrorClass.EXISTS, ErrorClass.PERMANENT]
         return await self.wait.retry_write(self.entity.create, expected, f"created {self.entity.label}")
+
+    def _has_predecessors_marker(self) -> bool:
+        """If a stale read hid the group that is being replaced, Graph took our create for an update of that group."""
+        old = self.predecessor
+        return self.key_is_marker and old is not None and old.memory.marker == self.entity.memory.marker
 
     async def _is_in_recycle_bin(self, match: Match | None) -> bool:
         deleted = await self.wait.read(lambda: if_readable(self.marker.in_recycle_bin(self.entity))) or {}
