@@ -53,6 +53,11 @@ UNTESTABLE = (
         "takes a new management group, which changes the tenant's hierarchy",
     ),
     Untestable(
+        ("The list of subscriptions has those",),
+        "The list of subscriptions silently leaves out those in which the caller has no role.",
+        "takes a second principal, who knows what the first cannot see",
+    ),
+    Untestable(
         ("operation_failed",),
         "What a failed operation leaves behind on a host.",
         "no request can cause it",

@@ -4,6 +4,7 @@ from entra_sim.arm import (
     api_management,
     compute,
     containers,
+    deny_assignments,
     evidence,
     fresh,
     resources,
@@ -17,6 +18,7 @@ SERVICE = Service(
     routes=(
         role_assignments.routes,
         role_definitions.routes,
+        deny_assignments.routes,
         containers.routes,
         compute.routes,
         api_management.routes,

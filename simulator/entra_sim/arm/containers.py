@@ -115,8 +115,13 @@ def put_management_group(call: Call) -> Response:
 
 @routes.get("/subscriptions")
 def list_subscriptions(call: Call) -> Response:
-    gate.admit(call, fixed.SUBSCRIPTION, SUBSCRIPTION)
-    return page(call, [row for row in call.primary.all(scopes.RESOURCES) if "subscriptionId" in row])
+    """The caller sees those in which it has a role, if only on one resource."""
+    versions.check(call, SUBSCRIPTION)
+    throttling.check(call, SUBSCRIPTION, "read")
+    rows = [row for row in call.primary.all(scopes.RESOURCES) if "subscriptionId" in row]
+    return page(
+        call, [row for row in rows if rbac.has_role_around(call.tenant, call.caller.object_id, row["id"])]
+    )
 
 
 @routes.get(_SUBSCRIPTION)

@@ -313,6 +313,17 @@ BEHAVIOURS = (
         "https://github.com/kayasax/EasyPIM/blob/main/EasyPIM/functions/New-PIMEntraRoleActiveAssignment.ps1",
     ),
     Behaviour(
+        "Deny assignments are listed for a scope, and `atScope()` gives those at it and above. They are not "
+        "enforced.",
+        "documented",
+        "https://learn.microsoft.com/rest/api/authorization/deny-assignments/list-for-scope",
+    ),
+    Behaviour(
+        "The list of subscriptions has those in which the caller has a role, and leaves the others out silently.",
+        "guess",
+        "https://learn.microsoft.com/azure/developer/azure-mcp-server/tools/subscription",
+    ),
+    Behaviour(
         "A resource group's PIM policies outlive it, and apply to the next one of that name.",
         "peer source",
         f"{_OMNICIT}/tree/main/docs/live-verification",

@@ -92,6 +92,15 @@ def permissions(tenant: Tenant, principal_id: str, scope: str) -> list[Json]:
     ]
 
 
+def has_role_around(tenant: Tenant, principal_id: str, scope: str) -> bool:
+    """At the scope, above it or below it."""
+    return tenant.arranging or any(
+        scopes.related(tenant, scope, assignment["scope"])
+        for holder in with_groups(tenant.primary, principal_id)
+        for assignment in tenant.primary.find(ASSIGNMENTS, "principalId", holder)
+    )
+
+
 def allows(tenant: Tenant, principal_id: str, action: str, scope: str) -> bool:
     return tenant.arranging or any(
         _covers(permission["actions"], action) and not _covers(permission["notActions"], action)

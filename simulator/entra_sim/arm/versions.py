@@ -16,6 +16,7 @@ _PUBLISHED = {
         2025-03-01-preview 2025-09-01-preview""",
     "microsoft.authorization": """
         2020-10-01 2020-10-01-preview 2022-04-01-preview 2024-02-01-preview 2024-09-01-preview""",
+    "microsoft.authorization/denyassignments": "2018-07-01-preview 2022-04-01",
     "microsoft.authorization/permissions": """
         2015-07-01 2018-01-01-preview 2022-04-01 2022-05-01-preview""",
     "microsoft.authorization/roleassignments": """

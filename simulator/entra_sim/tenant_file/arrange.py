@@ -24,6 +24,7 @@ def arrange(tenant: Tenant, api: Api, description: Description) -> None:
     _each("assignments", description.assignments, grants.add_assignment)
     _each("eligibilities", description.eligibilities, grants.add_eligibility)
     _each("activations", description.activations, grants.add_activation)
+    _each("deny_assignments", description.deny_assignments, Azure(tenant, api).add_deny_assignment)
     _each("deleted", description.deleted, partial(delete, tenant, api))
 
 

@@ -1,6 +1,6 @@
 """Adds the scopes, resources and custom Azure roles of a tenant file."""
 
-from entra_sim.arm import builtin_roles, containers, fixed, fresh, ids, rbac, scopes
+from entra_sim.arm import builtin_roles, containers, deny_assignments, fixed, fresh, ids, rbac, scopes
 from entra_sim.core.errors import ApiError
 from entra_sim.core.tenant import Tenant
 from entra_sim.tenant_file import names
@@ -78,6 +78,18 @@ class Azure:
         }
         path = f"{assignable[0]}{ids.AUTHORIZATION}/roleDefinitions/{guid}"
         self._api.arm("PUT", path, "2022-04-01", {"properties": properties})
+
+    def add_deny_assignment(self, denial: schema.DenyAssignment) -> None:
+        tenant = self._tenant
+        deny_assignments.add(
+            tenant,
+            denial.name,
+            names.azure_scope(tenant, denial.scope),
+            denial.actions,
+            [names.principal(tenant, each) for each in denial.principals],
+            [names.principal(tenant, each) for each in denial.excluded],
+            reaches_below=denial.reaches_below,
+        )
 
     def _management_group(self, name: str) -> str:
         scope = name if ids.is_management_group(name) else f"{ids.MANAGEMENT_GROUPS}/{name}"

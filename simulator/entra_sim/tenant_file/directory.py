@@ -37,6 +37,7 @@ class Directory:
             "displayName": user.display_name or name.partition("@")[0],
             "mail": user.mail or name,
             "employeeId": user.employee_id,
+            "accountEnabled": user.account_enabled,
         }
         fresh.add_user(self._tenant, properties)
 

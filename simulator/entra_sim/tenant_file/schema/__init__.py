@@ -26,6 +26,7 @@ class Description(Entry):
     assignments: list[grants.Assignment] = Field(default=[])
     eligibilities: list[grants.Grant] = Field(default=[])
     activations: list[grants.Activation] = Field(default=[])
+    deny_assignments: list[azure.DenyAssignment] = Field(default=[])
     deleted: list[Name] = Field(default=[])
 
 

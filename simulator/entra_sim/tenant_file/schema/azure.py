@@ -55,3 +55,12 @@ class CustomAzureRole(Entry):
     not_actions: list[Name] = Field(default=[])
     data_actions: list[Name] = Field(default=[])
     not_data_actions: list[Name] = Field(default=[])
+
+
+class DenyAssignment(Entry):
+    name: Name
+    scope: Text
+    actions: list[Name] = Field(default=["*/delete"])
+    principals: list[Name] = Field(default=[])
+    excluded: list[Name] = Field(default=[])
+    reaches_below: bool = True

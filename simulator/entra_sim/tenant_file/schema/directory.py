@@ -14,6 +14,7 @@ class User(Entry):
     display_name: Name | None = None
     mail: Address | None = None
     employee_id: Name | None = None
+    account_enabled: bool = True
 
 
 class Guest(Entry):
