@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from entra_provider.azure.errors import Problem
@@ -38,6 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     _add_doctor(commands)
     _add_plan(commands)
+    _add_audit(commands)
     _add_export(commands)
     return parser
 
@@ -46,8 +48,10 @@ def _add_plan(commands: Any) -> None:
     plan = commands.add_parser(
         "plan",
         help="show what `pulumi up` would do to the tenant, in names",
-        description="Runs the preview, reads the tenant, and shows what `pulumi up` would do. It changes nothing.",
-        epilog="Exits with 2 if something could not be read or the run would fail, else with 0.",
+        description="Runs the preview, reads the tenant, and shows who would gain or lose access and what "
+        "`pulumi up` would do. It changes nothing.",
+        epilog="Exits with 2 if a resource could not be read or the run would fail. With --fail-on it exits with 1 "
+        "if access broadens, and with 2 if it could not tell. Else it exits with 0.",
     )
     plan.add_argument("-s", "--stack", metavar="NAME", help="default: the selected one")
     command = plan.add_mutually_exclusive_group()
@@ -58,16 +62,118 @@ def _add_plan(commands: Any) -> None:
         "--refresh", action="store_true", help="for `pulumi up --refresh`, which repairs drift"
     )
     plan.add_argument("--format", choices=("text", "markdown", "json"), default="text", help="default: text")
+    plan.add_argument(
+        "--fail-on",
+        choices=("broadening",),
+        help="exit with 1 if anybody gains access, a term grows, a condition goes or a protection weakens",
+    )
+    _add_access_options(plan, privileged="with --fail-on, count only privileged roles")
     plan.set_defaults(run=_plan)
+
+
+def _add_access_options(command: Any, *, privileged: str) -> None:
+    command.add_argument("--privileged", action="store_true", help=privileged)
+    _add_repeatable(
+        command, "--privileged-role", "ROLE", "count this role as privileged too, by name, pattern or id"
+    )
+    command.add_argument(
+        "--without-azure", action="store_true", help="do not search Azure's scopes for roles"
+    )
+
+
+def _add_repeatable(command: Any, option: str, metavar: str, text: str, **more: str) -> None:
+    command.add_argument(option, metavar=metavar, action="append", default=[], help=text, **more)
 
 
 def _plan(options: argparse.Namespace) -> tuple[str, int]:
     from entra_provider.commands.plan import formats, plan_of
+    from entra_provider.commands.plan.access import Options
+    from entra_provider.commands.plan.gate import Gate, Verdict
 
-    plan = plan_of(options.stack, destroy=options.destroy, refresh=options.refresh)
-    return formats.FORMATS[options.format](
-        plan
-    ), FINE if plan.is_complete and not plan.would_fail else NO_REPORT
+    if options.privileged and not options.fail_on:
+        raise Problem("--privileged narrows the gate. Add --fail-on broadening.")
+    plan = plan_of(
+        options.stack,
+        destroy=options.destroy,
+        refresh=options.refresh,
+        options=Options(options.privileged_role, options.without_azure),
+        gate=Gate(options.privileged) if options.fail_on else None,
+    )
+    report, verdict = formats.FORMATS[options.format](plan), plan.verdict
+    if not plan.is_complete or plan.would_fail or verdict is Verdict.UNKNOWN:
+        return report, NO_REPORT
+    return report, NEEDS_ATTENTION if verdict is Verdict.BROADENS else FINE
+
+
+def _add_audit(commands: Any) -> None:
+    audit = commands.add_parser(
+        "audit",
+        help="show who holds a role or can get it, and by which path",
+        description="Shows who holds what, or can get it, and by which path. It changes nothing. "
+        "Each option that selects can be repeated, and access must match all the different ones.",
+        epilog="Exits with 1 if --fail-on finds something, with 2 if something could not be read, else with 0.",
+    )
+    _add_repeatable(audit, "--role", "ROLE", "an Entra, Azure or app role, by name, pattern or id")
+    _add_repeatable(
+        audit, "--principal", "WHO", "a user, group or service principal, by address, name, pattern or id"
+    )
+    _add_repeatable(
+        audit, "--scope", "SCOPE", "an Azure scope, a group, a unit or an application, by id or name; or /"
+    )
+    audit.add_argument("--below", action="store_true", help="also what is granted below --scope")
+    _add_access_options(audit, privileged="only privileged roles")
+    audit.add_argument(
+        "--expiring",
+        metavar="TIME",
+        help="list the grants and secrets that end within this time, such as 30d",
+    )
+    audit.add_argument(
+        "-s", "--stack", metavar="NAME", action="append", default=[], help="mark what this stack manages"
+    )
+    _add_repeatable(audit, "--except", "WHO", "this principal's own grants need no stack", dest="excepted")
+    audit.add_argument(
+        "--fail-on",
+        choices=("unmanaged", "expiring"),
+        action="append",
+        default=[],
+        help="exit with 1 if there is any such",
+    )
+    audit.add_argument(
+        "--format",
+        choices=("text", "markdown", "csv", "json", "html"),
+        help="default: by the ending of --out, else text",
+    )
+    audit.add_argument("--out", metavar="FILE", type=Path, help="write it there, in UTF-8")
+    audit.set_defaults(run=_audit)
+
+
+def _audit(options: argparse.Namespace) -> tuple[str, int]:
+    from entra_provider.commands.audit import FORMATS, audit_of, output
+    from entra_provider.commands.audit.question import Question
+
+    if not options.stack and (options.excepted or "unmanaged" in options.fail_on):
+        raise Problem("Nothing is managed without a stack. Add --stack NAME.")
+    if "expiring" in options.fail_on and options.expiring is None:
+        raise Problem("--fail-on expiring needs a time. Add, for example, --expiring 30d.")
+    question = Question(
+        roles=tuple(options.role),
+        principals=tuple(options.principal),
+        scopes=tuple(options.scope),
+        below=options.below,
+        privileged=options.privileged,
+        privileged_roles=tuple(options.privileged_role),
+        without_azure=options.without_azure,
+        expiring=options.expiring,
+        excepted=tuple(options.excepted),
+    )
+    name = options.format or output.format_of(options.out)
+    output.check(options.out)
+    audit = audit_of(question, options.stack)
+    report = output.delivered(FORMATS[name](audit), name, options.out, audit.summary)
+    found = {"unmanaged": audit.unmanaged, "expiring": audit.ending or audit.secrets}
+    return report, NEEDS_ATTENTION if any(
+        map(found.get, options.fail_on)
+    ) else NO_REPORT if audit.gaps else FINE
 
 
 def _add_doctor(commands: Any) -> None:
@@ -81,7 +187,7 @@ def _add_doctor(commands: Any) -> None:
         "resources",
         nargs="*",
         metavar="RESOURCE",
-        help="such as Group or get_user; default: all, or the stack's",
+        help="such as Group, get_user or audit; default: all, or the stack's",
     )
     doctor.add_argument("--scope", metavar="ID", help="where to read Azure roles; default: the subscription")
     doctor.add_argument(
@@ -120,7 +226,7 @@ def _add_export(commands: Any) -> None:
         ("--role", "ROLE", "only the grants and policies of this role, by name, pattern or id"),
         ("--scope", "ID", "only what is at this Azure scope or below, or at / or /administrativeUnits/ID"),
     ):
-        export.add_argument(option, metavar=metavar, action="append", default=[], help=text)
+        _add_repeatable(export, option, metavar, text)
     export.add_argument("--include-managed", action="store_true", help="also what a Pulumi stack has made")
     export.add_argument("--force", action="store_true", help="overwrite edited files, or a different export")
     export.set_defaults(run=_export)

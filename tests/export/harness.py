@@ -15,8 +15,8 @@ from ruff import find_ruff_bin
 
 from entra_provider.commands.export import export_from
 from entra_provider.commands.export.folder import Folder
-from entra_provider.commands.export.progress import ProgressLine
 from entra_provider.commands.export.selection import Selection
+from entra_provider.commands.progress import ProgressLine
 from entra_sim.tenant_file.api import Api
 from entra_sim.tenant_file.arrange import arrange
 from entra_sim.tenant_file.schema import parse

@@ -113,7 +113,7 @@ def test_a_value_that_matches_nothing_is_an_error(export, tmp_path, options, mes
 )
 def test_a_bad_option_stops_the_command_before_it_signs_in(monkeypatch, tmp_path, capsys, arguments, message):
     monkeypatch.setattr(
-        "entra_provider.commands.export.connect", lambda _settings: pytest.fail("it signed in")
+        "entra_provider.commands.progress.connect", lambda _settings: pytest.fail("it signed in")
     )
 
     assert main(["export", "--out", str(tmp_path), *arguments]) == 2

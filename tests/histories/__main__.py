@@ -27,11 +27,12 @@ TOTALS = (
     "compared",
     "abandoned",
     "plans",
+    "with_access",
     "forecasts",
     "unknown",
     "violations",
 )
-OPTIONAL = ("compared", "abandoned", "plans", "forecasts", "unknown")
+OPTIONAL = ("compared", "abandoned", "plans", "with_access", "forecasts", "unknown")
 
 
 def parse(arguments):
@@ -101,7 +102,7 @@ def main(arguments=None):
                 broken[first.promise] += 1
                 print(f"--seed {outcome.seed}: {first.promise}: {first.detail}", flush=True)
     shown = [name for name in TOTALS if totals[name] or name not in OPTIONAL]
-    print(f"{title}: " + ", ".join(f"{totals[name]:,} {name}" for name in shown))
+    print(f"{title}: " + ", ".join(f"{totals[name]:,} {name.replace('_', ' ')}" for name in shown))
     print(
         f"{len(kinds)} kinds of resource" + "".join(f"; {n} {promise}" for promise, n in broken.most_common())
     )

@@ -3,14 +3,17 @@
 import contextlib
 from collections import Counter
 
+from entra_provider.commands.plan import access_formats
 from entra_provider.converge.inspection.forecast import Action
 from entra_provider.converge.operations.unfinished import PLACEHOLDER_ID
+from tests.access.comparing import difference, made_up_ids, predicted
 from tests.histories.checkers import Violation
 from tests.support.constants import ELIGIBLE
 from tests.support.resource import Resource
 from tests.support.truth import census
 from tests.support.truth.census import is_access, is_object, is_setting
 from tests.support.truth.compare import without_marker
+from tests.support.truth.effective import effective
 
 _TAKING_AWAY = (Action.REVOKE, Action.DELETE)
 _FROM_ITS_APPLICATION = (
@@ -46,6 +49,7 @@ class Prediction:
     def __init__(self, world, stack, make_plan):
         self.tenant, self.stack = world.tenant, stack
         self.before, logged = census(self.tenant), len(world.sim.requests)
+        self.access_before = effective(self.tenant)
         self.plan = make_plan()
         self.writes = world.writes(logged)
         self.listed = set()
@@ -75,6 +79,7 @@ class Prediction:
     def totals(self):
         return Counter(
             plans=1,
+            with_access=self.plan.knows_all_access,
             forecasts=len(self.plan.forecasts),
             unknown=self.plan.counts[Action.UNKNOWN],
         )
@@ -92,8 +97,20 @@ class Prediction:
         for entry in (entry for entry in self.plan.entries if entry.is_in_program):
             name = entry.urn.rpartition("::")[2]
             mistakes += (f"{name}: {text}: {entry}" for text in self._of_declared(entry, resources[name]))
-        mistakes += [*self._of_removed(), *self._of_links()]
+        mistakes += [*self._of_removed(), *self._of_links(), *self._of_access()]
         return [Violation("wrong plan", text) for text in mistakes]
+
+    def _of_access(self):
+        """A term that starts again grows by the seconds that the commands took, so only gains and losses count."""
+        if self.plan.knows_all_access:
+            said = predicted(access_formats.as_json(self.plan)["changes"], self.stack, made_up_ids(self.plan))
+            happened = difference(self.tenant, self.access_before, effective(self.tenant))
+            said, happened = (
+                {each for each in found.items() if each[1] in ("gains", "loses")}
+                for found in (said, happened)
+            )
+            if said != happened:
+                yield f"of access, it did not foresee {happened - said}, and wrongly foresaw {said - happened}"
 
     def _is_new(self, fact):
         return fact not in self.before or fact in self.was_absent

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from random import Random
 
+from entra_provider.commands.plan.access import Options
 from entra_provider.commands.plan.formats import as_text
 from tests.histories.checkers import Checker, Violation
 from tests.histories.initial_tenant import populate
@@ -87,7 +88,7 @@ class Runner:
         return True
 
     def plan(self, program, **options):
-        return planning.plan(self.stack, program, **options)
+        return planning.plan(self.stack, program, access=Options(), **options)
 
     def predict(self, program, **options):
         if self.plans_after_s is not None and self.can_plan(**options):

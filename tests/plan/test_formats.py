@@ -2,7 +2,10 @@ import json
 
 from markdown_it import MarkdownIt
 
+from entra_provider.access.wording import NOT_FOLLOWED
+from entra_provider.commands.plan.access import Options
 from entra_provider.commands.plan.formats import as_json, as_markdown, as_text
+from entra_provider.commands.reasons import wrapped
 from tests.support.exclusive import ALICE, BOB, HandMadeGroup
 from tests.support.planning import plan
 from tests.support.program import declare
@@ -15,9 +18,17 @@ def test_the_text_has_each_resource_and_ends_with_what_matters_most(world, stack
     stack.up({"stays": stays, "goes": goes})
     taken = HandMadeGroup(world.tenant, members=[ALICE]).taken_over(members=[ALICE], description="Ours")
 
-    assert as_text(plan(stack, {"taken": taken, "stays": stays})).splitlines() == [
+    assert as_text(plan(stack, {"taken": taken, "stays": stays}, access=Options())).splitlines() == [
         "What `pulumi up` would do, in stack 'dev':",
         "",
+        "ACCESS",
+        "loses      Bob Brown (bob@example.com): membership of 'Goes'",
+        "             was      member of 'Goes'; standing",
+        "remains    Bob Brown (bob@example.com) still holds: nothing",
+        "",
+        *wrapped(NOT_FOLLOWED).splitlines(),
+        "",
+        "RESOURCES",
         "leave      Group 'stays': the group 'Stays'",
         "take over  Group 'taken': the group 'Operators'",
         '             change   description from unset to "Ours"',

@@ -111,3 +111,30 @@ def test_a_read_soon_after_our_own_write_is_not_taken_for_drift(world, stack):
     world.on_response = behind
     assert plan(stack, {"it": group.edited(description="New")}).entries[0].is_quiet
     assert stale
+
+
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_a_delete_says_if_it_cannot_see_what_goes_with_it(world, stack, is_refused):
+    stack.up({"it": declare("Group", display_name="Team")})
+    world.on_request = lambda request: (
+        is_refused and request.url.path.endswith("/members") and httpx.Response(403, json=FORBIDDEN)
+    )
+
+    assert ["could not be read" in each for each in only(plan(stack)).warnings] == [True] * is_refused
+
+
+def test_a_destroy_is_not_said_to_fail_for_a_last_owner(world, stack):
+    group = HandMadeGroup(world.tenant)
+    owner = {
+        "group_id": group.id,
+        "assignment_type": "owner",
+        "principal_id": BOB,
+        "justification": "Runs it",
+    }
+    stack.up({"it": declare("PrivilegedAccessGroupAssignmentSchedule", **owner, duration="P30D")})
+
+    found = only(plan(stack))
+
+    assert (found.action, "last owner" in found.reason) == ("leave", True)
+    stack.destroy()
+    assert world.tenant.ids(f"/beta/groups/{group.id}/owners") == {BOB}

@@ -3,13 +3,16 @@
 import copy
 from functools import cache
 
-from entra_provider.commands.plan.entries import Entry, Plan
+from entra_provider.commands.plan.access import Options, access_plan
+from entra_provider.commands.plan.entries import Entry
 from entra_provider.commands.plan.predicting import predict
 from entra_provider.commands.plan.steps import Coming, Going, Steps
+from entra_provider.commands.plan.whole import Plan
 from entra_provider.converge.inspection.changes import Change
 from entra_provider.converge.inspection.forecast import Action, Forecast
 from entra_provider.converge.program.sources import with_sources
 from entra_provider.converge.program.stack import StoredStack
+from entra_provider.inventory.reader import NoProgress
 from tests.support.deployment import Deployment
 from tests.support.processes import snapshot_of
 from tests.support.stack import Result
@@ -55,8 +58,8 @@ class _Noting(Deployment):
         return self.stack.provider_of(entry.name, entry.declared)
 
 
-def plan(stack, program=None, *, refresh=False, replace=()):
-    """Without a program, it is the plan of a destroy."""
+def plan(stack, program=None, *, refresh=False, replace=(), access=None, gate=None):
+    """Without a program, it is the plan of a destroy. It has the access changes only if `access` or `gate` is given."""
     world, dry = stack.world, copy.copy(stack)
     dry.entries = [copy.copy(entry) for entry in stack.entries]
     twins = dict(zip(stack.entries, dry.entries, strict=True))
@@ -67,7 +70,11 @@ def plan(stack, program=None, *, refresh=False, replace=()):
     assert not run.result.errors, run.result.error
     run_for = cache(lambda _provider: world.new_run(StoredStack(snapshot_of(stack))))
     command = "pulumi destroy" if program is None else "pulumi up"
-    return Plan(stack.name, command, world.run(predict(run.steps, run_for)))
+    entries, intents = world.run(predict(run.steps, run_for))
+    changes = [
+        world.run(access_plan(each, access or Options(), NoProgress())) for each in intents if access or gate
+    ]
+    return Plan(stack.name, command, entries, access=changes, gate=gate)
 
 
 def plan_in(document):
@@ -84,7 +91,8 @@ def plan_in(document):
         Entry(each["urn"], forecast(each), each["is_in_program"], is_unread=not document["is_complete"])
         for each in document["resources"]
     ]
-    return Plan(document["stack"], document["command"], entries)
+    # The access changes are not read back, and a foreign grant says so.
+    return Plan(document["stack"], document["command"], entries, foreign_grants=["not read back"])
 
 
 def only(planned, name="it"):

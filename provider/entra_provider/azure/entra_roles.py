@@ -11,6 +11,7 @@ _TEMPLATE_IDS = {
     "Conditional Access Administrator": "b1be1c3e-b65d-4f19-8427-f6fa0d97feb9",
     "Directory Readers": "88d8e3e3-8f55-4a1e-953a-9b9898b8876b",
     "Global Administrator": "62e90394-69f5-4237-9190-012177145e10",
+    "Global Reader": "f2ef992c-3afb-46b9-b7cf-a126ee74c451",
     "Groups Administrator": "fdd7a751-b60b-444a-984c-02652fe8fa1c",
     "Guest Inviter": "95e79109-95c0-4d8e-aee3-d01accf2d47b",
     "Helpdesk Administrator": "729827e3-9c14-49f7-bb1b-9608f156bbb8",

@@ -1,8 +1,15 @@
 """Shows how far the reading has got: one line that changes on a terminal, and a few lines in a log."""
 
+import contextlib
+import os
 import shutil
+import sys
+from collections.abc import AsyncIterator
 from typing import TextIO
 
+from entra_provider.azure.session import Azure, connect
+from entra_provider.azure.settings import Settings
+from entra_provider.converge.consistency.pacing import Certainty, Pacing
 from entra_provider.converge.consistency.polling import monotonic
 from entra_provider.values.text import printable
 
@@ -46,3 +53,17 @@ class ProgressLine:
 
     def _write(self, text: str) -> None:
         print(text, end="", file=self._stream, flush=True)
+
+
+@contextlib.asynccontextmanager
+async def signed_in(settings: Settings) -> AsyncIterator[tuple[Azure, Pacing, ProgressLine]]:
+    """For a command that reads a whole tenant."""
+    pacing, progress = Pacing(Certainty.from_environment(os.environ)), ProgressLine(sys.stderr)
+    azure = await connect(settings)
+    try:
+        for warning in azure.warnings:
+            progress.warning(warning)
+        yield azure, pacing, progress
+    finally:
+        progress.clear()
+        await azure.close()

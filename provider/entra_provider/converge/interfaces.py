@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
+from entra_provider.access.grants import Access, Target
 from entra_provider.azure.errors import ApiError
 from entra_provider.azure.spelling import Instant
 from entra_provider.converge.resource import Observation, Resource
@@ -73,6 +74,22 @@ class KeyInId(ABC):
     def key_in(cls, resource_id: str) -> str: ...
 
 
+class GivesAccess(ABC):
+    """A grant that `audit` and `plan` follow."""
+
+    @abstractmethod
+    def access(self, observed: Observation | None = None) -> Access | None:
+        """What it gives once it is written over what was `observed`, without a schedule's dates."""
+
+
+class Governs(ABC):
+    """A PIM policy."""
+
+    @property
+    @abstractmethod
+    def governed(self) -> Target: ...
+
+
 class Expires(ABC):
     @property
     @abstractmethod
@@ -107,6 +124,10 @@ class Scheduled(Expires):
     @abstractmethod
     async def outlasting(self) -> str | None:
         """Access that goes on after it is revoked, such as a running activation."""
+
+
+def access_of(resource: Resource, observed: Observation | None = None) -> Access | None:
+    return resource.access(observed) if isinstance(resource, GivesAccess) else None
 
 
 def lapsed(resource: Resource) -> Observation | None:

@@ -50,6 +50,7 @@ IDENTITIES = ResourceType(f"providers/{ids.IDENTITY_TYPE}", "2024-11-30")
 IDENTITY_TRUSTS = ResourceType("federatedIdentityCredentials", IDENTITIES.version)
 AZURE_ROLES = ResourceType("providers/Microsoft.Authorization/roleDefinitions", "2022-04-01")
 AZURE_ROLE_ASSIGNMENTS = ResourceType("providers/Microsoft.Authorization/roleAssignments", "2022-04-01")
+DENY_ASSIGNMENTS = ResourceType("providers/Microsoft.Authorization/denyAssignments", "2022-04-01")
 OWN_PERMISSIONS = ResourceType("providers/Microsoft.Authorization/permissions", "2022-04-01")
 FOR_MESSAGES = (
     Need("Microsoft.Authorization/permissions/read", to="tell which actions are missing", optional=True),

@@ -6,71 +6,26 @@ anybody else. Only PIM's schedules do, so the two are read together.
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from datetime import datetime
-from enum import Enum, auto
 
+from entra_provider.access.grants import Access, Tenure
 from entra_provider.azure.session import Connection
 from entra_provider.endpoints.pim.plane import Level, LiveSchedule
 from entra_provider.inventory.directory import PRINCIPALS, USER, Directory
 from entra_provider.inventory.reader import Reader, Wanted
 
 
-class Over(Enum):
-    """What the access is over."""
-
-    GROUP = auto()
-    ENTRA = auto()
-    AZURE = auto()
-    APPLICATION = auto()
-
-
-class Tenure(Enum):
-    STANDING = auto()
-    """Active and without an end, whether or not PIM made it."""
-    SCHEDULED = auto()
-    """Active by an administrator's assignment in PIM, which has an end or is yet to start."""
-    ELIGIBLE = auto()
-    ACTIVATED = auto()
-    """By the principal itself, from an eligibility."""
-    INHERITED = auto()
-    """From a scope above the one that was listed, or from a group that has the grant."""
-    UNKNOWN = auto()
-    """Active, and PIM does not say for how long."""
-
-
-@dataclass(frozen=True, slots=True)
-class Access:
-    over: Over
-    scope: str
-    """A group's id, a directory scope, an Azure scope, or the id of the service principal that has the app role."""
-    role: str
-    """`member`, `owner`, or a role's GUID."""
-    principal: str
-    tenure: Tenure = Tenure.STANDING
-    start: datetime | None = None
-    """None once it has started."""
-    end: datetime | None = None
-    condition: str | None = None
-    description: str | None = None
-    name: str | None = None
-    """The GUID of an Azure role assignment."""
-
-    @property
-    def key(self) -> tuple[str, str, str]:
-        return self.scope.lower(), self.role, self.principal
-
-    def under(self, schedule: LiveSchedule, level: Level, now: float) -> "Access":
-        """The same access, for the schedule's term."""
-        start = None if schedule.has_started(now) else schedule.start
-        if schedule.is_activation:
-            tenure = Tenure.ACTIVATED
-        elif (schedule.raw.get("memberType") or "").lower() == "group":
-            tenure = Tenure.INHERITED
-        elif level == "eligibility":
-            tenure = Tenure.ELIGIBLE
-        else:
-            tenure = Tenure.SCHEDULED if start or schedule.end else Tenure.STANDING
-        return replace(self, tenure=tenure, start=start, end=schedule.end)
+def under(access: Access, schedule: LiveSchedule, level: Level, now: float) -> Access:
+    """The same access, for the schedule's term."""
+    start = None if schedule.has_started(now) else schedule.start
+    if schedule.is_activation:
+        tenure = Tenure.ACTIVATED
+    elif (schedule.raw.get("memberType") or "").lower() == "group":
+        tenure = Tenure.INHERITED
+    elif level == "eligibility":
+        tenure = Tenure.ELIGIBLE
+    else:
+        tenure = Tenure.SCHEDULED if start or schedule.end else Tenure.STANDING
+    return replace(access, tenure=tenure, start=start, end=schedule.end)
 
 
 @dataclass(frozen=True)
@@ -130,10 +85,10 @@ async def _reconciled(
     # Only a user can activate. For others, so many reads without a schedule are enough.
     unknown = {key for key in doubts if instances is None or _may_be_a_user(directory, key[2])}
     plain = [replace(each, tenure=Tenure.UNKNOWN) if each.key in unknown else each for each in plain]
-    return _merged(plain, schedules)
+    return merged(plain, schedules)
 
 
-def _merged(plain: list[Access], schedules: list[Access]) -> list[Access]:
+def merged(plain: list[Access], schedules: list[Access]) -> list[Access]:
     """Access that PIM gives for a time appears once, with its term."""
     running = _running(schedules)
     for_good = {each.key for each in running if each.tenure is Tenure.STANDING}

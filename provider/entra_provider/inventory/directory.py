@@ -25,7 +25,7 @@ PRINCIPALS = (USER, GROUP, SERVICE_PRINCIPAL)
 # https://learn.microsoft.com/troubleshoot/entra/entra-id/governance/verify-first-party-apps-sign-in
 _MICROSOFTS_TENANTS = ("f8cdef31-a31e-4b4a-93e4-5f571e91255a", "72f988bf-86f1-41af-91ab-2d7cd011db47")
 _MICROSOFT_GRAPH = "00000003-0000-0000-c000-000000000000"
-_OF_A_USER = "id,displayName,userPrincipalName,createdDateTime"
+_OF_A_USER = "id,displayName,userPrincipalName,createdDateTime,mail,userType,accountEnabled"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,15 +36,24 @@ class DirectoryObject:
     name: str
     sign_in_name: str = ""
     created: str = ""
+    mail: str = ""
+    is_guest: bool = False
+    is_disabled: bool = False
 
     @classmethod
     def of(cls, raw: Json, graph_type: str = "") -> "DirectoryObject":
+        sign_in_name = raw.get("userPrincipalName") or ""
+        # A look-up by id does not show `userType`.
+        is_guest = raw["userType"] == "Guest" if raw.get("userType") else "#EXT#" in sign_in_name
         return cls(
             raw["id"],
             graph_type or raw.get("@odata.type", "object").rpartition(".")[2],
             raw.get("displayName") or raw["id"],
-            raw.get("userPrincipalName") or "",
+            sign_in_name,
             raw.get("createdDateTime") or "",
+            raw.get("mail") or "",
+            is_guest,
+            raw.get("accountEnabled") is False,
         )
 
 
@@ -113,7 +122,7 @@ class Directory:
         members = [(USERS if caller.is_user else SERVICE_PRINCIPALS).url_of(caller.object_id)]
         for member in members:  # grows while it is walked
             wanted = Wanted("the groups of the signed-in principal", "Directory.Read.All")
-            new = (await self._reader.read(wanted, partial(_groups_with, member)) or set()) - found
+            new = (await self._reader.read(wanted, partial(groups_with, member)) or set()) - found
             found |= new
             members += map(GROUPS.url_of, sorted(new))
         return found
@@ -143,7 +152,7 @@ async def _users(azure: Connection) -> list[DirectoryObject]:
     return [DirectoryObject.of(raw, USER) for raw in rows]
 
 
-async def _groups_with(member: str, azure: Connection) -> set[str]:
+async def groups_with(member: str, azure: Connection) -> set[str]:
     found = map(DirectoryObject.of, await azure.graph.list(f"{member}/memberOf", select="id"))
     return {each.id for each in found if each.type == GROUP}
 
@@ -157,9 +166,13 @@ async def _object_or_nothing(object_id: str, azure: Connection) -> Json:
         return {}
 
 
+def is_microsoft_graph(principal: Listed) -> bool:
+    return bool(principal.values["client_id"] == _MICROSOFT_GRAPH)
+
+
 def _microsofts(principals: list[Listed]) -> set[str]:
     """In a national cloud Microsoft has another tenant, which is the one that Microsoft Graph comes from."""
     homes = {each.id: each.outputs["application_tenant_id"] for each in principals}
-    of_graph = [homes[each.id] for each in principals if each.values["client_id"] == _MICROSOFT_GRAPH]
+    of_graph = [homes[each.id] for each in principals if is_microsoft_graph(each)]
     tenants = {*_MICROSOFTS_TENANTS, *filter(None, of_graph)}
     return {object_id for object_id, home in homes.items() if home in tenants}

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from entra_provider.access.grants import Access, Over
 from entra_provider.azure import ids
 from entra_provider.azure.session import Connection
 from entra_provider.azure.transport import Json
@@ -19,7 +20,7 @@ from entra_provider.endpoints.graph import LARGEST_PAGE
 from entra_provider.endpoints.pim.azure_plane import VERSION, azure_schedule
 from entra_provider.endpoints.pim.graph_planes import schedule_from
 from entra_provider.endpoints.pim.plane import Level
-from entra_provider.inventory.access import Access, Listing, Over, Sources, Tenure, held
+from entra_provider.inventory.access import Listing, Sources, held, merged, under
 from entra_provider.inventory.directory import Directory
 from entra_provider.inventory.entities import Listed
 from entra_provider.inventory.reader import Reader, Wanted
@@ -33,29 +34,45 @@ _PIM_LISTS: tuple[tuple[Level, str, str], ...] = (
 """In the order of `Sources`: the level, how the collection's name ends, and how a gap refers to it."""
 
 
-async def of_group(reader: Reader, directory: Directory, group: Listed, *, eligible: bool) -> list[Access]:
-    """Its owners and members, without those whom a rule has picked."""
+async def of_group(
+    reader: Reader, directory: Directory, group: Listed, *, eligible: bool, by_rule: bool = False
+) -> list[Access]:
+    """Its owners and members. Only with `by_rule`, also those whom a rule has picked."""
+    lists = (GROUP_OWNERS, GROUP_MEMBERS) if by_rule or not group.is_dynamic else (GROUP_OWNERS,)
 
     async def plain() -> list[Access]:
         return [
             Access(Over.GROUP, group.id, links.relation, principal)
-            for links in ((GROUP_OWNERS,) if group.is_dynamic else (GROUP_OWNERS, GROUP_MEMBERS))
+            for links in lists
             for principal in await directory.linked(links, group, "Group.Read.All") or ()
         ]
 
-    def decode(raw: Json) -> Access:
-        return Access(Over.GROUP, group.id, raw["accessId"].lower(), raw["principalId"])
-
     def listing(level: Level, ending: str, noun: str) -> Listing:
-        path = f"/v1.0/identityGovernance/privilegedAccess/group/{level}{ending}"
-        permission = f"Privileged{level.title()}Schedule.Read.AzureADGroup"
-        look = partial(_graph_schedules, path, {"filter": ids.equals(groupId=group.id)}, level, decode)
-        return Listing(Wanted(f"PIM's {noun} for {group.label}", permission, group.id), look)
+        return _of_group_pim(level, ending, f"PIM's {noun} for {group.label}", groupId=group.id)
 
     if not is_governable(group):
         return await plain()
     sources = Sources(plain, *(listing(*each) for each in _PIM_LISTS))
     return await held(reader, directory, sources, eligible=eligible)
+
+
+async def group_schedules_of(reader: Reader, principal: str, label: str) -> list[Access]:
+    """What PIM has for one principal, in any group."""
+    listings = [
+        _of_group_pim(level, ending, f"PIM's {noun} of {label} for groups", principalId=principal)
+        for level, ending, noun in _PIM_LISTS[:2]
+    ]
+    return [found for each in listings for found in await reader.read(each.wanted, each.look) or ()]
+
+
+def _of_group_pim(level: Level, ending: str, what: str, **narrowed: str) -> Listing:
+    def decode(raw: Json) -> Access:
+        return Access(Over.GROUP, raw["groupId"].lower(), raw["accessId"].lower(), raw["principalId"])
+
+    path = f"/v1.0/identityGovernance/privilegedAccess/group/{level}{ending}"
+    permission = f"Privileged{level.title()}Schedule.Read.AzureADGroup"
+    look = partial(_graph_schedules, path, {"filter": ids.equals(**narrowed)}, level, decode)
+    return Listing(Wanted(what, permission, narrowed.get("groupId", "")), look)
 
 
 def is_governable(group: Listed) -> bool:
@@ -96,7 +113,7 @@ async def _graph_schedules(
         map(schedule_from, await azure.graph.list(path, **query)), key=lambda each: -each.created
     )
     return [
-        decode(each.raw).under(each, level, azure.now) for each in schedules if each.is_current(azure.now)
+        under(decode(each.raw), each, level, azure.now) for each in schedules if each.is_current(azure.now)
     ]
 
 
@@ -125,8 +142,9 @@ async def of_azure_roles(
         return Listing(Wanted(f"PIM's {noun} for {scope.label}", f"{collection}/read"), look)
 
     sources = Sources(plain, *(listing(*each) for each in _PIM_LISTS))
-    found = await held(reader, directory, sources, eligible=eligible) + above
-    return [each if scope.contains(each.scope) else replace(each, tenure=Tenure.INHERITED) for each in found]
+    found = await held(reader, directory, sources, eligible=eligible)
+    inherited = [each for each in found if not scope.contains(each.scope)]
+    return [each for each in found if scope.contains(each.scope)] + merged(above, inherited)
 
 
 def _azure_access(raw: Json) -> Access:
@@ -137,6 +155,7 @@ def _azure_access(raw: Json) -> Access:
         raw["principalId"].lower(),
         condition=raw.get("condition") or None,
         description=raw.get("description") or None,
+        is_foreign=raw.get("principalType") == "ForeignGroup",
     )
 
 
@@ -146,7 +165,7 @@ async def _azure_schedules(path: str, query: dict[str, str], level: Level, azure
         (azure_schedule(level, row["properties"]) for row in rows), key=lambda each: -each.created
     )
     return [
-        _azure_access(each.raw).under(each, level, azure.now)
+        under(_azure_access(each.raw), each, level, azure.now)
         for each in schedules
         if each.is_current(azure.now)
     ]

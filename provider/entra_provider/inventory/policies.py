@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from functools import partial
 
+from entra_provider.access.grants import Over, Target
+from entra_provider.access.terms import Protections
 from entra_provider.azure import ids
 from entra_provider.azure.error_table import MAY_BE_LAG, classify
 from entra_provider.azure.errors import ApiError
 from entra_provider.azure.session import Connection
 from entra_provider.endpoints.pim.azure_plane import AzurePlane
-from entra_provider.endpoints.pim.graph_planes import POLICY_ASSIGNMENTS
+from entra_provider.endpoints.pim.graph_planes import POLICY_ASSIGNMENTS, DirectoryPlane, GroupPlane
+from entra_provider.endpoints.pim.plane import Plane
 from entra_provider.endpoints.pim.rules import APPROVERS, DEFAULT_LIMITS, PLACES, settings_in
-from entra_provider.inventory.access import Over
 from entra_provider.inventory.entities import Listed
 from entra_provider.inventory.reader import Reader, Wanted
 from entra_provider.inventory.scopes import Scope
@@ -19,6 +21,12 @@ from entra_provider.values.model import Values
 
 _WITHOUT_RULES = "2020-10-01-preview"
 """The stable version adds all the rules of every policy, which makes the list of each resource group megabytes long."""
+
+_TO_READ = {
+    Over.GROUP: "RoleManagementPolicy.Read.AzureADGroup",
+    Over.ENTRA: "RoleManagementPolicy.Read.Directory",
+    Over.AZURE: "Microsoft.Authorization/roleManagementPolicyAssignments/read and roleManagementPolicies/read",
+}
 
 _DEFAULTS: Values = {
     "maximum_duration": "PT8H",
@@ -61,6 +69,30 @@ def default_settings(over: Over) -> Values:
     return settings
 
 
+async def protections_of(reader: Reader, target: Target, label: str) -> Protections | None:
+    """What one policy demands of an activation, whether or not somebody has edited it."""
+
+    async def look(azure: Connection) -> Protections:
+        plane: Plane
+        if target.over is Over.ENTRA:
+            plane = DirectoryPlane(azure, target.role)
+        else:
+            plane = (AzurePlane if target.over is Over.AZURE else GroupPlane)(
+                azure, target.scope, target.role
+            )
+        if (policy := await plane.policy()) is None:
+            raise ApiError(404, "PolicyNotListed", "PIM lists no such policy")
+        return default_protections(target.over).with_rules(
+            settings_in(policy.rules).get("activation_rules", {})
+        )
+
+    return await reader.read(Wanted(f"the PIM policy of {label}", _TO_READ[target.over]), look)
+
+
+def default_protections(over: Over) -> Protections:
+    return Protections().with_rules(default_settings(over)["activation_rules"])
+
+
 async def of_group(reader: Reader, group: Listed) -> list[EditedPolicy]:
     where = ids.equals(scopeId=group.id, scopeType="Group")
 
@@ -74,13 +106,13 @@ async def of_group(reader: Reader, group: Listed) -> list[EditedPolicy]:
         await azure.graph.list(POLICY_ASSIGNMENTS, filter=where)
         return []
 
-    wanted = Wanted(f"the PIM policies of {group.label}", "RoleManagementPolicy.Read.AzureADGroup")
+    wanted = Wanted(f"the PIM policies of {group.label}", _TO_READ[Over.GROUP])
     return await reader.read(wanted, look) or []
 
 
 async def of_entra_roles(reader: Reader) -> list[EditedPolicy]:
     reader.progress.step("policies of Entra roles", 0, 0)
-    wanted = Wanted("the PIM policies of Entra roles", "RoleManagementPolicy.Read.Directory")
+    wanted = Wanted("the PIM policies of Entra roles", _TO_READ[Over.ENTRA])
     where = ids.equals(scopeId="/", scopeType="DirectoryRole")
     return await reader.read(wanted, partial(_on_graph, Over.ENTRA, where)) or []
 
@@ -110,8 +142,7 @@ async def of_azure_scope(reader: Reader, scope: Scope) -> list[EditedPolicy]:
             found.append(EditedPolicy(Over.AZURE, scope.id, role, settings_in(policy.rules)))
         return found
 
-    actions = "Microsoft.Authorization/roleManagementPolicyAssignments/read and roleManagementPolicies/read"
-    return await reader.read(Wanted(f"the PIM policies of {scope.label}", actions), look) or []
+    return await reader.read(Wanted(f"the PIM policies of {scope.label}", _TO_READ[Over.AZURE]), look) or []
 
 
 async def _roles_with_edits(azure: Connection, scope: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Finds the management groups, subscriptions and resource groups that the signed-in principal can see."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
 from entra_provider.azure import ids
 from entra_provider.azure.error_table import ErrorClass, classify
@@ -27,6 +28,8 @@ class Scope:
     """A subscription's display name, or the end of any other id."""
     is_disabled: bool = False
     """Such a subscription can be read, and refuses every write."""
+    title: str = field(default="", compare=False)
+    """A management group's display name."""
 
     @classmethod
     def at(cls, scope_id: str) -> "Scope":
@@ -68,7 +71,7 @@ async def of_tenant(reader: Reader, tenant_id: str) -> list[Scope]:
     )
     # Azure Lighthouse adds the subscriptions of other tenants.
     ours = [row for row in subscriptions or () if row.get("tenantId", tenant_id).lower() == tenant_id]
-    return sorted({*(Scope.at(row["id"]) for row in groups or ()), *map(_subscription, ours)})
+    return sorted({*map(_management_group, groups or ()), *map(_subscription, ours)})
 
 
 async def from_here_down(reader: Reader, scope_id: str) -> list[Scope]:
@@ -78,24 +81,31 @@ async def from_here_down(reader: Reader, scope_id: str) -> list[Scope]:
         return [await subscription_of(reader, scope_id)]
     if not top.is_management_group:
         return [top]
-    rows = await reader.read(
-        Wanted(f"what is below {top.label}", "Microsoft.Management/managementGroups/descendants/read"),
-        lambda azure: DESCENDANTS.list(azure.arm, scope_id),
-    )
-    below = [Scope.at(row["id"]) for row in rows or ()]
+    below = [Scope.at(row["id"]) for row in await _descendants(reader, top)]
     return [
         top,
         *[each if each.is_management_group else await subscription_of(reader, each.id) for each in below],
     ]
 
 
+async def parents_below(reader: Reader, top: Scope) -> dict[str, str]:
+    """For each management group and subscription below this one, the group that it is in. All in lower case."""
+    rows = await _descendants(reader, top)
+    return {row["id"].lower(): row["properties"]["parent"]["id"].lower() for row in rows}
+
+
+async def _descendants(reader: Reader, top: Scope) -> list[Json]:
+    wanted = Wanted(f"what is below {top.label}", "Microsoft.Management/managementGroups/descendants/read")
+    return await reader.read(wanted, lambda azure: DESCENDANTS.list(azure.arm, top.id)) or []
+
+
 def outermost(scopes: list[Scope]) -> list[Scope]:
     """Each once, and none that another's lists would cover."""
-    kept: list[Scope] = []
+    kept: dict[str, Scope] = {}
     for scope in sorted(scopes, key=lambda each: len(each.id)):
-        if not any(other.contains(scope.id) for other in kept):
-            kept.append(scope)
-    return sorted(kept)
+        if kept.keys().isdisjoint(accumulate(scope.id.lower().split("/"), "{}/{}".format)):
+            kept[scope.id.lower()] = scope
+    return sorted(kept.values())
 
 
 async def is_missing(reader: Reader, scope_id: str) -> bool:
@@ -136,6 +146,10 @@ async def resource_groups(reader: Reader, subscription: Scope) -> list[Scope]:
         lambda azure: RESOURCE_GROUPS.list(azure.arm, subscription.id),
     )
     return sorted(Scope.at(row["id"]) for row in rows or ())
+
+
+def _management_group(row: Json) -> Scope:
+    return replace(Scope.at(row["id"]), title=row["properties"].get("displayName") or "")
 
 
 def _subscription(row: Json) -> Scope:

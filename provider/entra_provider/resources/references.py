@@ -3,12 +3,13 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 
+from entra_provider.access.grants import Access
 from entra_provider.azure.error_table import LAST_OWNER, classify
 from entra_provider.azure.errors import ApiError
 from entra_provider.azure.needs import Need
 from entra_provider.converge.context import Context
 from entra_provider.converge.inputs import Links
-from entra_provider.converge.interfaces import KeyInId
+from entra_provider.converge.interfaces import GivesAccess, KeyInId
 from entra_provider.converge.ownership.adopted import Adopted, Grant, Required
 from entra_provider.converge.resource import Backend, Observation, Resource
 from entra_provider.endpoints.directory import APPLICATIONS, GROUP_OWNERS, GROUPS
@@ -31,7 +32,7 @@ def key_of_link(endpoint: References, parent_id: str, object_id: str) -> str:
     return f"{parent_id}/{endpoint.relation}/assignment/{object_id}".lower()
 
 
-class Reference(Grant, KeyInId):
+class Reference(Grant, KeyInId, GivesAccess):
     endpoint: References
     ownership = Adopted()
     backend = Backend(drops_writes=False)
@@ -70,6 +71,11 @@ class Reference(Grant, KeyInId):
     def write_lock_key(self) -> str | None:
         # Graph refuses concurrent writes to one application.
         return self.ends[0] if self.endpoint.parent is APPLICATIONS else None
+
+    def access(self, observed: Observation | None = None) -> Access | None:
+        if self.endpoint.parent is not GROUPS:
+            return None
+        return Access(*GroupPlane(self, self.ends[0], self.endpoint.relation).held, self.principal)
 
     async def observe(self) -> Observation | None:
         return Observation() if await self.endpoint.has(self.graph, *self.ends) else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from entra_provider.azure.spelling import parse_duration
-from entra_provider.values.compare import Difference, at, satisfies
+from entra_provider.values.compare import Difference, Path, at, satisfies
 from entra_provider.values.model import Model, Values
 
 
@@ -50,12 +50,28 @@ WHILE_UNCHANGED = Protection(lambda before, _after: bool(before))
 
 def weakens(model: type[Model], change: Difference, live: Values) -> bool:
     """`live` has all the values that Azure showed."""
-    *blocks, name = change.path
-    for block in blocks:
-        if (inner := model.block_in(block)) is None:
-            return False
-        model = inner
-    protection = model.annotated(Protection).get(name)
-    if protection is None or (protection.only_with and not at(live, (change.path[0], protection.only_with))):
-        return False
-    return protection.is_weaker(change.observed, change.desired)
+    protection = _in_force(model, change.path, live)
+    return protection is not None and protection.is_weaker(change.observed, change.desired)
+
+
+def may_weaken(model: type[Model], path: Path, live: Values) -> bool:
+    """For a value or a whole block that is not known yet."""
+    block = _block_at(model, path)
+    within = block.model_fields if block else ()
+    return bool(_in_force(model, path, live)) or any(
+        may_weaken(model, (*path, name), live) for name in within
+    )
+
+
+def _block_at(model: type[Model], path: Path) -> type[Model] | None:
+    block: type[Model] | None = model
+    for name in path:
+        block = block and block.block_in(name)
+    return block
+
+
+def _in_force(model: type[Model], path: Path, live: Values) -> Protection | None:
+    block = _block_at(model, path[:-1])
+    protection = block.annotated(Protection).get(path[-1]) if block else None
+    is_off = protection and protection.only_with and not at(live, (path[0], protection.only_with))
+    return None if is_off else protection

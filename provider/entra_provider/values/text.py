@@ -14,7 +14,7 @@ def visible(character: str) -> str:
 
 def printable(text: str) -> str:
     """A terminal would obey an escape sequence, and Pulumi would turn `<{%fg 1%}>` into one."""
-    return "".join(map(visible, text)).replace("<{%", r"<{\x25")
+    return (text if text.isprintable() else "".join(map(visible, text))).replace("<{%", r"<{\x25")
 
 
 def in_markdown(line: str) -> str:

@@ -15,7 +15,7 @@ from entra_provider.commands.doctor import interrupted
 from entra_provider.commands.doctor.examination import examine
 from entra_provider.commands.doctor.layout import layout_problem
 from entra_provider.commands.doctor.report import failed_preview, render
-from entra_provider.commands.doctor.stack import Subject, subjects_in
+from entra_provider.commands.doctor.stack import COMMANDS, Subject, subjects_in
 from entra_provider.commands.sign_ins import NotInStateYet, Part, default_settings, parts_of
 from entra_provider.dynamic import cli
 from entra_provider.resources import LOOKUPS, RESOURCES
@@ -103,13 +103,13 @@ def _chosen(in_stack: Sequence[Subject], kinds: list[str]) -> list[Subject]:
         return list(in_stack)
     return [
         subject
-        for kind in kinds or (*RESOURCES, *LOOKUPS)
+        for kind in kinds or (*RESOURCES, *LOOKUPS, *COMMANDS)
         for subject in [each for each in in_stack if each.kind == kind] or [Subject.in_general(kind)]
     ]
 
 
 def _kinds(names: Sequence[str]) -> list[str]:
-    known = {name.lower(): name for name in (*RESOURCES, *LOOKUPS)}
+    known = {name.lower(): name for name in (*RESOURCES, *LOOKUPS, *COMMANDS)}
     for name in names:
         if name.lower() not in known:
             close = [known[match] for match in get_close_matches(name.lower(), known)]

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from entra_provider.azure.needs import NOT_KNOWN, Needs
+from entra_provider.commands.audit_needs import TO_AUDIT
 from entra_provider.dynamic import cli
 from entra_provider.resources import LOOKUPS, RESOURCES, kind_named
 from entra_provider.values.model import Values
+
+COMMANDS = {"audit": TO_AUDIT}
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Subject:
 
     @classmethod
     def in_general(cls, kind: str) -> "Subject":
-        return cls(kind, kind_named(kind).permissions)
+        return cls(kind, COMMANDS.get(kind) or kind_named(kind).permissions)
 
 
 def subjects_in(deployment: dict[str, Any], preview: cli.Preview) -> list[Subject]:

@@ -8,13 +8,12 @@
 
 import asyncio
 import os
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from entra_provider.azure.errors import Problem
-from entra_provider.azure.session import Azure, connect
+from entra_provider.azure.session import Azure
 from entra_provider.azure.settings import Settings
 from entra_provider.commands.export import leaving_out, report
 from entra_provider.commands.export.draft import Draft
@@ -23,11 +22,13 @@ from entra_provider.commands.export.folder import Folder, Record, digest_of
 from entra_provider.commands.export.grants import declare_grants
 from entra_provider.commands.export.naming import tell_apart
 from entra_provider.commands.export.policies import declare_policies
-from entra_provider.commands.export.progress import ProgressLine
-from entra_provider.commands.export.selection import Selection, did_you_mean, is_role, matches
+from entra_provider.commands.export.selection import Selection
 from entra_provider.commands.export.source import source_of
 from entra_provider.commands.export.survey import Survey, Tenant
-from entra_provider.converge.consistency.pacing import Certainty, Pacing
+from entra_provider.commands.matching import did_you_mean, is_role, matches
+from entra_provider.commands.progress import signed_in
+from entra_provider.commands.reasons import in_brief
+from entra_provider.converge.consistency.pacing import Pacing
 from entra_provider.inventory.reader import Progress, Reader
 from entra_provider.values.text import printable
 
@@ -48,15 +49,8 @@ def export(out: str, selection: Selection, *, force: bool) -> Outcome:
 
 
 async def _signed_in(folder: Folder, selection: Selection) -> Outcome:
-    pacing, progress = Pacing(Certainty.from_environment(os.environ)), ProgressLine(sys.stderr)
-    azure = await connect(Settings.load(os.environ))
-    try:
-        for warning in azure.warnings:
-            progress.warning(warning)
+    async with signed_in(Settings.load(os.environ)) as (azure, pacing, progress):
         return await export_from(azure, folder, selection, pacing, progress)
-    finally:
-        progress.clear()
-        await azure.close()
 
 
 async def export_from(
@@ -107,11 +101,9 @@ def _refuse_what_matches_nothing(draft: Draft) -> None:
     if program.declarations:
         return
     if gaps:
-        raise Problem(f"Nothing was written, because these could not be read:\n\n{report.in_brief(gaps)}")
+        raise Problem(f"Nothing was written, because these could not be read:\n\n{in_brief(gaps)}")
     if program.skipped:
-        raise Problem(
-            f"All that matches is left out, so nothing was written:\n\n{report.in_brief(program.skipped)}"
-        )
+        raise Problem(f"All that matches is left out, so nothing was written:\n\n{in_brief(program.skipped)}")
     raise Problem("Nothing matches all of these options, so nothing was written. Remove one of them.")
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import inflection
 
+from entra_provider.access.grants import Access, Over
 from entra_provider.azure import ids
 from entra_provider.commands.export import arguments
 from entra_provider.commands.export.naming import Names, slug, suffixed
@@ -13,7 +14,6 @@ from entra_provider.commands.export.program import Noted, Permission, Program
 from entra_provider.commands.export.protection import Protection
 from entra_provider.commands.export.selection import Selection
 from entra_provider.commands.export.survey import Tenant
-from entra_provider.inventory.access import Access, Over
 from entra_provider.inventory.entities import Listed
 from entra_provider.resources import kind_named
 from entra_provider.resources.directory.service_principal import ServicePrincipal

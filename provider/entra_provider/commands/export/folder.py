@@ -11,8 +11,9 @@ from pydantic import BaseModel, StringConstraints, ValidationError
 
 from entra_provider.azure.errors import Problem
 from entra_provider.commands.export.naming import SLUG
-from entra_provider.commands.export.report import SKIPPED_FILE, in_brief
+from entra_provider.commands.export.report import SKIPPED_FILE
 from entra_provider.commands.export.source import PACKAGE
+from entra_provider.commands.reasons import in_brief
 from entra_provider.inventory.reader import Gap
 from entra_provider.values.compare import first_few
 

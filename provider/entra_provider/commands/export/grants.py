@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import Any
 
+from entra_provider.access.grants import Access, Over, Tenure
 from entra_provider.azure.spelling import format_time
 from entra_provider.commands.export import arguments, kinds, leaving_out
 from entra_provider.commands.export.draft import FAMILIES, Draft
 from entra_provider.commands.export.program import AzureScope, Declaration, Noted, Ref, literal
-from entra_provider.inventory.access import Access, Over, Tenure
 from entra_provider.inventory.directory import GROUP
 from entra_provider.inventory.reader import Gap
 from entra_provider.resources import kind_named

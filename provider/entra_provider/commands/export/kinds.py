@@ -3,7 +3,7 @@
 A Graph entity with an `existing_id` needs no entry here, and neither does a `$ref` link that such an entity lists.
 """
 
-from entra_provider.inventory.access import Over, Tenure
+from entra_provider.access.grants import Over, Tenure
 from entra_provider.resources import RESOURCES, kind_named
 from entra_provider.resources.graph_entity import GraphEntity
 from entra_provider.resources.references import LinksTo, Reference

@@ -1,9 +1,9 @@
 """Why something that the tenant has is not put into the program. Each reason is a sentence for the report."""
 
+from entra_provider.access.grants import Access, Over, Tenure
 from entra_provider.azure import entra_roles
 from entra_provider.azure.transport import Json
 from entra_provider.commands.export.selection import Selection
-from entra_provider.inventory.access import Access, Over, Tenure
 from entra_provider.inventory.directory import PRINCIPALS, SERVICE_PRINCIPAL, Directory
 from entra_provider.inventory.entities import Listed
 from entra_provider.resources.directory.permission_names import DEFAULT_ACCESS

@@ -1,11 +1,11 @@
 """Declares PIM policies, each with only the settings that differ from Azure's defaults."""
 
+from entra_provider.access.grants import Over
 from entra_provider.azure.spelling import Duration
 from entra_provider.commands.export import kinds
 from entra_provider.commands.export.draft import FAMILIES, Draft
 from entra_provider.commands.export.program import AzureScope, Declaration, Ref, literal
 from entra_provider.endpoints.pim.rules import APPROVERS, DEFAULT_LIMITS, has_limit
-from entra_provider.inventory.access import Over
 from entra_provider.inventory.policies import EditedPolicy, default_settings
 from entra_provider.values.compare import at, leaves, put, satisfies
 from entra_provider.values.model import Values

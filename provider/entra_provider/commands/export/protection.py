@@ -1,8 +1,8 @@
 """Which grants get `protect=True`: those whose removal could lock everybody out, or the one who runs the stack."""
 
+from entra_provider.access.grants import Access, Over, Tenure
 from entra_provider.azure.entra_roles import GLOBAL_ADMINISTRATOR
 from entra_provider.commands.export.survey import Tenant
-from entra_provider.inventory.access import Access, Over, Tenure
 
 _OWN = "the principal that exported it has this access"
 _THROUGH_A_GROUP = "the principal that exported it has this access through the group"

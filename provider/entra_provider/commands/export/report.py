@@ -1,20 +1,18 @@
 """Says what was exported, what could not be read, and what was left out."""
 
 import shlex
-import textwrap
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 
 from entra_provider.azure.spelling import format_time
 from entra_provider.commands.export import kinds
-from entra_provider.commands.export.program import Program, Skipped
+from entra_provider.commands.export.program import Program
 from entra_provider.commands.export.selection import Selection
+from entra_provider.commands.reasons import by_reason, in_brief, wrapped
 from entra_provider.inventory.reader import Gap
 from entra_provider.values.text import printable
 
 SKIPPED_FILE = "skipped.txt"
-_WIDTH = 110
-_FEW = 3
 
 _BEYOND_ANY_KIND = (
     "No kind manages custom role definitions, conditional access policies, delegated permission grants, "
@@ -27,9 +25,9 @@ def skipped_file(program: Program, gaps: Iterable[Gap], selection: Selection) ->
     command = printable(shlex.join(["pulumi-entra", "export", *selection.options]))
     never = [f"  {name}: {why}" for name, why in kinds.NOT_EXPORTED.items()]
     sections = {
-        "Could not be read, so the program is incomplete": _by_reason(gaps),
-        "Left out": _by_reason(program.skipped),
-        "Never exported": ["\n".join(never), _wrapped(_BEYOND_ANY_KIND)],
+        "Could not be read, so the program is incomplete": by_reason(gaps),
+        "Left out": by_reason(program.skipped),
+        "Never exported": ["\n".join(never), wrapped(_BEYOND_ANY_KIND)],
     }
     parts = [f"What this program lacks, and why. It was written by:\n\n  {command}"]
     for title, paragraphs in sections.items():
@@ -47,7 +45,7 @@ def summary(program: Program, gaps: set[Gap], folder: str, dropped: list[str]) -
     ]
     if program.skipped:
         reasons = Counter(each.why for each in program.skipped)
-        lines = [_wrapped(why, f"{count:>7,}  ") for why, count in sorted(reasons.items())]
+        lines = [wrapped(why, f"{count:>7,}  ") for why, count in sorted(reasons.items())]
         parts.append("\n".join([f"Left out, and listed in {SKIPPED_FILE}:", *lines]))
     if dropped:
         title = "The last export had these, and this one does not. The next `up` revokes any such grant that exists:"
@@ -61,30 +59,7 @@ def summary(program: Program, gaps: set[Gap], folder: str, dropped: list[str]) -
     advice += (
         " From then on, removing a grant from the program revokes it, and `pulumi destroy` revokes them all."
     )
-    return "\n\n".join([*parts, _wrapped(advice)])
-
-
-def in_brief(entries: Iterable[Gap] | Iterable[Skipped]) -> str:
-    return "\n\n".join(_by_reason(entries, _FEW))
-
-
-def _by_reason(entries: Iterable[Gap] | Iterable[Skipped], most: int | None = None) -> list[str]:
-    things = defaultdict(list)
-    for each in entries:
-        things[each.why].append(f"  - {printable(each.what)}")
-    paragraphs = []
-    for why, lines in sorted(things.items()):
-        shown = sorted(lines)[:most]
-        more = [f"  - and {len(lines) - len(shown):,} more"] * (len(lines) > len(shown))
-        paragraphs.append("\n".join([_wrapped(why), *shown, *more]))
-    return paragraphs
-
-
-def _wrapped(text: str, first: str = "") -> str:
-    wrapper = textwrap.TextWrapper(
-        _WIDTH, first, " " * len(first), break_long_words=False, break_on_hyphens=False
-    )
-    return wrapper.fill(printable(text))
+    return "\n\n".join([*parts, wrapped(advice)])
 
 
 def _resources(count: int) -> str:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
-from fnmatch import fnmatchcase
 
 from entra_provider.azure import ids
 from entra_provider.azure.errors import Problem
 from entra_provider.commands.export import kinds
+from entra_provider.commands.matching import did_you_mean, is_directory_scope, is_role, matches
 
 PIM = "pim"
 """Stands for every kind of policy and schedule."""
@@ -40,8 +39,8 @@ class Selection:
         for option, values in (("--name", name), ("--role", role), ("--scope", scope)):
             if not all(value.strip() for value in values):
                 raise Problem(f"{option} is empty. Give it a value, or remove it.")
-        in_directory = {each.lower() for each in scope if _is_directory_scope(each)}
-        in_azure = {_azure_scope(each) for each in scope if not _is_directory_scope(each)}
+        in_directory = {each.lower() for each in scope if is_directory_scope(each)}
+        in_azure = {_azure_scope(each) for each in scope if not is_directory_scope(each)}
         names, roles, azure, directory = map(_in_order, (name, role, in_azure, in_directory))
         return cls(frozenset(chosen), names, roles, azure, directory, with_marked)
 
@@ -75,22 +74,6 @@ class Selection:
         return not self.has_scopes or scope.lower() in self.directory_scopes
 
 
-def matches(pattern: str, name: str) -> bool:
-    """A name such as `[Old] Sales` also matches itself."""
-    pattern, name = pattern.casefold(), name.casefold()
-    return pattern == name or fnmatchcase(name, pattern)
-
-
-def is_role(pattern: str, guid: str, name: str) -> bool:
-    return ids.Role.meaning(pattern) == guid or matches(pattern, name)
-
-
-def did_you_mean(given: str, known: Iterable[str]) -> str:
-    spellings = {each.casefold(): each for each in sorted(known)}
-    close = get_close_matches(given.casefold(), spellings, n=1)
-    return f" Did you mean '{spellings[close[0]]}'?" if close else ""
-
-
 def _in_order(values: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(set(map(str, values))))
 
@@ -113,13 +96,6 @@ def _why_not_a_kind(given: str) -> str:
             return f"{name} is exported as a part of {entity}. Name that."
     known = [*kinds.selectable(), PIM]
     return f"'{given}' is not a kind.{did_you_mean(given, known) or ' Choose from ' + ', '.join(known) + '.'}"
-
-
-def _is_directory_scope(text: str) -> bool:
-    parent, _, name = text.lower().rpartition("/")
-    return text == "/" or (
-        text.startswith("/") and parent in ("", "/administrativeunits") and ids.is_guid(name)
-    )
 
 
 def _azure_scope(text: str) -> str:

@@ -1,9 +1,11 @@
 """Reads as much of the tenant as a selection needs."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 
+from entra_provider.access.access_map import Role
+from entra_provider.access.grants import Access, Over, Tenure
 from entra_provider.azure import ids
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.tokens import Caller
@@ -11,7 +13,6 @@ from entra_provider.commands.export import arguments, kinds
 from entra_provider.commands.export.leaving_out import why_not_entity
 from entra_provider.commands.export.selection import PIM, Selection
 from entra_provider.inventory import grants, policies, roles, scopes, workloads
-from entra_provider.inventory.access import Access, Over, Tenure
 from entra_provider.inventory.directory import Directory
 from entra_provider.inventory.entities import Listed, read_permission
 from entra_provider.inventory.policies import EditedPolicy
@@ -139,7 +140,8 @@ class Survey:
         if wants_policies and selection.has_directory_scope("/"):
             tenant.policies += await policies.of_entra_roles(reader)
         if wants_grants or wants_policies:
-            tenant.entra_roles = await roles.entra_roles(reader)
+            found = await roles.entra_roles(reader)
+            tenant.entra_roles = None if found is None else _names_of(found)
 
     async def _app_roles(self) -> None:
         principals = await self.directory.all_of(ServicePrincipal)
@@ -163,13 +165,20 @@ class Survey:
 
     async def _azure_roles(self, places: list[Scope], *, wants_grants: bool, wants_policies: bool) -> None:
         eligible = wants_policies or self._wants_eligible(Over.AZURE)
-        look = partial(grants.of_azure_roles, self.reader, self.directory, eligible=eligible)
+
+        async def look(scope: Scope) -> list[Access]:
+            found = await grants.of_azure_roles(self.reader, self.directory, scope, eligible=eligible)
+            return [
+                each if scope.contains(each.scope) else replace(each, tenure=Tenure.INHERITED)
+                for each in found
+            ]
+
         found = chain(*await self.reader.each("Azure role assignments", places, look))
         accesses = list(dict.fromkeys(each for each in found if not _is_listed_again(each, places)))
         edited = await self._azure_policies(places, accesses) if wants_policies else []
         here = [each for each in accesses if each.tenure is not Tenure.INHERITED]
         in_use = {each.role: each.scope for each in here} | {each.role: each.scope for each in edited}
-        self.tenant.azure_roles = await roles.azure_roles(self.reader, in_use)
+        self.tenant.azure_roles = _names_of(await roles.azure_roles(self.reader, in_use))
         self.tenant.accesses += accesses if wants_grants else []
         self.tenant.policies += edited
 
@@ -223,6 +232,10 @@ class Survey:
         )
         if accesses:
             tenant.callers_groups = await self.directory.groups_of(tenant.caller)
+
+
+def _names_of(found: dict[str, Role]) -> dict[str, str]:
+    return {guid: role.name for guid, role in found.items()}
 
 
 def _is_listed_again(access: Access, listed: list[Scope]) -> bool:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 from collections.abc import Hashable
 from functools import partial
 from typing import cast
@@ -9,9 +10,13 @@ from typing import cast
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.session import connect
 from entra_provider.commands.plan import previewing
-from entra_provider.commands.plan.entries import Entry, Plan
+from entra_provider.commands.plan.access import AccessPlan, Options, access_plan
+from entra_provider.commands.plan.entries import Entry
+from entra_provider.commands.plan.gate import Gate
 from entra_provider.commands.plan.predicting import predict
 from entra_provider.commands.plan.steps import Steps
+from entra_provider.commands.plan.whole import Plan
+from entra_provider.commands.progress import ProgressLine
 from entra_provider.converge.consistency.pacing import Certainty
 from entra_provider.converge.program.stack import Snapshot, StoredStack
 from entra_provider.converge.run import Run
@@ -19,7 +24,7 @@ from entra_provider.dynamic import cli
 from entra_provider.resources import kind_named
 
 
-def plan_of(stack: str | None, *, destroy: bool, refresh: bool) -> Plan:
+def plan_of(stack: str | None, *, destroy: bool, refresh: bool, options: Options, gate: Gate | None) -> Plan:
     """Raises `Problem` if there can be no plan."""
     certainty = Certainty.from_environment(os.environ)
     stack = stack or cli.selected_stack()
@@ -28,15 +33,23 @@ def plan_of(stack: str | None, *, destroy: bool, refresh: bool) -> Plan:
         steps, command = previewing.steps_of_destroy(stack, deployment), "pulumi destroy"
     else:
         steps, command = previewing.steps_of_up(stack, deployment, refresh=refresh), "pulumi up"
-    entries = asyncio.run(_predict(steps, cli.snapshot_of(deployment), certainty))
+    entries, access = asyncio.run(_predict(steps, cli.snapshot_of(deployment), certainty, options))
     reasons = {each.forecast.reason for each in entries}
     if len(entries) > 1 and len(reasons) == 1 and all(each.is_unread for each in entries):
         raise Problem(f"The tenant {reasons.pop()}.")
     notes = _notes(steps, has_interrupted=bool(deployment.get("pending_operations")))
-    return Plan(stack, command + " --refresh" * refresh, entries, notes)
+    return Plan(stack, command + " --refresh" * refresh, entries, notes, access, steps.foreign_grants, gate)
 
 
-async def _predict(steps: Steps, snapshot: Snapshot, certainty: Certainty) -> list[Entry]:
+class _Progress(ProgressLine):
+    def status(self, text: str) -> None:
+        """Azure's error may quote one of the program's secrets."""
+
+
+async def _predict(
+    steps: Steps, snapshot: Snapshot, certainty: Certainty, options: Options
+) -> tuple[list[Entry], list[AccessPlan]]:
+    progress = _Progress(sys.stderr)
     runs: dict[Hashable, Run] = {}
 
     def run_for(provider: Hashable) -> Run:
@@ -54,8 +67,10 @@ async def _predict(steps: Steps, snapshot: Snapshot, certainty: Certainty) -> li
         return runs[provider]
 
     try:
-        return await predict(steps, run_for)
+        entries, intents = await predict(steps, run_for)
+        return entries, [await access_plan(each, options, progress) for each in intents]
     finally:
+        progress.clear()
         await asyncio.gather(*(run.close() for run in runs.values()))
 
 

@@ -49,6 +49,7 @@ class Arrival:
 
     async def _build(self, kind: Kind, context: Context) -> Resource:
         self.known = PartlyKnown(kind, inputs_in(self.subject.props))
+        self.subject.unknown = self.known.paths
         if not self.step.state:
             return kind(context, self.known.model())
         old = await links.as_stored(kind, context, self.step.state)

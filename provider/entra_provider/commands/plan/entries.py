@@ -1,8 +1,7 @@
-"""The plan itself: an entry for each resource, in names and with its secrets hidden."""
+"""A plan's entry for one resource, in names and with its secrets hidden."""
 
 import asyncio
-from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from entra_provider.converge.inspection.changes import warnings_about
 from entra_provider.converge.inspection.forecast import Action, Forecast
@@ -10,7 +9,7 @@ from entra_provider.converge.inspection.names import Names
 from entra_provider.converge.program.stack import title_of
 from entra_provider.values.text import printable
 
-_ORDER = (
+ORDER = (
     Action.LEAVE,
     Action.ADOPT,
     Action.TAKE_OVER,
@@ -39,7 +38,7 @@ class Entry:
 
     @property
     def rank(self) -> int:
-        return -1 if self.is_quiet else _ORDER.index(self.forecast.action)
+        return -1 if self.is_quiet else ORDER.index(self.forecast.action)
 
     @property
     def is_quiet(self) -> bool:
@@ -47,35 +46,6 @@ class Entry:
         found = self.forecast
         has_news = found.reason or found.warnings or found.links
         return self.is_in_program and found.action is Action.LEAVE and not has_news
-
-
-@dataclass
-class Plan:
-    stack: str
-    command: str
-    entries: list[Entry]
-    notes: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.entries.sort(key=lambda each: (each.rank, each.urn))
-
-    @property
-    def forecasts(self) -> list[Forecast]:
-        """With those of links, such as a group's members."""
-        return [each for entry in self.entries for each in (entry.forecast, *entry.forecast.links)]
-
-    @property
-    def counts(self) -> dict[Action, int]:
-        counts = Counter(each.action for each in self.forecasts)
-        return {action: counts[action] for action in _ORDER}
-
-    @property
-    def is_complete(self) -> bool:
-        return not any(each.is_unread for each in self.entries)
-
-    @property
-    def would_fail(self) -> bool:
-        return any(each.action is Action.FAIL for each in self.forecasts)
 
 
 async def in_names(names: Names, found: Forecast) -> Forecast:
@@ -88,7 +58,7 @@ async def in_names(names: Names, found: Forecast) -> Forecast:
         label=label,
         reason=await names.in_text(found.reason),
         changes=changes,
-        links=sorted(links, key=lambda link: (_ORDER.index(link.action), link.label)),
+        links=sorted(links, key=lambda link: (ORDER.index(link.action), link.label)),
         warnings=warnings_about(label, changes) + warnings,
         observed=None,
     )

@@ -4,7 +4,9 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from entra_provider.commands.plan.entries import Entry, Plan
+from entra_provider.commands.plan import access_formats
+from entra_provider.commands.plan.entries import Entry
+from entra_provider.commands.plan.whole import Plan
 from entra_provider.converge.inspection.changes import Change, shown
 from entra_provider.converge.inspection.forecast import Action, Forecast
 from entra_provider.converge.program.stack import kind_of
@@ -52,12 +54,17 @@ def _summary(plan: Plan) -> list[str]:
     return lines + plan.notes
 
 
+def _verdict(plan: Plan) -> list[str]:
+    return [plan.gate.sentence(verdict)] if plan.gate and (verdict := plan.verdict) else []
+
+
 def as_text(plan: Plan) -> str:
     lines = [f"What `{plan.command}` would do, in stack '{printable(plan.stack)}':", ""]
+    lines += ["ACCESS", *access_formats.as_lines(plan, _WIDTH), "", "RESOURCES"]
     for entry in plan.entries:
         lines.append(f"{entry.forecast.action:<{_WIDTH}}{_heading(entry)}")
         lines += [f"{'':<{_WIDTH + 2}}{word:<{_WIDTH - 2}}{text}" for word, text in _details(entry.forecast)]
-    return "\n".join([*lines, *[""] * bool(plan.entries), *_summary(plan)])
+    return "\n".join([*lines, *[""] * bool(plan.entries), *_summary(plan), *_verdict(plan)])
 
 
 def as_markdown(plan: Plan) -> str:
@@ -67,7 +74,12 @@ def as_markdown(plan: Plan) -> str:
             yield from (f"  - **{word}** {in_markdown(text)}" for word, text in _details(entry.forecast))
 
     paragraphs = [f"### What `{plan.command}` would do, in stack {in_markdown(printable(plan.stack))}"]
-    paragraphs += map(in_markdown, _summary(plan))
+    paragraphs += [
+        *(f"**{each}**" for each in _verdict(plan)),
+        "#### Access",
+        *access_formats.as_paragraphs(plan),
+    ]
+    paragraphs += ["#### Resources", *map(in_markdown, _summary(plan))]
     # A page shows its start, so the order is the terminal's reversed.
     news = sorted((each for each in plan.entries if not each.is_quiet), key=lambda each: -each.rank)
     paragraphs.append("\n".join(items(news)))
@@ -85,6 +97,8 @@ def as_json(plan: Plan) -> str:
         "stack": plan.stack,
         "command": plan.command,
         "is_complete": plan.is_complete,
+        "gate": plan.verdict,
+        "access": access_formats.as_json(plan),
         "counts": plan.counts,
         "resources": [
             {

@@ -7,6 +7,7 @@ from functools import partial
 
 from entra_provider.commands.plan.arrivals import Arrival
 from entra_provider.commands.plan.entries import Entry, in_names
+from entra_provider.commands.plan.intents import Intent, intents_of
 from entra_provider.commands.plan.outputs import Outputs
 from entra_provider.commands.plan.reading import Reader, Subject
 from entra_provider.commands.plan.removals import (
@@ -15,6 +16,7 @@ from entra_provider.commands.plan.removals import (
     Removal,
     all_keys,
     doubt_callbacks,
+    leave_last_owners,
     take_away_once,
 )
 from entra_provider.commands.plan.steps import Steps
@@ -29,7 +31,7 @@ from entra_provider.converge.program.claims import keys_of, object_key
 from entra_provider.converge.run import Run
 
 
-async def predict(steps: Steps, run_for: Callable[[Hashable], Run]) -> list[Entry]:
+async def predict(steps: Steps, run_for: Callable[[Hashable], Run]) -> tuple[list[Entry], list[Intent]]:
     """`run_for` gives the one run of each provider."""
     reader, declared, gone_first = Reader(run_for), Declared(), set[str]()
     outputs = Outputs(step.urn for step in steps.coming)
@@ -54,8 +56,9 @@ async def predict(steps: Steps, run_for: Callable[[Hashable], Run]) -> list[Entr
     await _forecast_removals(reader, declared, list(arrivals.values()), removals)
 
     subjects = [each.subject for each in arrivals.values()] + [each.subject for each in removals]
+    as_read = [(each, each.entry.forecast) for each in subjects]
     await asyncio.gather(*(reader.in_turn(_name(outputs, each)) for each in subjects))
-    return [each.entry for each in subjects]
+    return [each.entry for each in subjects], intents_of(as_read, outputs.new_ids)
 
 
 async def _forecast_removals(
@@ -73,6 +76,8 @@ async def _forecast_removals(
             if _is_exclusive(each)
         ),
     )
+    if not arrivals:
+        leave_last_owners(removals)
     await asyncio.gather(*(each.hand_back(staying) for each in removals))
     subjects = updates + [each.subject for each in removals]
     for subject in subjects:

@@ -1,5 +1,6 @@
 """Gets the engine's steps, from a preview or from state."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
@@ -18,6 +19,10 @@ SignIn = Callable[[], Settings]
 
 _DECLARING = ("same", "create", "update", "replace")
 _DELETING = ("delete", "delete-replaced")
+_MAY_GRANT = re.compile(
+    r"azure(-native)?:(authorization|pim)\b.*:(\w*Role|Assignment)|azuread:.*:\w*(Group|Role)"
+)
+"""Such as `azure-native:authorization:RoleAssignment`, and not that module's `PolicyAssignment`."""
 
 
 def steps_of_destroy(stack: str, deployment: Json) -> Steps:
@@ -61,6 +66,8 @@ class _Reader:
         if not cli.is_ours(resource):
             is_change = step["op"] in ("create", "update", "replace", "delete")
             self.steps.others += is_change and _is_another_providers(resource)
+            if step["op"] in ("create", "update", "replace") and _MAY_GRANT.match(resource["type"]):
+                self.steps.foreign_grants.append(title_of(step["urn"]))
         elif step["op"] in _DECLARING:
             self._note_coming(step)
         elif step["op"] in _DELETING:

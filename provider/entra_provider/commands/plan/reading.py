@@ -17,6 +17,7 @@ from entra_provider.converge.resource import Kind, Resource
 from entra_provider.converge.run import Run
 from entra_provider.converge.secrecy import Mask, Silent
 from entra_provider.converge.state.record import Origin
+from entra_provider.values.compare import Path
 from entra_provider.values.model import Values
 
 AT_ONCE = 32
@@ -33,6 +34,8 @@ class Subject:
     resource: Resource | None = None
     old: Resource | None = None
     """In an update, the resource as state has it."""
+    unknown: list[Path] = field(default_factory=list)
+    """The inputs that only the run will know."""
 
     @property
     def action(self) -> Action:

@@ -126,6 +126,13 @@ class Removal:
             await self._reader.read(keeper, read)
 
 
+def leave_last_owners(removals: list[Removal]) -> None:
+    """A group's last owner stops an `up`. A destroy leaves them, with a warning."""
+    for entry in (each.subject.entry for each in removals if not each.step.is_protected):
+        if entry.forecast.action is Action.FAIL:
+            entry.forecast = replace(entry.forecast, action=Action.LEAVE)
+
+
 def take_away_once(subjects: list[Subject]) -> None:
     """After a failed run, two entries in state can stand for one thing."""
     first: dict[tuple[str, str], Entry] = {}

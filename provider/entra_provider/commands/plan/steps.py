@@ -39,3 +39,5 @@ class Steps:
     going: list[Going] = field(default_factory=list)
     others: int = 0
     """How many resources of other providers change too."""
+    foreign_grants: list[str] = field(default_factory=list)
+    """The titles of those among them that may grant access."""

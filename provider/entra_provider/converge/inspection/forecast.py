@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from entra_provider.access.grants import Access
 from entra_provider.converge.consistency.agreement import confirming_reads
 from entra_provider.converge.consistency.owed import owed_by_update
 from entra_provider.converge.consistency.polling import Streak
@@ -10,7 +11,7 @@ from entra_provider.converge.consistency.rechecking import recheck
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inspection.changes import Change, as_changes, changes_to, label_as_seen
 from entra_provider.converge.inspection.names import NOT_KNOWN_ID
-from entra_provider.converge.interfaces import Scheduled, lapsed
+from entra_provider.converge.interfaces import Scheduled, access_of, lapsed
 from entra_provider.converge.resource import Observation, Resource
 from entra_provider.values.compare import Difference, differences
 from entra_provider.values.model import Values
@@ -42,6 +43,12 @@ class Forecast:
     """The read that it rests on."""
     key: str = ""
     """Of a link."""
+    access: Access | None = None
+    """What a link gives."""
+
+
+def of_link(action: Action, link: Resource, reason: str = "") -> Forecast:
+    return Forecast(action, link.label, reason, key=link.key, access=access_of(link))
 
 
 class Glance(Wait):

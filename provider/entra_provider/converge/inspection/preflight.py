@@ -23,6 +23,7 @@ from entra_provider.converge.program.declared import whole_manifest
 from entra_provider.converge.resource import Resource
 from entra_provider.converge.state.ledger import Ledger
 from entra_provider.converge.state.record import Record
+from entra_provider.endpoints.arm import SUBSCRIPTIONS
 from entra_provider.values.model import Model, NotKnownYet
 
 T = TypeVar("T")
@@ -140,7 +141,7 @@ def _awaited(wait: Wait) -> set[str]:
 async def refuse_past_end(resource: Resource, end: float) -> None:
     async def any_cheap_read() -> object:
         if resource.backend.on_arm:
-            return await resource.arm.get("/subscriptions", version="2022-12-01")
+            return await resource.arm.get(f"/{SUBSCRIPTIONS.path}", version=SUBSCRIPTIONS.version)
         return await resource.graph.get("/v1.0/organization", select="id")
 
     async def azures_time(wait: Wait) -> float:

@@ -12,8 +12,9 @@ from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inputs import Links, links_in, links_of
 from entra_provider.converge.inspection import forecast
 from entra_provider.converge.inspection.changes import changes_to, label_as_seen
-from entra_provider.converge.inspection.forecast import Action, Forecast, Glance, wait_for
+from entra_provider.converge.inspection.forecast import Action, Forecast, Glance, of_link, wait_for
 from entra_provider.converge.inspection.names import NOT_KNOWN_ID
+from entra_provider.converge.interfaces import access_of
 from entra_provider.converge.ownership import exclusive
 from entra_provider.converge.ownership.adopted import Grant
 from entra_provider.converge.resource import Resource
@@ -66,15 +67,13 @@ async def links_coming(wait: Wait, old: Resource | None, *, new_ids: Collection[
 
     async def one(link: Grant) -> Forecast:
         if link.principal == NOT_KNOWN_ID and resource.id not in new_ids:
-            return Forecast(
-                Action.UNKNOWN, link.label, "it is created, or adopted if it exists", key=link.key
-            )
+            return of_link(Action.UNKNOWN, link, "it is created, or adopted if it exists")
         if link.key not in present:
-            return Forecast(Action.CREATE, link.label, key=link.key)
+            return of_link(Action.CREATE, link)
         why_not = (
             None if isinstance(wait, Glance) else await wait_for(link, wait).confirm(link.why_not_adoptable)
         )
-        return Forecast(Action.FAIL if why_not else Action.ADOPT, link.label, why_not or "", key=link.key)
+        return of_link(Action.FAIL if why_not else Action.ADOPT, link, why_not or "")
 
     return list(await asyncio.gather(*map(one, coming.values())))
 
@@ -87,7 +86,7 @@ async def links_going(wait: Wait, old: Resource, new: Resource | None) -> list[F
         found = await link.ownership.forecast_release(wait_for(link, wait), link)
         # A group's last owner stops an update. It must not block every destroy.
         action = Action.LEAVE if found.action is Action.FAIL and new is None else found.action
-        return replace(found, action=action, key=link.key)
+        return replace(found, action=action, key=link.key, access=access_of(link))
 
     return list(
         await asyncio.gather(*(one(link) for key, link in links_of(old).items() if key not in staying))
@@ -98,17 +97,13 @@ async def surplus(wait: Wait) -> list[Forecast]:
     """What its exclusive lists have in Azure, and no resource has claimed so far."""
     found = await exclusive.surplus(wait, wait.resource)
     why = "the program does not declare it"
-    return [
-        Forecast(Action.REVOKE, each.label, why, key=each.key)
-        for each in found
-        if not wait.run.claims.on(each.key)
-    ]
+    return [of_link(Action.REVOKE, each, why) for each in found if not wait.run.claims.on(each.key)]
 
 
 async def links_deleted(wait: Wait) -> list[Forecast]:
     """Those that go with their entity."""
     links = links_of(wait.resource)
-    return [Forecast(Action.REVOKE, links[key].label, key=key) for key in await _present(wait, links)]
+    return [of_link(Action.REVOKE, links[key]) for key in await _present(wait, links)]
 
 
 async def _present(wait: Wait, links: Collection[str]) -> set[str]:

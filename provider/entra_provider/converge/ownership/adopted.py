@@ -268,7 +268,7 @@ async def _widened(wait: Wait) -> list[Forecast]:
     """A killed or a failed run may have left it."""
     record = wait.resource.context.record
     found = await narrowed.find_widened(wait) if record.unfinished or WIDENED in record.drift else None
-    return [Forecast(Action.REVOKE, found.grant.label, "Azure ignored the scope")] if found else []
+    return [forecast.of_link(Action.REVOKE, found.grant, "Azure ignored the scope")] if found else []
 
 
 async def _remove(wait: Wait, resource: Grant, *, adopted: bool) -> None:

@@ -161,9 +161,19 @@ async def _is_still_declared(wait: Wait, entity: Entity) -> bool:
 
 async def _lost_with(wait: Wait, entity: Entity) -> list[str]:
     """What others gave to it or put into it."""
-    links = await subjects.ask_on_the_side(wait, lambda: entity.undeclared_links(entity.id)) or []
-    theirs = [link.text for link in links if link.key not in wait.run.removed]
+    was_answered = False
+
+    async def undeclared() -> list[UndeclaredLink]:
+        nonlocal was_answered
+        found = await entity.undeclared_links(entity.id)
+        was_answered = not found  # an answer of "none" looks like a refusal to the caller
+        return found
+
+    links = await subjects.ask_on_the_side(wait, undeclared)
+    theirs = [link.text for link in links or () if link.key not in wait.run.removed]
     lost = [f"It also has what the stack did not put there: {first_few(theirs)}."] * bool(theirs)
+    if not (links or was_answered):
+        lost.append("Whatever others have put there goes too, and could not be read.")
     if isinstance(entity, HasCollateral) and (
         access := await subjects.ask_on_the_side(wait, entity.collateral)
     ):

@@ -2,6 +2,7 @@
 
 import uuid
 
+from entra_provider.access.grants import Over, Target
 from entra_provider.azure import ids
 from entra_provider.azure.errors import ApiError
 from entra_provider.azure.session import Connection
@@ -44,6 +45,10 @@ class AzurePlane(Plane):
     @property
     def target(self) -> str:
         return f"{self.scope}/roles/{self.role}"
+
+    @property
+    def held(self) -> Target:
+        return Target(Over.AZURE, self.scope.lower(), self.role)
 
     @property
     def label(self) -> str:

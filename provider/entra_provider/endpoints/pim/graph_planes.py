@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Awaitable
 from typing import TypeVar
 
+from entra_provider.access.grants import Over, Target
 from entra_provider.azure import ids
 from entra_provider.azure.error_table import ErrorClass, classify, if_readable
 from entra_provider.azure.errors import ApiError
@@ -128,6 +129,10 @@ class GroupPlane(GraphPlane):
         return f"{self.group_id}/{self.access}"
 
     @property
+    def held(self) -> Target:
+        return Target(Over.GROUP, self.group_id.lower(), self.access)
+
+    @property
     def label(self) -> str:
         return f"{self.access}ship of group {self.group_id}"
 
@@ -201,6 +206,10 @@ class DirectoryPlane(GraphPlane):
     @property
     def target(self) -> str:
         return f"directoryRoles/{self.role}{self.scope}".rstrip("/")
+
+    @property
+    def held(self) -> Target:
+        return Target(Over.ENTRA, self.scope.lower(), self.role)
 
     @property
     def policy_key(self) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from entra_provider.access.grants import Target
 from entra_provider.azure.error_table import if_readable
 from entra_provider.azure.errors import ApiError
 from entra_provider.azure.session import Connection
@@ -80,6 +81,11 @@ class Plane(ABC):
     @abstractmethod
     def target(self) -> str:
         """What is governed, as part of a key."""
+
+    @property
+    @abstractmethod
+    def held(self) -> Target:
+        """The same, as `audit` and `plan` know it."""
 
     @property
     @abstractmethod

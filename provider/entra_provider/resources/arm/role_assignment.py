@@ -3,11 +3,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
+from entra_provider.access.grants import Access
 from entra_provider.azure.error_table import already_there, if_readable, not_there
 from entra_provider.azure.needs import Need, Needs
 from entra_provider.azure.transport import Json
 from entra_provider.converge.inputs import role_of
-from entra_provider.converge.interfaces import ChecksCreate, Repairable
+from entra_provider.converge.interfaces import ChecksCreate, GivesAccess, Repairable
 from entra_provider.converge.ownership.adopted import Adopted, Grant
 from entra_provider.converge.resource import Backend, Observation
 from entra_provider.converge.state.memory import Memory
@@ -64,7 +65,7 @@ class RoleAssignmentMemory(Memory):
     """The assignment's GUID. One that we adopted has a name that somebody else chose."""
 
 
-class RoleAssignment(Grant, ChecksCreate, Repairable):
+class RoleAssignment(Grant, ChecksCreate, Repairable, GivesAccess):
     """A standing Azure role at a scope, outside PIM."""
 
     inputs: RoleAssignmentInputs
@@ -120,6 +121,12 @@ class RoleAssignment(Grant, ChecksCreate, Repairable):
     @property
     def label(self) -> str:
         return f"the role {self._role} for {self.principal} at {self.inputs.scope}"
+
+    def access(self, observed: Observation | None = None) -> Access:
+        written = condition_properties(
+            self.inputs.condition, observed.raw if observed else last_condition(self)
+        )
+        return Access(*self._plane.held, self.principal, condition=written.get("condition"))
 
     def _path(self, name: str) -> str:
         return AZURE_ROLE_ASSIGNMENTS.id_of(self.inputs.scope, name)

@@ -1,12 +1,13 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from entra_provider.access.grants import Access, Over
 from entra_provider.azure.error_table import ErrorClass, classify, if_readable, not_there
 from entra_provider.azure.error_table.applications import INVALID_PRINCIPAL, IS_AN_APPLICATION
 from entra_provider.azure.errors import ApiError
 from entra_provider.azure.needs import Needs
 from entra_provider.azure.transport import Json
-from entra_provider.converge.interfaces import NamesIds
+from entra_provider.converge.interfaces import GivesAccess, NamesIds
 from entra_provider.converge.ownership.adopted import Adopted, Grant
 from entra_provider.converge.resource import Backend, Observation
 from entra_provider.converge.state.memory import Memory
@@ -43,7 +44,7 @@ class AppRoleAssignmentMemory(Memory):
     """Azure's id for it, which saves listing all the assignments."""
 
 
-class AppRoleAssignment(Grant, NamesIds):
+class AppRoleAssignment(Grant, NamesIds, GivesAccess):
     """Gives an app role to a user, a group or a service principal. For a service principal, this is admin consent.
 
     To give a role of Microsoft Graph itself, a signed-in user must be a Privileged Role Administrator.
@@ -74,6 +75,11 @@ class AppRoleAssignment(Grant, NamesIds):
     @property
     def label(self) -> str:
         return f"app role {self.inputs.app_role_id} of {self.inputs.resource_object_id} for {self.principal}"
+
+    def access(self, observed: Observation | None = None) -> Access:
+        return Access(
+            Over.APPLICATION, self.inputs.resource_object_id, self.inputs.app_role_id, self.principal
+        )
 
     async def names_of_ids(self) -> dict[str, str]:
         return {DEFAULT_ACCESS: "'default access'"} | await permissions_of(

@@ -1,10 +1,12 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from entra_provider.access.grants import Access
 from entra_provider.azure import ids
 from entra_provider.azure.error_table import not_there
 from entra_provider.azure.needs import Needs
 from entra_provider.converge.inputs import role_of
+from entra_provider.converge.interfaces import GivesAccess
 from entra_provider.converge.ownership.adopted import Adopted, Grant
 from entra_provider.converge.ownership.narrowed import Narrowed
 from entra_provider.converge.resource import Backend, Observation
@@ -32,7 +34,7 @@ class AssignmentMemory(Memory):
     """The id of a tenant-wide assignment with which Azure answered our create, until it is dealt with."""
 
 
-class DirectoryRoleAssignment(Grant, Narrowed):
+class DirectoryRoleAssignment(Grant, Narrowed, GivesAccess):
     """A standing Entra role, outside PIM."""
 
     inputs: DirectoryRoleAssignmentInputs
@@ -56,6 +58,9 @@ class DirectoryRoleAssignment(Grant, Narrowed):
     @property
     def label(self) -> str:
         return f"the Entra role {self.inputs.role_id}{self._plane.limit} for {self.principal}"
+
+    def access(self, observed: Observation | None = None) -> Access:
+        return Access(*self._plane.held, self.principal)
 
     async def observe(self) -> Observation | None:
         role = await public_entra_role(self, self.inputs.role_id)

@@ -4,10 +4,11 @@ import copy
 from abc import abstractmethod
 from typing import Any
 
+from entra_provider.access.grants import Target
 from entra_provider.azure import directory
 from entra_provider.azure.needs import Need
 from entra_provider.azure.transport import Json
-from entra_provider.converge.interfaces import ChecksRefresh
+from entra_provider.converge.interfaces import ChecksRefresh, Governs
 from entra_provider.converge.ownership.merged import Merged
 from entra_provider.converge.resource import Observation, Resource, Step
 from entra_provider.endpoints.pim.plane import Plane, Policy
@@ -34,7 +35,7 @@ ABOUT_APPROVERS = (
 )
 
 
-class RolePolicy(Resource, ChecksRefresh):
+class RolePolicy(Resource, ChecksRefresh, Governs):
     ownership = Merged(why_left="going back to the defaults could switch off approval or MFA")
 
     _policy: Policy
@@ -46,6 +47,10 @@ class RolePolicy(Resource, ChecksRefresh):
     @property
     def key(self) -> str:
         return self.plane.policy_key
+
+    @property
+    def governed(self) -> Target:
+        return self.plane.held
 
     @property
     def label(self) -> str:

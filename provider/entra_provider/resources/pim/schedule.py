@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from entra_provider.access.grants import Access, Tenure
 from entra_provider.azure.error_table import ErrorClass, classify, if_readable, not_there
 from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.spelling import Duration, Instant, format_duration, format_time
 from entra_provider.azure.transport import Json
-from entra_provider.converge.interfaces import Repairable, Scheduled
+from entra_provider.converge.interfaces import GivesAccess, Repairable, Scheduled
 from entra_provider.converge.ownership.adopted import REVOKED, Adopted, Grant
 from entra_provider.converge.resource import Backend, Observation
 from entra_provider.converge.state.memory import Memory
@@ -37,7 +38,7 @@ class ScheduleMemory(Memory):
     """The end that we last confirmed. An edit or a repair keeps it, so that the term does not start again."""
 
 
-class RoleSchedule(Grant, Scheduled, Repairable):
+class RoleSchedule(Grant, Scheduled, Repairable, GivesAccess):
     inputs: ScheduleInputs
     previous: ScheduleInputs | None
     memory: ScheduleMemory
@@ -87,6 +88,11 @@ class RoleSchedule(Grant, Scheduled, Repairable):
     def ends_at(self) -> float | None:
         end = self.inputs.term().end
         return end.timestamp() if end else None
+
+    def access(self, observed: Observation | None = None) -> Access:
+        tenure = Tenure.ELIGIBLE if self.level == "eligibility" else Tenure.SCHEDULED
+        condition = self.further_properties(observed.raw if observed else {}).get("condition")
+        return Access(*self.plane.held, self.principal, tenure, condition=condition)
 
     def desired(self) -> Values:
         term = self.inputs.term()

@@ -1,0 +1,197 @@
+"""The answer to a question, as data that each format prints."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from entra_provider.access.access_map import Denial
+from entra_provider.access.grants import Access, Over, Target, Tenure
+from entra_provider.access.paths import Path
+from entra_provider.access.wording import NOT_FOLLOWED, Wording, when
+from entra_provider.commands.audit.managed import Provenance
+from entra_provider.commands.audit.question import Question
+from entra_provider.commands.audit.survey import Found
+from entra_provider.commands.reasons import in_lines
+from entra_provider.inventory.credentials import Secret
+from entra_provider.inventory.reader import Gap
+
+WORTH_A_LOOK = ("deleted", "disabled", "guest", "foreign")
+_ORDER = {over: rank for rank, over in enumerate(Over)}
+
+
+class Holding(NamedTuple):
+    principal: str
+    target: Target
+    paths: list[Path]
+    """The weakest first."""
+    denials: list[Denial]
+
+
+class Section(NamedTuple):
+    title: str
+    lines: list[str]
+
+
+@dataclass
+class Audit:
+    question: Question
+    found: Found
+    tenant_id: str
+    caller: str
+    now: datetime
+    gaps: set[Gap]
+    has_pim: bool = True
+    stacks: tuple[str, ...] = ()
+    provenance_of: Callable[[Access], Provenance] | None = None
+    secrets: list[Secret] = field(default_factory=list)
+    """Those that are about to end."""
+
+    @cached_property
+    def words(self) -> Wording:
+        return Wording(self.found.paths.access)
+
+    @cached_property
+    def holdings(self) -> list[Holding]:
+        """Privileged roles first, and for each the weakest paths first."""
+
+        def order(target: Target) -> tuple[object, ...]:
+            return (
+                not self.words.access.role(target).is_privileged,
+                _ORDER[target.over],
+                self.words.what(target).casefold(),
+            )
+
+        return [
+            holding
+            for target in sorted(self.found.targets, key=order)
+            for holding in self._holders_of(target)
+        ]
+
+    def _holders_of(self, target: Target) -> list[Holding]:
+        paths, asked, access = self.found.paths, self.found.principals, self.words.access
+        found = [
+            Holding(
+                principal,
+                target,
+                its,
+                paths.denials_of(principal, target.scope) if target.over is Over.AZURE else [],
+            )
+            for principal, its in paths.to(target).items()
+            if (principal in asked if asked else paths.counts(principal, its))
+            if not self.question.window
+            or any(self._ends_soon(grant) for path in its for grant in path.grants)
+        ]
+        return sorted(
+            found,
+            key=lambda each: (
+                each.paths[0].terms.strength,
+                access.principal(each.principal).name.casefold(),
+                each.principal,
+            ),
+        )
+
+    @cached_property
+    def grants(self) -> list[Access]:
+        """Every grant that the answer rests on, with those that add nothing to another path."""
+        paths, asked = self.found.paths, self.found.principals
+        behind = set[Access]().union(*map(paths.grants_behind, self.found.targets))
+        theirs = paths.above(asked)
+        return sorted(
+            (each for each in behind if not asked or each.principal in theirs), key=self.words.grant
+        )
+
+    @cached_property
+    def unmanaged(self) -> list[Access]:
+        provenance_of = self.provenance_of
+        return [each for each in self.grants if provenance_of and provenance_of(each).source.is_unmanaged]
+
+    @cached_property
+    def ending(self) -> list[Access]:
+        return sorted(filter(self._ends_soon, self.grants), key=lambda each: each.end or self.now)
+
+    @cached_property
+    def worth_a_look(self) -> list[Access]:
+        """The own grants of deleted, disabled, guest and foreign principals."""
+        grants, principal = self.ending if self.question.window else self.grants, self.words.access.principal
+        return [each for each in grants if not set(principal(each.principal).flags).isdisjoint(WORTH_A_LOOK)]
+
+    def _ends_soon(self, grant: Access) -> bool:
+        window = self.question.window
+        return bool(
+            window and grant.end and grant.tenure is not Tenure.ACTIVATED and grant.end <= self.now + window
+        )
+
+    def remark_on(self, grant: Access) -> str:
+        """To follow one step of a path."""
+        return f" [{self.provenance_of(grant)}]" if self.provenance_of and grant.slot else ""
+
+    @property
+    def heading(self) -> str:
+        return f"Access in tenant {self.tenant_id} at {when(self.now)}, as {self.caller} sees it"
+
+    @property
+    def sections(self) -> list[Section]:
+        """What follows the table."""
+        words, stacks = self.words, " or ".join(self.stacks)
+        sections = [
+            Section(
+                "Grants of deleted, disabled, guest and foreign principals",
+                list(map(words.grant, self.worth_a_look)),
+            ),
+            Section(f"Ending within {self.question.expiring}", list(self._endings())),
+            Section(
+                f"Not managed by {stacks}",
+                [words.grant(each) + self.remark_on(each) for each in self.unmanaged],
+            ),
+            Section("Could not be read", in_lines(self.gaps)),
+        ]
+        return [each for each in sections if each.lines]
+
+    def _endings(self) -> Iterator[str]:
+        lines = [
+            (each.end or self.now, self.words.grant(each) + self.remark_on(each)) for each in self.ending
+        ]
+        for each in self.secrets:
+            what = f"{each.kind} '{each.name}'" if each.name else f"a {each.kind}"
+            lines.append(
+                (
+                    each.end,
+                    f"{what} of '{each.holder}' ({each.key_id})"
+                    + ", which has ended" * (each.end <= self.now),
+                )
+            )
+        return (f"{when(end)}: {text}" for end, text in sorted(lines))
+
+    @property
+    def summary(self) -> list[str]:
+        holders, paths = (
+            {each.principal for each in self.holdings},
+            sum(len(each.paths) for each in self.holdings),
+        )
+        counted = f"{_count(len(holders), 'principal')}, by {_count(paths, 'path')}."
+        lines = [counted if holders else "Nobody was found." if self.gaps else "Nobody has such access."]
+        if self.question.window:
+            ending = f"{_count(len(self.ending), 'grant')} and {_count(len(self.secrets), 'secret')}"
+            lines = [f"Ending within {self.question.expiring}: {ending}."]
+        if self.stacks:
+            lines.append(f"Not managed: {len(self.unmanaged):,} of {_count(len(self.grants), 'grant')}.")
+        if self.gaps:
+            lines.append("This audit is NOT COMPLETE: there may be more access than it shows.")
+        return lines
+
+    @property
+    def notes(self) -> list[str]:
+        below = self.found.further_below
+        notes = {
+            f"Below that scope: {_count(below, 'more grant')}. --below shows those too.": below,
+            "Azure roles were left out, as asked.": self.question.without_azure,
+            "The tenant has no licence for PIM, so all its access counts as standing.": not self.has_pim,
+            NOT_FOLLOWED: True,
+        }
+        return [text for text, applies in notes.items() if applies]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
