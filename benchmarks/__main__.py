@@ -6,7 +6,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-from benchmarks import export, instant, lag, scale
+from benchmarks import audit, export, instant, lag, scale
 from benchmarks.measure import our_stack
 from benchmarks.workloads import PROGRAMS
 from tools.peers.install import AZUREAD, AZURERM, OPENTOFU_VERSION, install_opentofu, install_provider
@@ -17,8 +17,9 @@ PARTS = {
     "overlap": lag.overlap,
     "scale": scale.run,
     "export": export.run,
+    "audit": audit.run,
 }
-WITHOUT_A_PEER = {"overlap", "scale", "export"}
+WITHOUT_A_PEER = {"overlap", "scale", "export", "audit"}
 
 
 def main() -> int:

@@ -1,9 +1,5 @@
 """Exports a large tenant and one a tenth its size, under Graph's documented quotas."""
 
-import contextlib
-import subprocess
-import sys
-import time
 import uuid
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,9 +7,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-import psutil
-
-from benchmarks.measure import NO_PREVIEW, Measured, Table, api_statuses, pulumi
+from benchmarks.measure import NO_PREVIEW, Measured, Table, pulumi, pulumi_entra
 from benchmarks.scale import PARALLEL, without_checkpoints
 from entra_sim.server import Server, serve
 from entra_sim.tenant_file.api import Api
@@ -41,7 +35,7 @@ def _one_size(table: Table, size: int) -> bool:
     with serve("instant", 0, ("graph_quota",)) as server:
         api, folder = Api(server.sim), Path(server.folder, "exported")
         with server.sim.arranging() as tenant:
-            arrange(tenant, api, parse(_tenant(size)))
+            arrange(tenant, api, parse(tenant_of(size)))
         runs = {"export": _export(server, folder, size)}
         trial = without_checkpoints(Trial(server, folder))
         runs["preview"] = pulumi(trial, "preview", *PARALLEL, watch_provider=True)
@@ -56,22 +50,11 @@ def _one_size(table: Table, size: int) -> bool:
 
 def _export(server: Server, folder: Path, size: int) -> Measured:
     """It succeeds only if it shows progress, and the program has every grant."""
-    command = [str(Path(sys.executable).with_name("pulumi-entra")), "export", "--out", str(folder)]
-    log, started, cpu_s, megabytes = Path(server.folder, "progress"), time.monotonic(), 0.0, 0.0
-    with log.open("wb") as progress:
-        process = psutil.Popen(command, env=server.env, stdout=subprocess.DEVNULL, stderr=progress)
-        while process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                cpu_s = sum(process.cpu_times()[:2])
-                megabytes = max(megabytes, process.memory_info().rss / 1e6)
-            time.sleep(0.05)
-    seconds, statuses = time.monotonic() - started, api_statuses(server, 0)
+    run = pulumi_entra(server, "export", "--out", str(folder))
     source = "".join(path.read_text(encoding="utf-8") for path in folder.glob("tenant/*.py"))
     grants = source.count(" principal_id=") + source.count(" principal_object_id=")
-    succeeded = (
-        process.returncode == 0 and grants == size + IN_A_FRESH_TENANT and b"Reading" in log.read_bytes()
-    )
-    return Measured(succeeded, seconds, len(statuses), statuses.count(429), cpu_s, megabytes)
+    shows_progress = b"Reading" in Path(server.folder, "stderr").read_bytes()
+    return replace(run, succeeded=run.succeeded and grants == size + IN_A_FRESH_TENANT and shows_progress)
 
 
 def _first_up(trial: Trial) -> Measured:
@@ -83,7 +66,7 @@ def _first_up(trial: Trial) -> Measured:
     return replace(up, succeeded=up.succeeded and all(each.status >= 400 for each in writes))
 
 
-def _tenant(size: int) -> Entry:
+def tenant_of(size: int) -> Entry:
     random = Random(size)
     users = [f"user{number}@example.com" for number in range(size)]
     groups = [f"Team {number}" for number in range(size // 5)]

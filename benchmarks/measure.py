@@ -2,6 +2,7 @@
 
 import contextlib
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
@@ -63,6 +64,25 @@ def pulumi(trial: Trial, *arguments: str, watch_provider: bool = False) -> Measu
             print(output.read().decode()[-2000:])
     statuses = api_statuses(trial.server, logged)
     return Measured(succeeded, seconds, len(statuses), statuses.count(429), cpu_s, megabytes)
+
+
+def pulumi_entra(server: Server, *arguments: str, trial: Trial | None = None) -> Measured:
+    """What it prints is left in the files `stdout` and `stderr` of the server's folder."""
+    command = [str(Path(sys.executable).with_name("pulumi-entra")), *arguments]
+    folder, env = (trial.folder, trial.env) if trial else (None, server.env)
+    logged, started, cpu_s, megabytes = len(server.sim.requests), time.monotonic(), 0.0, 0.0
+    with (
+        Path(server.folder, "stdout").open("wb") as stdout,
+        Path(server.folder, "stderr").open("wb") as stderr,
+    ):
+        process = psutil.Popen(command, cwd=folder, env=env, stdout=stdout, stderr=stderr)
+        while process.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                cpu_s = sum(process.cpu_times()[:2])
+                megabytes = max(megabytes, process.memory_info().rss / 1e6)
+            time.sleep(0.05)
+    seconds, statuses = time.monotonic() - started, api_statuses(server, logged)
+    return Measured(process.returncode == 0, seconds, len(statuses), statuses.count(429), cpu_s, megabytes)
 
 
 def _watch_provider(engine: subprocess.Popen[bytes]) -> tuple[float, float]:

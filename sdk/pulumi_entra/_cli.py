@@ -25,7 +25,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     # A name may contain letters that this terminal lacks.
     encoding = sys.stdout.encoding or "utf-8"
     try:
-        print(report.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+        print(
+            report if report.isascii() else report.encode(encoding, "backslashreplace").decode(encoding),
+            flush=True,
+        )
     except BrokenPipeError:  # as under `| head`. Python would meet it again when it exits
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return int(status)

@@ -1,6 +1,7 @@
 """The `$filter` of lists under `Microsoft.Authorization`, which all filter by scope, role and principal."""
 
 from collections.abc import Collection
+from functools import cache, partial
 
 from entra_sim.arm import rbac, scopes
 from entra_sim.core import odata
@@ -16,11 +17,12 @@ class GrantFilter:
         self._call = call
         self._scope = scope
         self._terms = terms_of(call, terms)
+        self._is_related = cache(partial(scopes.related, call.tenant, scope))
         self.principal = self._terms.get("principalid")
         self.is_callers_own = "astarget" in self._terms
 
     def matches(self, scope: str, role: str, principal_id: str) -> bool:
-        if not scopes.related(self._call.tenant, self._scope, scope):
+        if not self._is_related(scope):
             return False
         return all(
             self._matches_term(term, value, scope, role, principal_id) for term, value in self._terms.items()

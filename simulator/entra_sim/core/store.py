@@ -40,6 +40,8 @@ class Store:
     def __init__(self) -> None:
         self.write_time = ALWAYS
         self.changes: list[Change] = []
+        self.writes = 0
+        self.last_write_time = ALWAYS
         self.primary = View(self, math.inf)
         self._versions: dict[Table[Any], dict[str, list[tuple[float, Any]]]] = {}
         # Every key that ever had the value, in a dict for its order: an old replica may still need it.
@@ -58,6 +60,8 @@ class Store:
     def _append(self, table: Table[Any], key: str, row: Any) -> None:
         self._versions.setdefault(table, {}).setdefault(key, []).append((self.write_time, row))
         self.changes.append(Change(table, key, row))
+        self.writes += 1
+        self.last_write_time = max(self.last_write_time, self.write_time)
 
     def tables(self) -> list[Table[Any]]:
         """Every table that has been written to, in the order of the first writes."""

@@ -1,7 +1,7 @@
 """The query options of PIM's routes on Graph."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 
 from entra_sim.arm import wire
 from entra_sim.core import odata
@@ -11,6 +11,8 @@ from entra_sim.core.http import Json, Response, reply
 from entra_sim.core.paging import page
 
 _NESTED = re.compile(r"\([^()]*\)")
+_LONG = 200
+_MOST_KEPT = 8
 
 
 def pinned(call: Call, field: str) -> str | None:
@@ -38,12 +40,44 @@ def expansions(text: str, supported: Collection[str]) -> dict[str, str]:
 
 
 def collection(call: Call, rows: Sequence[Json], filterable: Collection[str]) -> Response:
-    if text := call.query.get("$filter"):
-        tree = odata.parse(text)
-        for clause in odata.clauses(tree):
-            if not wire.choice(clause.field, filterable):
-                raise _no_property(clause.field or clause.op)
-        rows = [row for row in rows if odata.matches(tree, row)]
+    return _page(call, _filtered(call, rows, filterable))
+
+
+class _LongLists:
+    def __init__(self) -> None:
+        self.rows: dict[Hashable, Sequence[Json]] = {}
+
+
+def long_collection(call: Call, make: Callable[[], Sequence[Json]], filterable: Collection[str]) -> Response:
+    """Each of the 100 pages for a group of 10,000 would make all its rows again.
+
+    So the later pages use the rows of the first, if nothing was written and no replica trails.
+    """
+    kept = call.tenant.state(_LongLists).rows
+    options = frozenset(each for each in call.query.items() if each[0] != "$skiptoken")
+    key = call.request.path, options, call.store.writes
+    rows = kept.pop(key, None) if "$skiptoken" in call.query else None
+    is_current = call.replica.as_of >= call.store.last_write_time
+    if rows is None or not is_current:
+        rows = _filtered(call, make(), filterable)
+    if is_current and len(rows) > _LONG:
+        kept[key] = rows
+        if len(kept) > _MOST_KEPT:
+            del kept[next(iter(kept))]
+    return _page(call, rows)
+
+
+def _filtered(call: Call, rows: Sequence[Json], filterable: Collection[str]) -> Sequence[Json]:
+    if not (text := call.query.get("$filter")):
+        return rows
+    tree = odata.parse(text)
+    for clause in odata.clauses(tree):
+        if not wire.choice(clause.field, filterable):
+            raise _no_property(clause.field or clause.op)
+    return [row for row in rows if odata.matches(tree, row)]
+
+
+def _page(call: Call, rows: Sequence[Json]) -> Response:
     return page(call, rows, context=_context(call), render=lambda row: _selected(call, row))
 
 

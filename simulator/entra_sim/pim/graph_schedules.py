@@ -12,7 +12,7 @@ from entra_sim.core.router import Routes
 from entra_sim.directory.permissions import MANAGE_ROLES
 from entra_sim.pim import access, directory_scopes, requests, schedules
 from entra_sim.pim.graph_dialects import DIALECTS, Dialect
-from entra_sim.pim.graph_queries import collection, entity, expansions, pinned
+from entra_sim.pim.graph_queries import collection, entity, expansions, long_collection, pinned
 from entra_sim.pim.periods import Period
 from entra_sim.pim.planes import ENTRA_ROLES
 from entra_sim.pim.requests import Request
@@ -53,8 +53,10 @@ def cancel_request(call: Call, dialect: Dialect, level: Level) -> Response:
 
 
 def list_schedules(call: Call, dialect: Dialect, level: Level) -> Response:
-    rows = [_schedule(call, dialect, *each) for each in _listed(call, dialect, level)]
-    return collection(call, rows, (*_FILTERABLE, *dialect.key_fields))
+    def rows() -> list[Json]:
+        return [_schedule(call, dialect, *each) for each in _listed(call, dialect, level)]
+
+    return long_collection(call, rows, (*_FILTERABLE, *dialect.key_fields))
 
 
 def get_schedule(call: Call, dialect: Dialect, level: Level) -> Response:

@@ -1,5 +1,6 @@
 """An audit as JSON for a program."""
 
+import io
 import json
 from collections.abc import Iterator
 from functools import cache
@@ -40,7 +41,7 @@ def as_json(audit: Audit) -> str:
     facts = {
         "tenant": audit.tenant_id,
         "read_at": as_time(audit.now),
-        "command": audit.question.command,
+        "command": audit.command,
         "stacks": audit.stacks,
         "is_complete": not audit.gaps,
         "notes": audit.notes,
@@ -52,8 +53,13 @@ def as_json(audit: Audit) -> str:
         "expiring": (*map(grant, audit.ending), *secrets),
         "access": rows(),
     }
-    members = [f'"{name}": {json.dumps(value)}' for name, value in facts.items()]
+    text = io.StringIO()
+    text.write("{" + ",".join(f'\n  "{name}": {json.dumps(value)}' for name, value in facts.items()))
     for name, entries in lists.items():
-        lines = ",".join(f"\n    {json.dumps(each)}" for each in entries)
-        members.append(f'"{name}": [{lines}\n  ]' if lines else f'"{name}": []')
-    return "{\n  " + ",\n  ".join(members) + "\n}"
+        text.write(f',\n  "{name}": [')
+        text.writelines(
+            f"{',' * bool(number)}\n    {json.dumps(each)}" for number, each in enumerate(entries)
+        )
+        text.write("\n  ]")
+    text.write("\n}")
+    return text.getvalue()

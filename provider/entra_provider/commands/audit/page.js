@@ -2,8 +2,8 @@
 // Every name reaches the page through textContent, and none through markup.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const PAGE = 200, MOST_ROLES = 300, MOST_LINES = 1000, MOST_BOXES = 120, NAMES_IN_A_BOX = 3;
-const BOX = { width: 240, line: 16, padding: 7, gap: 10, between: 150, margin: 12 };
+const PAGE = 200, MOST_ROLES = 300, MOST_LINES = 1000, MOST_BRANCHES = 40, OPEN_LINES = 16, NAMES_IN_A_BOX = 2;
+const BOX = { height: 24, pitch: 30, indent: 140, padding: 8, margin: 10 };
 
 const grants = data.grants.map(([holder, own, further, label, unmanaged]) => ({
   holder, unmanaged, own: data.texts[own], further: data.texts[further], label: data.texts[label],
@@ -90,94 +90,105 @@ function tableRows(row) {
   });
 }
 
-// The picture: a tree from the role through its groups. People who come in the same way share a box.
+// The picture: a tree from the role down through its groups. People who come in the same way share a box.
 
-function graphOf(chosen) {
-  const root = { sort: "role", names: [{ name: data.targets[view.target].name }], children: [] };
-  const boxes = new Map(), edges = new Map();
-  let omitted = 0;
+const newBox = (sort, step, name) => ({ sort, step, name, people: new Set(), children: new Map(), isOpen: false });
+
+function treeOf(chosen) {
+  const root = newBox("role", null, data.targets[view.target].name);
   for (const row of chosen) {
     for (const path of row.paths) {
-      let parent = root, parentKey = "role";
-      for (let at = path.steps.length - 1; at >= 0 && parent; at--) {
-        const step = path.steps[at], holder = data.principals[step.holder];
-        const key = at ? `group ${step.holder}` : `people ${parentKey} ${step.label} ${step.unmanaged}`;
-        if (!boxes.has(key) && boxes.size < MOST_BOXES) {
-          boxes.set(key, { sort: at ? "group" : "people", holders: new Set(), children: [] });
-          parent.children.push(boxes.get(key));
-        }
-        const box = boxes.get(key);
-        box?.holders.add(holder);
-        if (box) edges.set(`${key} ${parentKey} ${step.label}`, { box, parent, step });
-        else omitted++;
-        [parent, parentKey] = [box, key];
+      let box = root;
+      for (let at = path.steps.length - 1; at >= 0; at--) {
+        const step = path.steps[at], key = at ? step : `${step.label} ${step.unmanaged}`;
+        if (!box.children.has(key)) box.children.set(key, newBox(at ? "group" : "people", step, data.principals[step.holder].name));
+        box = box.children.get(key);
+        box.people.add(row.principal);
       }
     }
   }
-  for (const box of boxes.values()) {
-    const all = [...box.holders], more = all.length - NAMES_IN_A_BOX;
-    box.names = more > 1 ? [...all.slice(0, NAMES_IN_A_BOX), { name: `and ${count(more, "other")}` }] : all;
+  return root;
+}
+
+function childrenOf(box) {
+  const all = [...box.children.values()], people = all.filter((each) => each.sort === "people");
+  const groups = all.filter((each) => each.sort === "group").sort((a, b) => b.people.size - a.people.size);
+  const rest = groups.length - MOST_BRANCHES;
+  const more = rest > 0 ? [newBox("more", null, `and ${count(rest, "other group")}. Search to narrow the picture.`)] : [];
+  return [...people, ...groups.slice(0, MOST_BRANCHES), ...more];
+}
+
+function openWhatFits(root) {
+  let lines = 1;
+  for (const waiting = [root]; waiting.length;) {
+    const box = waiting.shift(), children = childrenOf(box);
+    box.isOpen = box === root || lines + children.length <= OPEN_LINES;
+    if (box.isOpen) {
+      lines += children.length;
+      waiting.push(...children.filter((each) => each.sort === "group"));
+    }
   }
-  return { root, boxes: [root, ...boxes.values()], edges: [...edges.values()], omitted };
 }
 
-function place(box, column, top) {
-  box.x = BOX.margin + column * (BOX.width + BOX.between);
-  box.y = top;
-  box.height = box.names.length * BOX.line + 2 * BOX.padding;
-  const below = box.children.reduce((next, child) => place(child, column + 1, next), top);
-  return Math.max(below, top + box.height + BOX.gap);
+function captionOf(box) {
+  if (box.sort === "group") return `${box.isOpen ? "\u25be" : "\u25b8"} ${box.name}: ${count(box.people.size, "principal")}`;
+  if (box.sort !== "people") return box.name;
+  const names = [...box.people].slice(0, NAMES_IN_A_BOX).map((each) => each.name), more = box.people.size - names.length;
+  return more ? `${count(box.people.size, "principal")}: ${names.join(", ")}, \u2026` : names.join(", ");
 }
 
-function drawBox(box) {
-  const group = shape("g", { class: box.sort });
-  group.append(shape("rect", { x: box.x, y: box.y, width: BOX.width, height: box.height, rx: 4 }));
-  box.names.forEach(({ name, flagged }, at) => {
-    const y = box.y + BOX.padding + (at + 0.75) * BOX.line;
-    group.append(shape("text", { x: box.x + BOX.padding, y, class: flagged ? "flagged" : "" }, name));
-  });
-  group.append(shape("title", {}, box.names.map((each) => each.name).join("\n")));
+function drawBox(box, x, y, root) {
+  const group = shape("g", { class: box.sort, transform: `translate(${x} ${y})` });
+  const isFlagged = box.sort === "people" && [...box.people].some((each) => each.flagged);
+  group.append(
+    shape("rect", { height: BOX.height, rx: 4 }),
+    shape("text", { x: BOX.padding, y: BOX.height / 2 + 4, class: isFlagged ? "flagged" : "" }, captionOf(box)),
+  );
+  if (box.sort === "group") {
+    Object.entries({ role: "button", tabindex: 0, "aria-expanded": box.isOpen }).forEach((each) => group.setAttribute(...each));
+    const toggle = () => {
+      box.isOpen = !box.isOpen;
+      drawTree(root).get(box).focus({ preventScroll: true });
+    };
+    group.addEventListener("click", toggle);
+    group.addEventListener("keydown", (event) => event.key === "Enter" && toggle());
+  }
   return group;
 }
 
-function drawEdge({ box, parent, step }, labelled) {
-  const middle = BOX.padding + BOX.line / 2, left = parent.x + BOX.width, bend = left + 24;
-  const from = box.y + middle + labelled * 13, to = parent.y + middle;
-  const classes = ["edge", step.label.startsWith("eligible") && "eligible", step.unmanaged && "unmanaged"];
-  const group = shape("g", { class: classes.filter(Boolean).join(" ") });
-  const course = `M${box.x},${from} H${Math.min(bend + 16, box.x)} C${bend},${from} ${bend},${from} ${bend},${(from + to) / 2} S${bend},${to} ${left},${to}`;
-  group.append(shape("path", { d: course }), shape("text", { x: box.x - 6, y: from - 3 }, step.label));
+function drawEdge(step, x, top, y) {
+  const classes = ["edge", step?.label.startsWith("eligible") && "eligible", step?.unmanaged && "unmanaged"];
+  const group = shape("g", { class: classes.filter(Boolean).join(" ") }), trunk = x - BOX.indent + 12, level = y + BOX.height / 2;
+  group.append(
+    shape("path", { class: "trunk", d: `M${trunk},${top} V${level}` }),
+    shape("path", { d: `M${trunk},${level} H${x}` }),
+    shape("text", { x: trunk + 6, y: level - 4 }, step?.label ?? ""),
+  );
   return group;
 }
 
-function shorten(text) {
-  const letters = [...text.textContent].slice(0, 80);
-  while (text.getComputedTextLength() > BOX.width - 2 * BOX.padding && letters.length) {
-    letters.pop();
-    text.textContent = `${letters.join("")}\u2026`;
+function drawTree(root) {
+  const picture = shape("svg", { role: "group", "aria-label": `The paths to ${root.name}` }), drawn = new Map();
+  for (const waiting = [[root, BOX.margin, 0]]; waiting.length;) {
+    const [box, x, top] = waiting.pop(), y = BOX.margin + drawn.size * BOX.pitch;
+    if (box !== root) picture.append(drawEdge(box.step, x, top, y));
+    drawn.set(box, picture.appendChild(drawBox(box, x, y, root)));
+    if (box.isOpen) waiting.push(...childrenOf(box).reverse().map((each) => [each, x + BOX.indent, y + BOX.height]));
   }
+  picture.setAttribute("height", drawn.size * BOX.pitch + BOX.margin);
+  byId("picture").replaceChildren(picture);
+  const widths = [...drawn.values()].map((each) => each.lastChild.getComputedTextLength() + 2 * BOX.padding);
+  [...drawn.values()].forEach((each, at) => each.firstChild.setAttribute("width", widths[at]));
+  picture.setAttribute("width", picture.getBBox().width + 2 * BOX.margin);
+  return drawn;
 }
 
 function showPicture(chosen) {
   byId("figure").hidden = view.target === null;
   if (view.target === null) return;
-  const { root, boxes, edges, omitted } = graphOf(chosen);
-  const height = place(root, 0, BOX.margin) + BOX.margin;
-  const width = Math.max(...boxes.map((box) => box.x)) + BOX.width + BOX.margin;
-  const picture = shape("svg", { width, height, role: "img", "aria-label": `The paths to ${root.names[0].name}` });
-  const leaving = new Map();
-  for (const edge of edges) {
-    picture.append(drawEdge(edge, leaving.get(edge.box) ?? 0));
-    leaving.set(edge.box, (leaving.get(edge.box) ?? 0) + 1);
-  }
-  picture.append(...boxes.map(drawBox));
-  byId("picture").replaceChildren(picture);
-  picture.querySelectorAll("g:not(.edge) > text").forEach(shorten);
-  byId("caption").textContent = [
-    "Each box gets what is to its left. A dashed line needs an activation.",
-    data.hasStacks ? "A red line was made by hand." : "",
-    omitted ? `Not drawn: ${count(omitted, "path")}. Search to narrow the picture.` : "",
-  ].join(" ");
+  const root = treeOf(chosen);
+  openWhatFits(root);
+  drawTree(root);
 }
 
 function show(changes) {
@@ -211,7 +222,7 @@ byId("summary").classList.toggle("incomplete", !data.isComplete);
 byId("sections").append(...data.sections.map(section));
 if (!data.isComplete) byId("sections").lastChild.open = true;
 byId("notes").append(...data.notes.map((note) => element("p", note)));
-byId("unmanaged-filter").hidden = !data.hasStacks;
+byId("unmanaged-filter").hidden = byId("unmanaged-legend").hidden = !data.hasStacks;
 byId("filters").addEventListener("submit", (event) => event.preventDefault());
 // A search is of everything: staying on one role would hide what else the person holds.
 byId("filters").addEventListener("input", (event) => show(event.target.id === "search" ? { target: null } : {}));

@@ -100,7 +100,7 @@ def _data(audit: Audit) -> dict[str, Any]:
     }
     return {
         "heading": printable(audit.heading),
-        "command": printable(audit.question.command),
+        "command": printable(audit.command),
         "summary": audit.summary,
         "notes": audit.notes,
         "isComplete": not audit.gaps,

@@ -1,7 +1,6 @@
 """What the options ask. Access must match each option that is given, by any of that option's values."""
 
 import re
-import shlex
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -50,8 +49,7 @@ class Question:
         return None if self.expiring is None else _window_of(self.expiring)
 
     @property
-    def command(self) -> str:
-        """For the head of a report, which may be read long after."""
+    def options(self) -> list[str]:
         flags = {
             "--below": self.below,
             "--privileged": self.privileged,
@@ -61,9 +59,7 @@ class Question:
             word for option, values in self._lists.items() for value in values for word in (option, value)
         ]
         words += [flag for flag, is_set in flags.items() if is_set]
-        return shlex.join(
-            ["pulumi-entra", "audit", *words, *(["--expiring", self.expiring] if self.expiring else [])]
-        )
+        return words + (["--expiring", self.expiring] if self.expiring else [])
 
 
 def _window_of(text: str) -> timedelta:

@@ -1,5 +1,6 @@
 """The answer to a question, as data that each format prints."""
 
+import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -10,6 +11,7 @@ from entra_provider.access.access_map import Denial
 from entra_provider.access.grants import Access, Over, Target, Tenure
 from entra_provider.access.paths import Path
 from entra_provider.access.wording import NOT_FOLLOWED, Wording, when
+from entra_provider.azure.entra_roles import GLOBAL_ADMINISTRATOR
 from entra_provider.commands.audit.managed import Provenance
 from entra_provider.commands.audit.question import Question
 from entra_provider.commands.audit.survey import Found
@@ -60,6 +62,7 @@ class Audit:
             return (
                 not self.words.access.role(target).is_privileged,
                 _ORDER[target.over],
+                target.role != GLOBAL_ADMINISTRATOR,
                 self.words.what(target).casefold(),
             )
 
@@ -126,6 +129,12 @@ class Audit:
     def remark_on(self, grant: Access) -> str:
         """To follow one step of a path."""
         return f" [{self.provenance_of(grant)}]" if self.provenance_of and grant.slot else ""
+
+    @property
+    def command(self) -> str:
+        """For a report that is read long after."""
+        stacks = (word for each in self.stacks for word in ("--stack", each))
+        return shlex.join(["pulumi-entra", "audit", *self.question.options, *stacks])
 
     @property
     def heading(self) -> str:

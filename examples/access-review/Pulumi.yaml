@@ -1,0 +1,3 @@
+name: access-review
+description: One new member, who can then become Global Administrator
+runtime: python
