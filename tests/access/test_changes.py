@@ -7,10 +7,11 @@ from entra_provider.commands.plan.access import Options
 from entra_provider.commands.plan.formats import FORMATS, as_text
 from entra_provider.commands.plan.gate import Gate
 from entra_provider.commands.plan.previewing import _MAY_GRANT
+from entra_provider.inventory.reader import NoProgress
 from entra_sim import seed
 from entra_sim.arm import fixed
 from tests.access.harness import GLOBAL_ADMINISTRATOR, access_in_plan
-from tests.access.test_gaps import only_reader_at
+from tests.access.test_gaps import NEEDED, only_reader_at
 from tests.access.test_paths import ADMINS, APPROVAL, CONDITION, HOLDS, eligible
 from tests.support.planning import plan
 from tests.support.program import Ref, declare
@@ -332,3 +333,59 @@ def test_a_secret_id_is_given_away_by_neither_id_nor_name(stack):
     assert planned.verdict == BROADENS
     for show in FORMATS.values():
         assert not any(each in show(planned) for each in (seed.BOB_ID, "Bob", "bob@", "logs"))
+
+
+def test_a_path_whose_policy_cannot_be_read_does_not_excuse_a_new_one(world, stack, describe, on_call):
+    stack.up({"member": joins(on_call)})
+    direct = declare(
+        "DirectoryRoleEligibilitySchedule",
+        role_definition_id=GLOBAL_ADMINISTRATOR,
+        principal_id=seed.BOB_ID,
+        duration="P9D",
+    )
+    world.sim.deny("RoleManagementPolicy.ReadWrite.AzureADGroup")
+
+    assert verdicts(stack, {"member": joins(on_call), "it": direct}) == (UNKNOWN, UNKNOWN)
+
+
+def test_a_mistyped_privileged_role_is_pointed_out(world, stack, monkeypatch):
+    warnings = []
+    monkeypatch.setattr(NoProgress, "warning", warnings.append)
+
+    plan(stack, {"it": role()}, access=Options(privileged_roles=["Mail.Send", "Key Vault Administator"]))
+
+    assert [each.rpartition(". ")[2] for each in warnings] == ["Did you mean 'Key Vault Administrator'?"]
+
+
+def test_a_new_application_and_identity_are_followed_to_their_roles_and_their_end(stack):
+    program = {
+        "app": declare("Application", display_name="Robot"),
+        "robot": declare("ServicePrincipal", client_id=Ref("app", "client_id")),
+        "identity": declare(
+            "UserAssignedIdentity", name="deploy", resource_group_name="example", location=fixed.LOCATION
+        ),
+        "role": role(who=Ref("identity", "principal_id")),
+        "consent": declare(
+            "AppRoleAssignment",
+            app_role_id=seed.GRAPH_ROLES["RoleManagement.ReadWrite.Directory"],
+            principal_object_id=Ref("robot"),
+            resource_object_id=seed.GRAPH_ID,
+        ),
+    }
+
+    assert [line for line in lines(stack, program) if line.startswith("gains")] == [
+        "gains      service principal 'robot' (new): RoleManagement.ReadWrite.Directory of 'Microsoft Graph' "
+        "(privileged)",
+        "gains      managed identity 'identity' (new): Reader at 'Simulated subscription'",
+    ]
+    stack.up(program)
+    assert [each["change"] for each in access_in_plan(stack)["changes"]] == ["loses", "loses"]
+
+
+def test_the_gate_needs_no_more_than_an_audit(world, stack, describe, on_call):
+    only_reader_at(world, describe, fixed.ROOT_MANAGEMENT_GROUP)
+    world.sim.permissions, world.sim.entra_roles = [each for each in NEEDED if "/" not in each], []
+
+    planned = plan(stack, {"it": joins(on_call), "role": role()}, gate=Gate())
+
+    assert (planned.verdict, planned.knows_all_access) == (BROADENS, True)

@@ -43,7 +43,7 @@ def test_a_group_of_ten_thousand_costs_its_pages_and_is_one_line_of_a_plan(world
     assert (len(found.holdings), found.gaps) == (10_000, set())
     assert requests < 200
     assert len(planned.access[0].changes) == 10_000
-    assert "| 10,000 principals, Alice Adams" in as_markdown(planned)
+    assert "| 10,000 principals: Alice Adams" in as_markdown(planned)
     assert len(as_markdown(planned)) < 5_000
 
 

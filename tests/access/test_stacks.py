@@ -45,6 +45,7 @@ def test_each_link_of_a_path_is_marked_and_several_stacks_count_together(world, 
         ("by hand", None, None),
         ("managed", "dev", "DirectoryRoleAssignment 'role'"),
     ]
+    assert "A stack has just run" in both.notes[0]
     assert unmanaged(both) == {("Carol Chen", "member", "by hand")}
     assert ("Bob Brown", GLOBAL_ADMINISTRATOR, "by hand") in unmanaged(
         audit(roles=GLOBAL_ADMINISTRATOR, stacks=[stack])

@@ -11,7 +11,7 @@ from tests.support import by_hand
 from tests.support.exclusive import BOB, HandMadeGroup
 from tests.support.planes import AzureRoles, EntraRoles
 from tests.support.planning import only, plan
-from tests.support.program import declare
+from tests.support.program import Ref, declare
 from tests.support.stack import Stack
 
 FORBIDDEN = {"error": {"code": "Authorization_RequestDenied", "message": "Insufficient privileges."}}
@@ -138,3 +138,15 @@ def test_a_destroy_is_not_said_to_fail_for_a_last_owner(world, stack):
     assert (found.action, "last owner" in found.reason) == ("leave", True)
     stack.destroy()
     assert world.tenant.ids(f"/beta/groups/{group.id}/owners") == {BOB}
+
+
+def test_what_the_same_run_revokes_is_not_said_to_be_somebody_elses(stack):
+    """On the engine, what leaves the program signs in as state says, and so has a run of its own."""
+    group = {"group": declare("Group", display_name="Team").with_options(provider="in the program")}
+    guest = declare(
+        "Invitation", user_email_address="ana@partner.example", redirect_url="https://example.com"
+    )
+    member = declare("GroupMember", group_object_id=Ref("group"), member_object_id=Ref("it"))
+    stack.up(group | {"it": guest.with_options(provider="a"), "member": member.with_options(provider="b")})
+
+    assert only(plan(stack, group)).warnings == []

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 
 from entra_provider.access.access_map import Denial
 from entra_provider.access.grants import MEMBER, Over, Target
 from entra_provider.access.paths import Path, Paths, weakest_first
+
+Holders = dict[str, list[Path]]
 
 
 class Verb(StrEnum):
@@ -57,25 +60,34 @@ def touched(before: Paths, after: Paths) -> list[Target]:
 
 
 def compare(before: Paths, after: Paths) -> list[AccessChange]:
-    return [change for target in touched(before, after) for change in _changes_of(target, before, after)]
+    """Somebody who has a role at a scope above neither gains it nor loses it below."""
+    holders = cache(Paths.to)  # one management group may be above five hundred targets
+    changes: list[AccessChange] = []
+    for target in touched(before, after):
+        above = after.access.covering(target)[1:]
+        old, new = ([side.to(target), *(holders(side, each) for each in above)] for side in (before, after))
+        changes += (
+            change
+            for change in _changes_of(target, old, new)
+            # Azure keeps the roles of a deleted principal, and they give nothing.
+            if "deleted" not in before.access.principal(change.principal).flags
+            if (after if change.verb.is_broadening else before).counts(change.principal, [change.path])
+        )
+    return changes
 
 
-def _changes_of(target: Target, before: Paths, after: Paths) -> Iterator[AccessChange]:
-    """Somebody who has the role at a scope above neither gains it here nor loses it."""
-    covering = after.access.covering(target)
-    old, new = ([side.to(each) for each in covering] for side in (before, after))
+def _changes_of(target: Target, old: list[Holders], new: list[Holders]) -> Iterator[AccessChange]:
+    """Each side has the holders of the target, and then those at each scope above."""
     for principal in sorted(old[0].keys() | new[0].keys()):
         own_old, own_new = old[0].get(principal, []), new[0].get(principal, [])
-        if own_old == own_new or "deleted" in before.access.principal(principal).flags:
-            continue  # Azure keeps the roles of a deleted principal, and they give nothing
-        all_old, all_new = (
-            weakest_first(p for each in side for p in each.get(principal, ())) for side in (old, new)
-        )
-        if (found := _judged(own_old, own_new, all_old, all_new)) is None:
-            continue
-        change = AccessChange(found[0], principal, target, *found[1:])
-        if (after if change.verb.is_broadening else before).counts(principal, [change.path]):
-            yield change
+        if own_old != own_new and (
+            found := _judged(own_old, own_new, _all(old, principal), _all(new, principal))
+        ):
+            yield AccessChange(found[0], principal, target, *found[1:])
+
+
+def _all(side: list[Holders], principal: str) -> list[Path]:
+    return weakest_first(path for holders in side for path in holders.get(principal, ()))
 
 
 def _judged(

@@ -6,7 +6,7 @@ from itertools import filterfalse
 from typing import Any
 
 from entra_provider.access.access_map import AccessMap
-from entra_provider.access.grants import Access, Target, Tenure
+from entra_provider.access.grants import Access, Over, Target, Tenure
 
 _TOLERANCE = timedelta(minutes=1)
 """Azure moves a schedule's times while it processes the request."""
@@ -30,17 +30,22 @@ class Edits:
     def grants(self) -> list[Access]:
         return self.given + self.revoked
 
+    @property
+    def targets(self) -> set[Target]:
+        return {*(each.target for each in self.grants), *self.policies}
+
+    @property
+    def joined_groups(self) -> set[str]:
+        return {each.scope for each in self.given if each.over is Over.GROUP}
+
     def before(self, listed: AccessMap) -> AccessMap:
         """The forecasts rest on several reads and a list on one, which may be older. So they overrule it."""
         going = {each.slot for each in self.revoked}
         absent = {(each.slot, each.start is None) for each in self.created if each.slot not in going}
         grants = [each for each in listed.grants if (each.slot, each.start is None) not in absent]
         there = {each.slot for each in grants}
-        return replace(
-            listed,
-            grants=grants
-            + list({each.slot: each for each in self.revoked if each.slot not in there}.values()),
-        )
+        unlisted = {each.slot: each for each in self.revoked if each.slot not in there}
+        return replace(listed, grants=[*grants, *unlisted.values()])
 
     def after(self, before: AccessMap) -> AccessMap:
         """An activation has no slot, and so stays when its eligibility goes."""

@@ -19,6 +19,7 @@ NOT_FOLLOWED = (
     "managed identities on hosts, and roles that can grant roles or edit groups."
 )
 SECRET = "[secret]"
+STATES = ("standing", "active", "time-bound", "activated", "owner", "eligible", "future")
 
 _OF_A_GROUP = {MEMBER: "membership", OWNER: "ownership"}
 TENURES = {

@@ -127,9 +127,9 @@ class Mapper:
 
     async def _principals(self, held: list[Access], further: Iterable[str]) -> dict[str, Principal]:
         foreign = {each.principal for each in held if each.is_foreign}
-        scopes = {each.scope.rpartition("/")[2] for each in held if each.over is not Over.AZURE}
-        wanted = {*(each.principal for each in held), *filter(ids.is_guid, scopes), *further} - foreign
-        found = await principals.described(self.reader, self.directory, wanted)
+        found = await principals.described(
+            self.reader, self.directory, {*objects_in(held), *further} - foreign
+        )
         return found | {each: Principal(each, each, "group", flags=("foreign",)) for each in foreign}
 
     def _is_of_a_principal(self, grant: Access) -> bool:
@@ -144,3 +144,9 @@ def _own(found: Iterable[Access]) -> list[Access]:
 
 def eligibilities_in(held: Iterable[Access]) -> set[Target]:
     return {each.target for each in held if each.tenure is Tenure.ELIGIBLE}
+
+
+def objects_in(held: Collection[Access]) -> set[str]:
+    """The ids of the principals, and of the groups, units and applications that the access is over."""
+    scopes = {each.scope.rpartition("/")[2] for each in held if each.over is not Over.AZURE}
+    return {*(each.principal for each in held), *filter(ids.is_guid, scopes)}

@@ -87,6 +87,8 @@ async def audit_from(
         run = Run(connect, kind_named)
         declared = [each for stack, its in states.items() for each in managed.declared_by(stack, its, run)]
         audit.stacks = tuple(states)
+        written = max((Record.of(each).written for its in states.values() for each in its), default=0)
+        audit.is_unsettled = azure.now < written + pacing.certainty.settle_s
         audit.provenance_of = cache(managed.provenances(declared, found.paths.access, found.excepted))
     return audit
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from entra_provider.access.access_map import Denial
 from entra_provider.access.grants import Access, Over, Target, Tenure
 from entra_provider.access.paths import Path
-from entra_provider.access.wording import NOT_FOLLOWED, Wording, when
+from entra_provider.access.wording import NOT_FOLLOWED, STATES, Wording, state_of, when
 from entra_provider.azure.entra_roles import GLOBAL_ADMINISTRATOR
 from entra_provider.commands.audit.managed import Provenance
 from entra_provider.commands.audit.question import Question
@@ -45,6 +45,8 @@ class Audit:
     now: datetime
     gaps: set[Gap]
     has_pim: bool = True
+    is_unsettled: bool = False
+    """A stack has written within the settle window."""
     stacks: tuple[str, ...] = ()
     provenance_of: Callable[[Access], Provenance] | None = None
     secrets: list[Secret] = field(default_factory=list)
@@ -56,7 +58,7 @@ class Audit:
 
     @cached_property
     def holdings(self) -> list[Holding]:
-        """Privileged roles first, and for each the weakest paths first."""
+        """Privileged roles first, and for each those first who need do least."""
 
         def order(target: Target) -> tuple[object, ...]:
             return (
@@ -73,27 +75,23 @@ class Audit:
         ]
 
     def _holders_of(self, target: Target) -> list[Holding]:
-        paths, asked, access = self.found.paths, self.found.principals, self.words.access
-        found = [
-            Holding(
-                principal,
-                target,
-                its,
-                paths.denials_of(principal, target.scope) if target.over is Over.AZURE else [],
+        paths, asked = self.found.paths, self.found.principals
+
+        def is_shown(principal: str, its: list[Path]) -> bool:
+            is_in_time = not self.question.window or any(
+                any(map(self._ends_soon, each.grants)) for each in its
             )
-            for principal, its in paths.to(target).items()
-            if (principal in asked if asked else paths.counts(principal, its))
-            if not self.question.window
-            or any(self._ends_soon(grant) for path in its for grant in path.grants)
-        ]
-        return sorted(
-            found,
-            key=lambda each: (
-                each.paths[0].terms.strength,
-                access.principal(each.principal).name.casefold(),
-                each.principal,
-            ),
-        )
+            return is_in_time and (principal in asked if asked else paths.counts(principal, its))
+
+        def order(each: Holding) -> tuple[object, ...]:
+            name = paths.access.principal(each.principal).name
+            return STATES.index(state_of(each.paths[0])), name.casefold(), each.principal
+
+        def holding(principal: str, its: list[Path]) -> Holding:
+            denials = paths.denials_of(principal, target.scope) if target.over is Over.AZURE else []
+            return Holding(principal, target, its, denials)
+
+        return sorted((holding(*each) for each in paths.to(target).items() if is_shown(*each)), key=order)
 
     @cached_property
     def grants(self) -> list[Access]:
@@ -164,21 +162,14 @@ class Audit:
         ]
         for each in self.secrets:
             what = f"{each.kind} '{each.name}'" if each.name else f"a {each.kind}"
-            lines.append(
-                (
-                    each.end,
-                    f"{what} of '{each.holder}' ({each.key_id})"
-                    + ", which has ended" * (each.end <= self.now),
-                )
-            )
+            sequel = ", which has ended" * (each.end <= self.now)
+            lines.append((each.end, f"{what} of '{each.holder}' ({each.key_id}){sequel}"))
         return (f"{when(end)}: {text}" for end, text in sorted(lines))
 
     @property
     def summary(self) -> list[str]:
-        holders, paths = (
-            {each.principal for each in self.holdings},
-            sum(len(each.paths) for each in self.holdings),
-        )
+        holders = {each.principal for each in self.holdings}
+        paths = sum(len(each.paths) for each in self.holdings)
         counted = f"{_count(len(holders), 'principal')}, by {_count(paths, 'path')}."
         lines = [counted if holders else "Nobody was found." if self.gaps else "Nobody has such access."]
         if self.question.window:
@@ -197,6 +188,7 @@ class Audit:
             f"Below that scope: {_count(below, 'more grant')}. --below shows those too.": below,
             "Azure roles were left out, as asked.": self.question.without_azure,
             "The tenant has no licence for PIM, so all its access counts as standing.": not self.has_pim,
+            "A stack has just run. Azure's lists may not show all of that yet.": self.is_unsettled,
             NOT_FOLLOWED: True,
         }
         return [text for text, applies in notes.items() if applies]

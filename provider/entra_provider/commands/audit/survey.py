@@ -1,5 +1,6 @@
 """Reads the grants that a question is about, and the groups behind them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -9,7 +10,7 @@ from entra_provider.access.paths import Paths
 from entra_provider.azure.errors import Problem
 from entra_provider.commands.audit import resolving
 from entra_provider.commands.audit.question import Question
-from entra_provider.commands.privileges import with_privileged
+from entra_provider.commands.privileges import warn_of_unknown, with_privileged
 from entra_provider.inventory import scopes
 from entra_provider.inventory.mapping import Mapper, eligibilities_in
 from entra_provider.inventory.scopes import Scope
@@ -43,26 +44,43 @@ class Survey:
 
         of_roles = await self._grants_of_roles(sorts, above)
         self._refuse_unknown_roles()
-        roles = with_privileged(mapper.roles, question.privileged_roles)
-        outline = AccessMap(roles=roles, places=mapper.azure.places)
-        is_asked = cache(lambda target: self._is_asked(outline, target))
-        held = [each for each in of_roles if is_asked(each.target)]
-        if principals:
-            held = [each for each in held if each.principal in principals or each.principal in above.groups]
-            await mapper.read_groups(above.groups)
-        else:
-            await mapper.read_below({each.principal for each in held} | self._groups_asked(sorts, above))
-        await mapper.read_below(mapper.named_by_denials)
-
-        access = replace(await mapper.map_of(held, principals), roles=roles)
-        self._refuse_unknown_ids(access, principals)
-        outline_paths = Paths(access)
-        reach = outline_paths.within_reach_of(principals) if principals else outline_paths.targets
-        targets = [each for each in reach if each.over in sorts and is_asked(each)]
-        behind = (grant for target in targets for grant in outline_paths.grants_behind(target))
-        access = replace(access, policies=await mapper.policies_for(access, eligibilities_in(behind)))
+        await warn_of_unknown(mapper, question.privileged_roles)
+        outline = AccessMap(
+            roles=with_privileged(mapper.roles, question.privileged_roles), places=mapper.azure.places
+        )
+        is_asked = cache(lambda target: target.over in sorts and self._is_asked(outline, target))
         below = sum(self._is_below(outline, each.target) and not is_asked(each.target) for each in of_roles)
-        return Found(Paths(access), targets, principals, excepted, 0 if question.below else below)
+
+        held = await self._read_groups(
+            [each for each in of_roles if is_asked(each.target)], principals, sorts, above
+        )
+        access = replace(await mapper.map_of(held, principals), roles=outline.roles)
+        self._refuse_unknown_ids(access, principals)
+        paths, targets = await self._with_policies(Paths(access), principals, is_asked)
+        return Found(paths, targets, principals, excepted, below)
+
+    async def _read_groups(
+        self, held: list[Access], principals: set[str], sorts: set[Over], above: Above
+    ) -> list[Access]:
+        """Those above the principals, or else those below the grants. Returns the grants that can matter."""
+        mapper = self._mapper
+        await mapper.read_below(mapper.named_by_denials)
+        if principals:
+            await mapper.read_groups(above.groups)
+            return [each for each in held if each.principal in principals or each.principal in above.groups]
+        named = {scope for over, scope in self._places.all if over is Over.GROUP}
+        groups = (named or above.groups) if Over.GROUP in sorts else set()
+        await mapper.read_below({each.principal for each in held} | groups)
+        return held
+
+    async def _with_policies(
+        self, paths: Paths, principals: set[str], is_asked: Callable[[Target], bool]
+    ) -> tuple[Paths, list[Target]]:
+        """Only the policies on a path to what was asked are read."""
+        targets = list(filter(is_asked, paths.within_reach_of(principals) if principals else paths.targets))
+        behind = (grant for target in targets for grant in paths.grants_behind(target))
+        policies = await self._mapper.policies_for(paths.access, eligibilities_in(behind))
+        return Paths(replace(paths.access, policies=policies)), targets
 
     async def _sorts(self) -> set[Over]:
         question = self._question
@@ -95,11 +113,6 @@ class Survey:
         if self._question.below:
             tops = [each for top in tops for each in await scopes.from_here_down(reader, top.id)]
         return scopes.outermost(tops)
-
-    def _groups_asked(self, sorts: set[Over], everything: Above) -> set[str]:
-        if Over.GROUP not in sorts:
-            return set()
-        return {scope for over, scope in self._places.all if over is Over.GROUP} or everything.groups
 
     def _is_asked(self, outline: AccessMap, target: Target) -> bool:
         return self._has_role(outline, target) and (
@@ -134,7 +147,8 @@ class Survey:
             ):
                 known = (role.name for role in roles.values())
                 hint = " A custom Azure role is found only if somebody has it."
-                raise resolving.nothing_named(self._mapper, "--role", "role", pattern.text, known, hint)
+                what = "role that such a scope can have" if self._question.scopes else "role"
+                raise resolving.nothing_named(self._mapper, "--role", what, pattern.text, known, hint)
 
     def _refuse_unknown_ids(self, access: AccessMap, principals: set[str]) -> None:
         holders = {each.principal for each in access.grants}

@@ -1,7 +1,7 @@
 """The access changes with which a plan begins."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from entra_provider.access.changes import AccessChange, Verb
@@ -24,7 +24,7 @@ class Item(NamedTuple):
     """One change, for all who share it."""
 
     word: str
-    who: str
+    who: tuple[str, ...]
     what: str
     path: str = ""
     terms: str = ""
@@ -40,15 +40,15 @@ def _items(plan: AccessPlan) -> list[Item]:
 
     for change in sorted(_not_implied(plan.changes), key=order):
         shared[_item(words, change)].append(words.who(change.principal))
-    return [item._replace(who=_names(sorted(whos))) for item, whos in shared.items()]
+    return [item._replace(who=tuple(sorted(whos))) for item, whos in shared.items()]
 
 
 def _by_importance(words: Wording, target: Target) -> tuple[bool, bool, str]:
     return not words.access.role(target).is_privileged, target.over is Over.GROUP, words.what(target)
 
 
-def _names(whos: list[str]) -> str:
-    return whos[0] if len(whos) == 1 else f"{len(whos):,} principals, {first_few(whos, ', ', MOST_NAMED)}"
+def _names(whos: Sequence[str]) -> str:
+    return whos[0] if len(whos) == 1 else f"{len(whos):,} principals: {first_few(whos, ', ', MOST_NAMED)}"
 
 
 def _item(words: Wording, change: AccessChange) -> Item:
@@ -57,7 +57,7 @@ def _item(words: Wording, change: AccessChange) -> Item:
     was = [words.path(before), words.terms(before)] if before else []
     return Item(
         change.verb,
-        "",
+        (),
         words.title(change.target),
         path,
         terms,
@@ -100,7 +100,10 @@ def _remarks(plan: AccessPlan) -> Iterator[tuple[str, str]]:
     for principal, held in plan.still_held.items():
         shared[_still_held(plan, held)].append(words.who(principal))
     for things, whos in shared.items():
-        yield "remains", f"{_names(sorted(whos))} still hold{'s' * (len(whos) == 1)}: {things}"
+        yield (
+            "remains",
+            f"{first_few(sorted(whos), ', ', MOST_NAMED)} still hold{'s' * (len(whos) == 1)}: {things}",
+        )
     yield from (("unknown", words.mask(each.text)) for each in plan.doubts)
     yield from (("not read", words.mask(line)) for line in in_lines(plan.gaps))
 
@@ -124,8 +127,12 @@ def as_lines(plan: Plan, width: int) -> list[str]:
     items, remarks, closing = _parts(plan)
     lines = []
     for item in items:
-        lines.append(f"{item.word:<{width}}{item.who}: {item.what}")
-        details = {"path": item.path, "terms": item.terms, "was": item.was}
+        is_one = len(item.who) == 1
+        lines.append(
+            f"{item.word:<{width}}{item.who[0] if is_one else f'{len(item.who):,} principals'}: {item.what}"
+        )
+        names = "" if is_one else first_few(item.who, ", ", MOST_NAMED)
+        details = {"who": names, "path": item.path, "terms": item.terms, "was": item.was}
         lines += (f"{'':<{width + 2}}{word:<{width - 2}}{text}" for word, text in details.items() if text)
     lines += (f"{word:<{width}}{text}" for word, text in remarks)
     return [*map(printable, lines), *[""] * bool(lines), *map(wrapped, closing)]
@@ -137,7 +144,7 @@ def as_paragraphs(plan: Plan) -> list[str]:
 
     def row(item: Item) -> str:
         now = "; ".join(filter(None, [item.path, item.terms]))
-        return f"| **{item.word}** | {' | '.join(map(shown, (item.who, item.what, now, item.was)))} |"
+        return f"| **{item.word}** | {' | '.join(map(shown, (_names(item.who), item.what, now, item.was)))} |"
 
     items, remarks, closing = _parts(plan)
     table = ["| Change | Who | What | After the run | Before |", "|---|---|---|---|---|", *map(row, items)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from entra_provider.access.grants import Over, Target
-from entra_provider.commands.plan.access import AccessPlan, roles_behind
+from entra_provider.commands.plan.access import AccessPlan
 from entra_provider.commands.plan.intents import Remark
 from entra_provider.converge.inspection.names import NOT_KNOWN_ID
 
@@ -41,10 +41,9 @@ class Gate:
         yield from (self._counts(plan, each.target) for each in plan.changes if each.verb.is_broadening)
         yield from (self._matters(plan, each) for each in plan.weakenings)
         yield from (None for each in plan.doubts if self._matters(plan, each) is not False)
-        # Taking away can broaden nothing, so a gap matters only if something is given to a group or in one.
+        # Taking away broadens nothing, so a gap matters only beside something that is given.
         for grant in plan.given if plan.gaps else ():
-            is_to_a_group = plan.after.access.principal(grant.principal).noun in ("group", "")
-            if grant.over is Over.GROUP or (is_to_a_group and self._counts(plan, grant.target) is not False):
+            if grant.over is Over.GROUP or self._counts(plan, grant.target) is not False:
                 yield None
 
     def _counts(self, plan: AccessPlan, target: Target) -> bool | None:
@@ -56,11 +55,7 @@ class Gate:
     def _matters(self, plan: AccessPlan, remark: Remark) -> bool | None:
         if not self.only_privileged:
             return True
-        marks = {
-            self._counts(plan, each)
-            for each in (*roles_behind(plan.after, remark), *filter(None, [remark.target]))
-        }
-        has_unseen_roles = plan.gaps and (
-            remark.principal or (remark.target and remark.target.over is Over.GROUP)
-        )
-        return True if True in marks else None if None in marks or has_unseen_roles else False
+        targets = [*remark.roles_in(plan.after), *filter(None, [remark.target])]
+        marks = {self._counts(plan, each) for each in targets}
+        may_have_others = bool(plan.gaps and remark.subject)
+        return True if True in marks else None if None in marks or may_have_others else False

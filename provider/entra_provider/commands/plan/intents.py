@@ -7,7 +7,8 @@ import inflection
 
 from entra_provider.access.access_map import Principal
 from entra_provider.access.edits import Edits
-from entra_provider.access.grants import Access, Target
+from entra_provider.access.grants import Access, Over, Target
+from entra_provider.access.paths import Paths
 from entra_provider.azure.spelling import parse_time
 from entra_provider.commands.plan.reading import Subject
 from entra_provider.converge.inspection.forecast import Action, Forecast
@@ -29,6 +30,16 @@ class Remark:
     text: str
     target: Target | None = None
     principal: str | None = None
+
+    @property
+    def subject(self) -> str | None:
+        """The group or the principal whose roles decide how much it matters."""
+        return self.target.scope if self.target and self.target.over is Over.GROUP else self.principal
+
+    def roles_in(self, paths: Paths) -> list[Target]:
+        if self.subject:
+            return [each for each in paths.within_reach_of([self.subject]) if each.over is not Over.GROUP]
+        return [self.target] if self.target else []
 
 
 @dataclass
@@ -59,7 +70,8 @@ def intents_of(forecasts: Iterable[tuple[Subject, Forecast]], new_ids: Mapping[s
     new[NOT_KNOWN_ID] = Principal(NOT_KNOWN_ID, "(not known yet)")
     by_tenant: dict[str, Intent] = {}
     for subject, found in forecasts:
-        if (resource := subject.resource) and not subject.entry.is_unread and found.action is not Action.FAIL:
+        does_nothing = found.action is Action.FAIL or (found.action is Action.LEAVE and not found.links)
+        if (resource := subject.resource) and not (does_nothing or subject.entry.is_unread):
             intent = by_tenant.setdefault(resource.context.record.tenant, Intent(resource.context.run, new))
             _Noting(intent, subject, resource, found).note()
     return [each for each in by_tenant.values() if not each.is_empty]
@@ -122,12 +134,8 @@ class _Noting:
         if not isinstance(resource := self.resource, Scheduled):
             return access
         given, end = self.resource.desired()["start"], resource.end_once_written()
-        start = None if given == "now" else parse_time(given)
-        return replace(
-            access,
-            start=start if start and start.timestamp() > self.resource.now else None,
-            end=(end and end.moment) or None,
-        )
+        is_later = given != "now" and parse_time(given).timestamp() > self.resource.now
+        return replace(access, start=parse_time(given) if is_later else None, end=end.moment if end else None)
 
     def _note_link(self, link: Forecast) -> None:
         edits = self.intent.edits
@@ -152,9 +160,8 @@ class _Noting:
         if isinstance(resource, Governs) and found.action is Action.UNKNOWN:
             self._doubt(self.subject.entry.forecast.reason)
         elif isinstance(resource, Governs) and found.changes:
-            self.intent.edits.policies[resource.governed] = self.resource.desired().get(
-                "activation_rules", {}
-            )
+            rules = self.resource.desired().get("activation_rules", {})
+            self.intent.edits.policies[resource.governed] = rules
         live = found.observed.values if found.observed else None
         for path in self.subject.unknown if live is not None else ():
             if isinstance(resource, Scheduled) or may_weaken(self.resource.Inputs, path, live or {}):

@@ -57,6 +57,8 @@ class Reader:
 
         async def work(kind: Kind, context: Context) -> None:
             subject.resource = await build(kind, context)
+            if context.record.tenant:  # what it is to remove is noted before its first read
+                self._share(context.run, context.record.tenant)
 
         await self._guarded(subject, work)
 
