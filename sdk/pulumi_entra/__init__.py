@@ -3,7 +3,7 @@
 All that is public is importable from here. Modules whose names start with an underscore are private.
 """
 
-from pulumi_entra import _generated
+from pulumi_entra import _callbacks, _generated
 from pulumi_entra._components.github_workload import GitHubWorkloadIdentity
 from pulumi_entra._components.landing_zone import LandingZoneAccess
 from pulumi_entra._components.pim_group import PimGroup
@@ -14,3 +14,5 @@ from pulumi_entra._provider import Provider
 
 __all__ = ["AzureRole", "GitHubWorkloadIdentity", "GuestRoster", "LandingZoneAccess", "PimGroup", "Provider"]
 __all__ += _generated.__all__
+
+_callbacks.watch_under_a_plan()

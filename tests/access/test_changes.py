@@ -307,7 +307,7 @@ def test_a_stale_list_does_not_hide_a_gain(world, stack, id_of, on_call):
 
 def test_a_plan_with_a_gap_or_another_providers_grant_gets_no_pass(world, stack):
     planned = plan(stack, {"it": declare("Group", display_name="New")}, gate=Gate())
-    planned.foreign_grants = ["RoleAssignment 'theirs'"]
+    planned.unforeseen = ["RoleAssignment 'theirs'"]
     world.on_request = lambda _request: httpx.Response(
         403, json={"error": {"code": "Authorization_RequestDenied", "message": "No."}}
     )

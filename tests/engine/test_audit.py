@@ -32,3 +32,22 @@ def test_the_readmes_change_is_stopped_by_the_gate_and_then_audited(project, tmp
     assert [
         each["principal_id"] for each in json.loads((tmp_path / "audit.json").read_text())["unmanaged"]
     ] == [seed.CAROL_ID]
+
+
+def test_a_grant_in_a_skipped_callback_does_not_pass_the_gate(project):
+    project.declare(
+        """
+        def promote(group):
+            entra.DirectoryRoleAssignment("role", role_id="Global Administrator", principal_object_id=group)
+
+        new = entra.Group("new", display_name="New", assignable_to_role=True)
+        pulumi.export("text", new.id.apply(lambda group: f"made {group}"))
+        new.id.apply(lambda group: promote(group))
+        """
+    )
+
+    done = project.pulumi_entra("plan", "--fail-on", "broadening", "--format", "json")
+
+    assert done.returncode == 2, done.stdout + done.stderr
+    (unknown,) = json.loads(done.stdout)["access"]["unknown"]
+    assert unknown.startswith("the callback of `apply` at __main__.py:")

@@ -91,8 +91,8 @@ def plan_in(document):
         Entry(each["urn"], forecast(each), each["is_in_program"], is_unread=not document["is_complete"])
         for each in document["resources"]
     ]
-    # The access changes are not read back, and a foreign grant says so.
-    return Plan(document["stack"], document["command"], entries, foreign_grants=["not read back"])
+    # The access changes are not read back.
+    return Plan(document["stack"], document["command"], entries, unforeseen=["not read back"])
 
 
 def only(planned, name="it"):

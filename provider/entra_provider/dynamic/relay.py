@@ -13,15 +13,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Client, Listener
+from typing import Any
 
 from entra_provider.azure.settings import Settings
-from entra_provider.values.model import Values
+
+Values = dict[str, Any]
+"""Not that of `values/model.py`: every program imports this module, and must not wait for pydantic."""
 
 VARIABLE = "ENTRA_PLAN_RELAY"
 
 
 class Relay:
-    """The provider's end."""
+    """The end that the provider and the program have."""
 
     def __init__(self, environ: Mapping[str, str]) -> None:
         key, self._address = environ[VARIABLE].split(" ", 1)
@@ -32,6 +35,9 @@ class Relay:
 
     def diffed(self, urn: str, state: Values) -> None:
         self._send({"urn": urn, "state": state})
+
+    def skipped(self, place: str) -> None:
+        self._send({"skipped": place})
 
     def _send(self, message: Values) -> None:
         with Client(self._address, authkey=self._key) as connection:
@@ -47,11 +53,11 @@ class Heard:
 
 
 @contextlib.contextmanager
-def listening(heard: dict[str, Heard]) -> Iterator[dict[str, str]]:
-    """Gives the variables for the preview, and fills `heard` by URN."""
+def listening(heard: dict[str, Heard], skipped: set[str]) -> Iterator[dict[str, str]]:
+    """Gives the variables for the preview, fills `heard` by URN, and `skipped` with the places of callbacks."""
     key = secrets.token_hex()
     with Listener(authkey=key.encode(), backlog=128) as listener:
-        thread = threading.Thread(target=_listen, args=(listener, heard), daemon=True)
+        thread = threading.Thread(target=_listen, args=(listener, heard, skipped), daemon=True)
         thread.start()
         variables = {VARIABLE: f"{key} {listener.address}"}
         try:
@@ -61,11 +67,14 @@ def listening(heard: dict[str, Heard]) -> Iterator[dict[str, str]]:
             thread.join()
 
 
-def _listen(listener: Listener, heard: dict[str, Heard]) -> None:
+def _listen(listener: Listener, heard: dict[str, Heard], skipped: set[str]) -> None:
     while True:
         with contextlib.suppress(OSError, EOFError, AuthenticationError), listener.accept() as connection:
             if not (message := json.loads(connection.recv_bytes())):
                 return
+            if "skipped" in message:
+                skipped.add(message["skipped"])
+                continue
             earlier = heard.get(message["urn"])
             if "props" in message:
                 # A replacement is checked a second time, after its diff.

@@ -38,7 +38,7 @@ def plan_of(stack: str | None, *, destroy: bool, refresh: bool, options: Options
     if len(entries) > 1 and len(reasons) == 1 and all(each.is_unread for each in entries):
         raise Problem(f"The tenant {reasons.pop()}.")
     notes = _notes(steps, has_interrupted=bool(deployment.get("pending_operations")))
-    return Plan(stack, command + " --refresh" * refresh, entries, notes, access, steps.foreign_grants, gate)
+    return Plan(stack, command + " --refresh" * refresh, entries, notes, access, steps.unforeseen, gate)
 
 
 class _Progress(ProgressLine):

@@ -108,15 +108,10 @@ def _remarks(plan: AccessPlan) -> Iterator[tuple[str, str]]:
     yield from (("not read", words.mask(line)) for line in in_lines(plan.gaps))
 
 
-def _of_other_providers(plan: Plan) -> list[str]:
-    text = f"These are of other providers, and may grant access: {first_few(plan.foreign_grants)}"
-    return [text] if plan.foreign_grants else []
-
-
 def _parts(plan: Plan) -> tuple[list[Item], list[tuple[str, str]], list[str]]:
     items = [item for each in plan.access for item in _items(each)]
     remarks = [remark for each in plan.access for remark in _remarks(each)]
-    remarks += (("unknown", text) for text in _of_other_providers(plan))
+    remarks += (("unknown", text) for text in plan.unforeseen)
     is_certain = plan.knows_all_access
     closing = [] if items else [NO_CHANGE if is_certain else NONE_SEEN]
     closing += ["More may change than is shown here."] if items and not is_certain else []
@@ -176,7 +171,7 @@ def as_json(plan: Plan) -> dict[str, Any]:
             for target, its in held.items()
         ],
         "unknown": [words.mask(remark.text) for each, words in plans for remark in each.doubts]
-        + _of_other_providers(plan),
+        + plan.unforeseen,
         "gaps": [
             {"what": words.mask(gap.what), "why": words.mask(gap.why)}
             for each, words in plans

@@ -37,13 +37,18 @@ def steps_of_destroy(stack: str, deployment: Json) -> Steps:
 
 def steps_of_up(stack: str, deployment: Json, *, refresh: bool) -> Steps:
     heard: dict[str, relay.Heard] = {}
-    with relay.listening(heard) as variables:
+    skipped: set[str] = set()
+    with relay.listening(heard, skipped) as variables:
         preview = cli.preview_of(stack, "--show-replacement-steps", *["--refresh"] * refresh, env=variables)
     if preview.error:
         raise Problem(f"The preview failed, so there is no plan.\n{preview.error.strip()}")
     reader = _Reader(stack, deployment.get("resources") or [], heard)
     for step in preview.steps:
         reader.read(step)
+    reader.steps.unforeseen += (
+        f"the callback of `apply` at {place} may declare resources, and the preview does not know its value"
+        for place in sorted(skipped)
+    )
     return reader.steps
 
 
@@ -67,7 +72,9 @@ class _Reader:
             is_change = step["op"] in ("create", "update", "replace", "delete")
             self.steps.others += is_change and _is_another_providers(resource)
             if step["op"] in ("create", "update", "replace") and _MAY_GRANT.match(resource["type"]):
-                self.steps.foreign_grants.append(title_of(step["urn"]))
+                self.steps.unforeseen.append(
+                    f"{title_of(step['urn'])} is another provider's, and may grant access"
+                )
         elif step["op"] in _DECLARING:
             self._note_coming(step)
         elif step["op"] in _DELETING:

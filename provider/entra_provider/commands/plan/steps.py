@@ -39,5 +39,5 @@ class Steps:
     going: list[Going] = field(default_factory=list)
     others: int = 0
     """How many resources of other providers change too."""
-    foreign_grants: list[str] = field(default_factory=list)
-    """The titles of those among them that may grant access."""
+    unforeseen: list[str] = field(default_factory=list)
+    """Sentences about access that the run may give, and that is not among the steps."""

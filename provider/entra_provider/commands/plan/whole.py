@@ -17,8 +17,8 @@ class Plan:
     notes: list[str] = field(default_factory=list)
     access: list[AccessPlan] = field(default_factory=list)
     """One for each tenant whose access the run may change."""
-    foreign_grants: list[str] = field(default_factory=list)
-    """The resources of other providers that may grant access."""
+    unforeseen: list[str] = field(default_factory=list)
+    """As in `Steps`."""
     gate: Gate | None = None
 
     def __post_init__(self) -> None:
@@ -44,7 +44,7 @@ class Plan:
 
     @property
     def knows_all_access(self) -> bool:
-        has_doubts = self.foreign_grants or any(each.gaps or each.doubts for each in self.access)
+        has_doubts = self.unforeseen or any(each.gaps or each.doubts for each in self.access)
         return self.is_complete and not has_doubts
 
     @property
@@ -55,4 +55,4 @@ class Plan:
         if not self.is_complete or self.would_fail:
             return Verdict.UNKNOWN
         found = self.gate.verdict(self.access)
-        return Verdict.UNKNOWN if found is Verdict.PASSES and self.foreign_grants else found
+        return Verdict.UNKNOWN if found is Verdict.PASSES and self.unforeseen else found
