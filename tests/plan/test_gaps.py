@@ -6,6 +6,7 @@ import httpx
 import pytest
 
 from entra_provider.commands.plan.formats import as_text
+from entra_sim import seed
 from entra_sim.arm import fixed
 from tests.support import by_hand
 from tests.support.exclusive import BOB, HandMadeGroup
@@ -123,8 +124,11 @@ def test_a_delete_says_if_it_cannot_see_what_goes_with_it(world, stack, is_refus
     assert ["could not be read" in each for each in only(plan(stack)).warnings] == [True] * is_refused
 
 
-def test_a_destroy_is_not_said_to_fail_for_a_last_owner(world, stack):
-    group = HandMadeGroup(world.tenant)
+@pytest.mark.parametrize("is_last", [True, False])
+def test_a_destroy_is_not_said_to_fail_for_a_last_owner(world, stack, is_last):
+    group, others = HandMadeGroup(world.tenant), set() if is_last else {seed.PORTAL_ID}
+    for other in others:
+        by_hand.add_link(world.tenant, group.id, other, "owners")
     owner = {
         "group_id": group.id,
         "assignment_type": "owner",
@@ -135,9 +139,9 @@ def test_a_destroy_is_not_said_to_fail_for_a_last_owner(world, stack):
 
     found = only(plan(stack))
 
-    assert (found.action, "last owner" in found.reason) == ("leave", True)
+    assert (found.action, "last owner" in found.reason) == (("leave", True) if is_last else ("revoke", False))
     stack.destroy()
-    assert world.tenant.ids(f"/beta/groups/{group.id}/owners") == {BOB}
+    assert world.tenant.ids(f"/beta/groups/{group.id}/owners") == (others or {BOB})
 
 
 def test_what_the_same_run_revokes_is_not_said_to_be_somebody_elses(stack):

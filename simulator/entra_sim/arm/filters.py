@@ -17,12 +17,12 @@ class GrantFilter:
         self._call = call
         self._scope = scope
         self._terms = terms_of(call, terms)
-        self._is_related = cache(partial(scopes.related, call.tenant, scope))
+        self.is_related = cache(partial(scopes.related, call.tenant, scope))
         self.principal = self._terms.get("principalid")
         self.is_callers_own = "astarget" in self._terms
 
     def matches(self, scope: str, role: str, principal_id: str) -> bool:
-        if not self._is_related(scope):
+        if not self.is_related(scope):
             return False
         return all(
             self._matches_term(term, value, scope, role, principal_id) for term, value in self._terms.items()

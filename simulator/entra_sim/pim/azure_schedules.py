@@ -141,7 +141,10 @@ def _listed(call: Call, ending: str) -> list[tuple[Schedule, str]]:
         # An eligibility from above is `Direct` too. Only its scope tells that it is not here.
         return "Inherited" if level == "Assignment" and key.scope.lower() in above else "Direct"
 
-    found = _matching(wanted, schedules.listed(call, AZURE_ROLES, level, principal=wanted.principal))
+    found = _matching(
+        wanted,
+        schedules.listed(call, AZURE_ROLES, level, principal=wanted.principal, may_match=wanted.is_related),
+    )
     return [(schedule, member_type(schedule.key)) for schedule in found]
 
 

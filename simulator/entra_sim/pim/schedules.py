@@ -6,6 +6,7 @@ one. If someone removes the member by hand, the schedule is gone too.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -63,9 +64,18 @@ def current(view: View, now: float, level: Level, key: Key) -> Schedule | None:
 
 
 def listed(
-    call: Call, plane: Plane, level: Level, *, scope: str | None = None, principal: str | None = None
+    call: Call,
+    plane: Plane,
+    level: Level,
+    *,
+    scope: str | None = None,
+    principal: str | None = None,
+    may_match: Callable[[str], bool] = bool,
 ) -> list[Schedule]:
-    """What the call's replica lists, narrowed to a scope or a principal if one is given."""
+    """What the call's replica lists, narrowed to a scope or a principal if one is given.
+
+    Plain access at a scope for which `may_match` is false may be left out, which spares a large tenant much work.
+    """
     view = call.replica
     if principal or scope:
         rows = view.find(SCHEDULES, *(("principal", principal) if principal else ("scope", scope or "")))
@@ -77,7 +87,8 @@ def listed(
         if (row.key.plane, row.level) == (plane, level) and _is_current(view, call.now, row)
     ]
     if level == "Assignment":
-        found += filter(None, (_as_schedule(view, each) for each in plane.accesses(view, scope, principal)))
+        plain = (each for each in plane.accesses(view, scope, principal) if may_match(each.key.scope))
+        found += filter(None, (_as_schedule(view, each) for each in plain))
     return [row for row in found if _has_principal(call, row)]
 
 

@@ -14,13 +14,13 @@ async def owners_who_count(resource: Resource, group_id: str, owners: dict[str, 
     return users if users and not raw.get("isAssignableToRole") else set(owners)
 
 
-async def why_last_owner(grant: Grant, group_id: str) -> str | None:
-    """For a forecast, in which `run.removed` has all that the run is to remove."""
+async def why_last_owner(grant: Grant, group_id: str, *, any_counts: bool = False) -> str | None:
+    """For a forecast, in which `run.removed` has all that the run is to remove. To PIM, any owner counts."""
     run, prefix = grant.context.run, grant.key.removesuffix(str(grant.principal))
     if object_key(group_id) in run.removed:
         return None
     owners = {raw["id"]: raw for raw in await GROUP_OWNERS.rows(grant.graph, group_id)}
-    counted = await owners_who_count(grant, group_id, owners)
+    counted = set(owners) if any_counts else await owners_who_count(grant, group_id, owners)
     is_one_staying = any(prefix + owner not in run.removed for owner in counted - {grant.principal})
     if is_one_staying or grant.principal != min(counted, default=None):
         return None

@@ -111,7 +111,7 @@ class GroupSchedule(RoleSchedule):
 
     async def why_required(self) -> str | None:
         is_owner = (self.level, self.inputs.assignment_type) == ("assignment", "owner")
-        return await why_last_owner(self, self.inputs.group_id) if is_owner else None
+        return await why_last_owner(self, self.inputs.group_id, any_counts=True) if is_owner else None
 
     def required_by(self, error: ApiError) -> Required | None:
         why = "Azure does not remove a group's last owner. It ends when the group is deleted."
