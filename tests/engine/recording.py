@@ -46,6 +46,9 @@ entra.Group("group", display_name="Robots", members=[identity.principal_id], opt
 
 def names():
     examples = {file.parent.name for file in ROOT.glob("examples/*/Pulumi.yaml")}
+    examples -= {
+        file.parent.name for file in ROOT.glob("examples/*/tenant.yaml")
+    }  # a fixture's tenant is fresh
     return [EVERY_RESOURCE, ADOPTED_GRANTS, EXPLICIT_PROVIDER, *sorted(examples - NEED_ANOTHER_PLUGIN)]
 
 
