@@ -389,3 +389,12 @@ def test_the_gate_needs_no_more_than_an_audit(world, stack, describe, on_call):
     planned = plan(stack, {"it": joins(on_call), "role": role()}, gate=Gate())
 
     assert (planned.verdict, planned.knows_all_access) == (BROADENS, True)
+
+
+def test_a_destroy_does_not_claim_to_know_which_owner_stays(stack):
+    stack.up({"it": declare("Group", existing_id=seed.APPROVERS_ID, owners=[seed.BOB_ID, seed.CAROL_ID])})
+
+    assert any(
+        line.startswith("unknown") and "one of the group's owners stays" in line for line in lines(stack)
+    )
+    assert verdicts(stack) == (PASSES, PASSES)

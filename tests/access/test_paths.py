@@ -181,3 +181,12 @@ def test_a_resellers_group_is_not_called_deleted(world, describe, rows, id_of):
     )
 
     assert rows(roles="Reader")[bob]["principal_flags"] == ["foreign"]
+
+
+def test_a_standing_role_from_above_is_not_hidden_by_an_eligibility_for_it(describe, rows):
+    role = {"azure_role": "Reader", "scope": "platform"}
+    describe(assignments=[{"principal": BOB, **role}], eligibilities=[eligible(BOB, **role)])
+
+    bob = rows(roles="Reader", scopes=fixed.SUBSCRIPTION)[BOB]
+
+    assert [each["state"] for each in (bob, *bob["other_paths"])] == ["standing", "eligible"]

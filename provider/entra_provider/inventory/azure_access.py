@@ -33,9 +33,11 @@ class AzureAccess:
             self.note(root, "Tenant Root Group")
         own = [each for here, _ in listed for each in here]
         # Each subscription repeats the grants above it. A caller who may not read those scopes sees them only so.
-        keys = {each.key for each in own}
+        keys = {(each.key, each.slot) for each in own}
         return list(
-            dict.fromkeys(own + [each for _, above in listed for each in above if each.key not in keys])
+            dict.fromkeys(
+                own + [each for _, above in listed for each in above if (each.key, each.slot) not in keys]
+            )
         )
 
     def note(self, scope_id: str, name: str = "", above: frozenset[str] = frozenset()) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from entra_provider.access.grants import Access, Over
+from entra_provider.access.grants import Access, Over, Tenure
 from entra_provider.azure import ids
 from entra_provider.azure.session import Connection
 from entra_provider.azure.transport import Json
@@ -143,8 +143,10 @@ async def of_azure_roles(
 
     sources = Sources(plain, *(listing(*each) for each in _PIM_LISTS))
     found = await held(reader, directory, sources, eligible=eligible)
-    inherited = [each for each in found if not scope.contains(each.scope)]
-    return [each for each in found if scope.contains(each.scope)] + merged(above, inherited)
+    active_above = [
+        each for each in found if not scope.contains(each.scope) and each.tenure is not Tenure.ELIGIBLE
+    ]
+    return list(dict.fromkeys(found + merged(above, active_above)))
 
 
 def _azure_access(raw: Json) -> Access:

@@ -40,7 +40,9 @@ class Gate:
         """None is "perhaps"."""
         yield from (self._counts(plan, each.target) for each in plan.changes if each.verb.is_broadening)
         yield from (self._matters(plan, each) for each in plan.weakenings)
-        yield from (None for each in plan.doubts if self._matters(plan, each) is not False)
+        yield from (
+            None for each in plan.doubts if each.may_broaden and self._matters(plan, each) is not False
+        )
         # Taking away broadens nothing, so a gap matters only beside something that is given.
         for grant in plan.given if plan.gaps else ():
             if grant.over is Over.GROUP or self._counts(plan, grant.target) is not False:

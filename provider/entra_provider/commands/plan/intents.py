@@ -17,6 +17,7 @@ from entra_provider.converge.interfaces import Governs, Scheduled, access_of
 from entra_provider.converge.resource import Resource
 from entra_provider.converge.run import Run
 from entra_provider.endpoints.directory import GROUPS, USERS
+from entra_provider.resources.directory.last_owner import WHICHEVER
 from entra_provider.values.protections import may_weaken
 
 _WRITING = (Action.CREATE, Action.ADOPT, Action.TAKE_OVER, Action.CHANGE)
@@ -30,6 +31,7 @@ class Remark:
     text: str
     target: Target | None = None
     principal: str | None = None
+    may_broaden: bool = True
 
     @property
     def subject(self) -> str | None:
@@ -70,7 +72,8 @@ def intents_of(forecasts: Iterable[tuple[Subject, Forecast]], new_ids: Mapping[s
     new[NOT_KNOWN_ID] = Principal(NOT_KNOWN_ID, "(not known yet)")
     by_tenant: dict[str, Intent] = {}
     for subject, found in forecasts:
-        does_nothing = found.action is Action.FAIL or (found.action is Action.LEAVE and not found.links)
+        is_left = found.action is Action.LEAVE and not (found.links or WHICHEVER in found.reason)
+        does_nothing = is_left or found.action is Action.FAIL
         if (resource := subject.resource) and not (does_nothing or subject.entry.is_unread):
             intent = by_tenant.setdefault(resource.context.record.tenant, Intent(resource.context.run, new))
             _Noting(intent, subject, resource, found).note()
@@ -95,6 +98,9 @@ class _Noting:
             self._note_own_grant(access)
         for link in found.links:
             self._note_link(link)
+        if any(WHICHEVER in each.reason for each in (found, *found.links)):
+            text = f"{self.subject.entry.title}: one of the group's owners stays, {WHICHEVER}"
+            self.intent.doubts.append(Remark(text, may_broaden=False))
         if found.action is Action.DELETE:
             self._note_deletion()
         elif found.action in (*_WRITING, Action.UNKNOWN) and self.subject.entry.is_in_program:

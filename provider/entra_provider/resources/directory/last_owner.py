@@ -6,6 +6,8 @@ from entra_provider.converge.program.claims import object_key
 from entra_provider.converge.resource import Resource
 from entra_provider.endpoints.directory import GROUP_OWNERS, GROUPS
 
+WHICHEVER = "which is whichever is removed last"
+
 
 async def owners_who_count(resource: Resource, group_id: str, owners: dict[str, Json]) -> set[str]:
     """An ordinary group that has a user among its owners must keep one. A service principal is not enough."""
@@ -26,5 +28,5 @@ async def why_last_owner(grant: Grant, group_id: str, *, any_counts: bool = Fals
         return None
     if any(key.removeprefix(prefix) not in owners for key in run.claims.starting_with(prefix)):
         return None  # a new owner is added first
-    which = ", which is whichever is removed last" * (len(counted) > 1)
+    which = f", {WHICHEVER}" * (len(counted) > 1)
     return f"Azure does not remove a group's last owner{which}"
