@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -22,6 +23,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return NO_REPORT
     except KeyboardInterrupt:
         return 130
+    except (
+        Exception
+    ):  # Python would exit with 1, which a pipeline reads as a finding such as "access broadens"
+        traceback.print_exc()
+        return NO_REPORT
     # A name may contain letters that this terminal lacks.
     encoding = sys.stdout.encoding or "utf-8"
     try:
@@ -174,9 +180,9 @@ def _audit(options: argparse.Namespace) -> tuple[str, int]:
     audit = audit_of(question, options.stack)
     report = output.delivered(FORMATS[name](audit), name, options.out, audit.summary)
     found = {"unmanaged": audit.unmanaged, "expiring": audit.ending or audit.secrets}
-    return report, NEEDS_ATTENTION if any(
-        map(found.get, options.fail_on)
-    ) else NO_REPORT if audit.gaps else FINE
+    if any(found[each] for each in options.fail_on):
+        return report, NEEDS_ATTENTION
+    return report, NO_REPORT if audit.gaps else FINE
 
 
 def _add_doctor(commands: Any) -> None:

@@ -290,6 +290,7 @@ def test_a_gap_stops_the_gate_only_if_it_could_hide_a_gain(world, stack, describ
 
     assert verdicts(stack, another) == (BROADENS, UNKNOWN)
     assert verdicts(stack, another, access=Options(without_azure=True)) == (BROADENS, PASSES)
+    assert "Azure was not searched" in as_text(plan(stack, another, access=Options(without_azure=True)))
     assert verdicts(stack, {}) == (PASSES, PASSES)
     assert "not read   the root management group" in "\n".join(lines(stack, {}))
 

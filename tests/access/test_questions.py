@@ -178,3 +178,10 @@ def test_a_bad_option_stops_the_command_before_it_signs_in(monkeypatch, capsys, 
 
     assert main(arguments) == 2
     assert message in capsys.readouterr().err
+
+
+def test_a_crash_is_not_taken_for_a_finding(monkeypatch, capsys):
+    monkeypatch.setattr("entra_provider.commands.plan.plan_of", lambda *_, **__: 1 / 0)
+
+    assert main(["plan", "--fail-on", "broadening"]) == 2
+    assert "ZeroDivisionError" in capsys.readouterr().err

@@ -1,6 +1,6 @@
 """Follows a role down through groups to those who hold it, or can get it by their own action.
 
-- An Azure role, and an eligibility of any sort but for an Entra role, pass through any depth of nested groups.
+- An Azure role, active or eligible, passes through any depth of nested groups. So does an eligibility for a group.
 - An Entra role and an app role reach only direct members. Activating a membership makes one a direct member,
   so they do reach the members of a group that is *eligible* for their group.
 - An owner, active or eligible, can add themselves as a member.

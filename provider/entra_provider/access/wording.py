@@ -40,12 +40,10 @@ def state_of(path: Path) -> str:
     if path.terms.effort:
         return "eligible" if path.terms.effort is Effort.ACTIVATION else "owner"
     tenures = {each.tenure for each in path.grants}
-    return TENURES[
-        next(
-            filter(tenures.__contains__, (Tenure.ACTIVATED, Tenure.SCHEDULED, Tenure.UNKNOWN)),
-            Tenure.STANDING,
-        )
-    ]
+    for tenure in (Tenure.ACTIVATED, Tenure.SCHEDULED, Tenure.UNKNOWN):
+        if tenure in tenures:
+            return TENURES[tenure]
+    return TENURES[Tenure.STANDING]
 
 
 def when(moment: datetime) -> str:

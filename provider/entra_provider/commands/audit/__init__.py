@@ -80,17 +80,20 @@ async def audit_from(
         secrets = await _secrets_of(mapper, question, found)
         audit.secrets = [each for each in secrets if abs(each.end - now) <= window]
     if states:
-
-        async def connect() -> Azure:
-            return azure
-
-        run = Run(connect, kind_named)
-        declared = [each for stack, its in states.items() for each in managed.declared_by(stack, its, run)]
-        audit.stacks = tuple(states)
-        written = max((Record.of(each).written for its in states.values() for each in its), default=0)
-        audit.is_unsettled = azure.now < written + pacing.certainty.settle_s
-        audit.provenance_of = cache(managed.provenances(declared, found.paths.access, found.excepted))
+        _compare_with_stacks(audit, found, states, azure, pacing)
     return audit
+
+
+def _compare_with_stacks(audit: Audit, found: Found, states: States, azure: Azure, pacing: Pacing) -> None:
+    async def connect() -> Azure:
+        return azure
+
+    run = Run(connect, kind_named)
+    declared = [each for stack, its in states.items() for each in managed.declared_by(stack, its, run)]
+    written = max((Record.of(each).written for its in states.values() for each in its), default=0)
+    audit.stacks = tuple(states)
+    audit.is_unsettled = azure.now < written + pacing.certainty.settle_s
+    audit.provenance_of = cache(managed.provenances(declared, found.paths.access, found.excepted))
 
 
 def _refuse_other_tenants(states: States, tenant_id: str) -> None:

@@ -37,6 +37,7 @@ class AccessPlan:
     gaps: set[Gap]
     still_held: dict[str, dict[Target, Path]]
     """By each principal who is disabled, or from whom a grant is taken."""
+    without_azure: bool
 
 
 async def access_plan(intent: Intent, options: Options, progress: Progress) -> AccessPlan:
@@ -65,6 +66,7 @@ async def access_plan(intent: Intent, options: Options, progress: Progress) -> A
         intent.doubts + [each for each in by_rule if each.roles_in(new)],
         mapper.reader.gaps,
         _held_by(new, leavers - edits.deleted),
+        options.without_azure,
     )
 
 
