@@ -2,22 +2,10 @@ from functools import partial
 
 import pytest
 
-from entra_provider.converge.consistency.pacing import Certainty
 from tests.access import harness
-from tests.export.harness import describe as describe_tenant
+from tests.export.conftest import describe, world
 
-
-@pytest.fixture
-def world(new_world):
-    """With fewer agreeing reads, since nothing lags. The random tenants have lag, and the usual number."""
-    world = new_world("instant")
-    world.certainty = Certainty(agreeing_reads=1)
-    return world
-
-
-@pytest.fixture
-def describe(world):
-    return partial(describe_tenant, world)
+__all__ = ["describe", "world"]
 
 
 @pytest.fixture

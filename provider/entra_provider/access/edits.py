@@ -1,15 +1,11 @@
 """What a run would write, and the tenant's access before and after that."""
 
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
 from itertools import filterfalse
 from typing import Any
 
 from entra_provider.access.access_map import AccessMap
-from entra_provider.access.grants import Access, Over, Target, Tenure
-
-_TOLERANCE = timedelta(minutes=1)
-"""Azure moves a schedule's times while it processes the request."""
+from entra_provider.access.grants import TOLERANCE, Access, Over, Target, Tenure
 
 
 @dataclass
@@ -74,5 +70,5 @@ def _takes_the_place(edit: Access | None, listed: Access) -> bool:
 
 
 def _with_same_end(new: Access, old: Access | None) -> Access:
-    is_same = old and old.end and new.end and abs(old.end - new.end) <= _TOLERANCE
+    is_same = old and old.end and new.end and abs(old.end - new.end) <= TOLERANCE
     return replace(new, end=old.end) if old and is_same else new

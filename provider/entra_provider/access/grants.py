@@ -1,13 +1,15 @@
 """One grant: a principal has a role, or is a member or an owner of a group."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 MEMBER, OWNER = "member", "owner"
 EVERYWHERE = "/"
 """The scope of an Entra role for the whole tenant, and the root of Azure's scopes."""
+TOLERANCE = timedelta(minutes=1)
+"""Azure moves a schedule's times while it processes the request."""
 
 
 class Over(StrEnum):

@@ -19,12 +19,16 @@ class Explained(Protocol):
     def why(self) -> str: ...
 
 
-def in_lines(entries: Iterable[Explained]) -> list[str]:
-    """One for each reason. They are not escaped."""
+def _grouped(entries: Iterable[Explained]) -> list[tuple[str, list[str]]]:
     things = defaultdict(list)
     for each in entries:
         things[each.why].append(each.what)
-    return [f"{first_few(sorted(things[why]), '; ', _FEW)}. {why}" for why in sorted(things)]
+    return sorted(things.items())
+
+
+def in_lines(entries: Iterable[Explained]) -> list[str]:
+    """One for each reason. They are not escaped."""
+    return [f"{first_few(sorted(things), '; ', _FEW)}. {why}" for why, things in _grouped(entries)]
 
 
 def in_brief(entries: Iterable[Explained]) -> str:
@@ -32,13 +36,10 @@ def in_brief(entries: Iterable[Explained]) -> str:
 
 
 def by_reason(entries: Iterable[Explained], most: int | None = None) -> list[str]:
-    things = defaultdict(list)
-    for each in entries:
-        things[each.why].append(f"  - {printable(each.what)}")
     paragraphs = []
-    for why, lines in sorted(things.items()):
-        shown = sorted(lines)[:most]
-        more = [f"  - and {len(lines) - len(shown):,} more"] * (len(lines) > len(shown))
+    for why, things in _grouped(entries):
+        shown = sorted(f"  - {printable(each)}" for each in things)[:most]
+        more = [f"  - and {len(things) - len(shown):,} more"] * (len(things) > len(shown))
         paragraphs.append("\n".join([wrapped(why), *shown, *more]))
     return paragraphs
 

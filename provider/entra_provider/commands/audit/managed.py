@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from enum import StrEnum
 
 from entra_provider.access.access_map import AccessMap
-from entra_provider.access.grants import MEMBER, Access, Over, Slot
+from entra_provider.access.grants import MEMBER, TOLERANCE, Access, Over, Slot
 from entra_provider.access.terms import NEVER
 from entra_provider.azure.spelling import parse_time
 from entra_provider.converge.inputs import links_of
@@ -17,8 +16,6 @@ from entra_provider.converge.run import Run
 from entra_provider.converge.secrecy import Silent
 from entra_provider.converge.state.record import Origin
 from entra_provider.values.model import Values
-
-_TOLERANCE = timedelta(minutes=1)
 
 
 class Source(StrEnum):
@@ -96,5 +93,5 @@ def provenances(
 
 def _is_within(live: Access, stored: Access) -> bool:
     """Somebody may have extended it, or granted it again after the stack's term ran out."""
-    is_longer = stored.end is not None and (live.end or NEVER) > stored.end + _TOLERANCE
+    is_longer = stored.end is not None and (live.end or NEVER) > stored.end + TOLERANCE
     return not is_longer and stored.condition in (None, live.condition)

@@ -15,6 +15,7 @@ from entra_provider.azure.entra_roles import GLOBAL_ADMINISTRATOR
 from entra_provider.commands.audit.managed import Provenance
 from entra_provider.commands.audit.question import Question
 from entra_provider.commands.audit.survey import Found
+from entra_provider.commands.counting import counted
 from entra_provider.commands.reasons import in_lines
 from entra_provider.inventory.credentials import Secret
 from entra_provider.inventory.reader import Gap
@@ -170,13 +171,13 @@ class Audit:
     def summary(self) -> list[str]:
         holders = {each.principal for each in self.holdings}
         paths = sum(len(each.paths) for each in self.holdings)
-        counted = f"{_count(len(holders), 'principal')}, by {_count(paths, 'path')}."
-        lines = [counted if holders else "Nobody was found." if self.gaps else "Nobody has such access."]
+        found = f"{counted(len(holders), 'principal')}, by {counted(paths, 'path')}."
+        lines = [found if holders else "Nobody was found." if self.gaps else "Nobody has such access."]
         if self.question.window:
-            ending = f"{_count(len(self.ending), 'grant')} and {_count(len(self.secrets), 'secret')}"
+            ending = f"{counted(len(self.ending), 'grant')} and {counted(len(self.secrets), 'secret')}"
             lines = [f"Ending within {self.question.expiring}: {ending}."]
         if self.stacks:
-            lines.append(f"Not managed: {len(self.unmanaged):,} of {_count(len(self.grants), 'grant')}.")
+            lines.append(f"Not managed: {len(self.unmanaged):,} of {counted(len(self.grants), 'grant')}.")
         if self.gaps:
             lines.append("This audit is NOT COMPLETE: there may be more access than it shows.")
         return lines
@@ -185,14 +186,10 @@ class Audit:
     def notes(self) -> list[str]:
         below = self.found.further_below
         notes = {
-            f"Below that scope: {_count(below, 'more grant')}. --below shows those too.": below,
+            f"Below that scope: {counted(below, 'more grant')}. --below shows those too.": below,
             "Azure roles were left out, as asked.": self.question.without_azure,
             "The tenant has no licence for PIM, so all its access counts as standing.": not self.has_pim,
             "A stack has just run. Azure's lists may not show all of that yet.": self.is_unsettled,
             NOT_FOLLOWED: True,
         }
         return [text for text, applies in notes.items() if applies]
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

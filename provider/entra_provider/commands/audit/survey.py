@@ -133,8 +133,9 @@ class Survey:
         return is_named and not (self._question.privileged and role.is_privileged is False)
 
     def _is_below(self, outline: AccessMap, target: Target) -> bool:
+        places = self._places.all
         is_within = any(
-            (target.over, each) in self._places.all for each in outline.scopes_from(target.over, target.scope)
+            (target.over, each) in places for each in outline.scopes_from(target.over, target.scope)
         )
         return is_within and self._has_role(outline, target)
 

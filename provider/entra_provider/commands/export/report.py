@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from entra_provider.azure.spelling import format_time
+from entra_provider.commands.counting import counted
 from entra_provider.commands.export import kinds
 from entra_provider.commands.export.program import Program
 from entra_provider.commands.export.selection import Selection
@@ -40,7 +41,7 @@ def summary(program: Program, gaps: set[Gap], folder: str, dropped: list[str]) -
     counts = Counter(each.kind for each in declarations)
     protected = sum(each.protected_because is not None for each in declarations)
     parts = [
-        f"Wrote {_resources(len(declarations))} to {folder}, {protected:,} with protect=True:\n"
+        f"Wrote {counted(len(declarations), 'resource')} to {folder}, {protected:,} with protect=True:\n"
         + "\n".join(f"{count:>7,}  {kind}" for kind, count in sorted(counts.items()))
     ]
     if program.skipped:
@@ -60,7 +61,3 @@ def summary(program: Program, gaps: set[Gap], folder: str, dropped: list[str]) -
         " From then on, removing a grant from the program revokes it, and `pulumi destroy` revokes them all."
     )
     return "\n\n".join([*parts, wrapped(advice)])
-
-
-def _resources(count: int) -> str:
-    return f"{count:,} resource{'s' * (count != 1)}"

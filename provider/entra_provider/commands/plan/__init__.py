@@ -9,6 +9,7 @@ from typing import cast
 
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.session import connect
+from entra_provider.commands.counting import counted
 from entra_provider.commands.plan import previewing
 from entra_provider.commands.plan.access import AccessPlan, Options, access_plan
 from entra_provider.commands.plan.entries import Entry
@@ -77,7 +78,7 @@ async def _predict(
 def _notes(steps: Steps, *, has_interrupted: bool) -> list[str]:
     notes = []
     if steps.others:
-        what = "1 resource" if steps.others == 1 else f"{steps.others:,} resources"
+        what = counted(steps.others, "resource")
         notes.append(f"The run also changes {what} of other providers. Pulumi's own preview shows those.")
     if has_interrupted:
         notes.append(

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from entra_provider.commands.counting import counted
 from entra_provider.commands.plan import access_formats
 from entra_provider.commands.plan.entries import Entry
 from entra_provider.commands.plan.whole import Plan
@@ -46,7 +47,7 @@ def _summary(plan: Plan) -> list[str]:
     ]
     warnings = sum(len(each.warnings) for each in plan.forecasts)
     lines = [f"{', '.join(counts)}." if counts else "The stack has no resource of pulumi-entra."]
-    lines[0] += f" {warnings:,} warning{'s' * (warnings > 1)}." * bool(warnings)
+    lines[0] += f" {counted(warnings, 'warning')}." * bool(warnings)
     if not plan.is_complete:
         lines.append("This plan is not complete: some resources could not be read.")
     if plan.would_fail:

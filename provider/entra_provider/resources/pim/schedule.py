@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from entra_provider.access.grants import Access, Tenure
+from entra_provider.access.grants import TOLERANCE, Access, Tenure
 from entra_provider.azure.error_table import ErrorClass, classify, if_readable, not_there
 from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.spelling import Duration, Instant, format_duration, format_time
@@ -26,8 +26,6 @@ from entra_provider.resources.server_time import learn_the_time
 from entra_provider.values.compare import Difference
 from entra_provider.values.model import Values
 
-TOLERANCE = timedelta(minutes=1)
-"""Azure moves a schedule's times while it processes the request."""
 NEGLIGIBLE_SHARE = 0.02
 """A repair may start a term afresh if no more than this share of it had passed."""
 
