@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import pulumi
 from pulumi.runtime import get_root_resource
 
-from entra_provider.converge.program.manifest import PENDING
+from entra_provider.converge.program.manifest import GIVEN, PENDING, given_in
 from entra_provider.dynamic.manifest_file import ManifestFile
 from pulumi_entra import _private
 from pulumi_entra._inline import engine_environment
@@ -73,14 +73,18 @@ def current() -> Manifest:
 
 
 class Entry:
-    """One resource. `inputs` are those that say which thing in Azure it is."""
+    """One resource. `inputs` are those that say which thing in Azure it is. `shared` goes under `GIVEN`."""
 
-    def __init__(self, kind: str, name: str, inputs: Mapping[str, Any], *, awaits_others: bool) -> None:
+    def __init__(
+        self, kind: str, name: str, inputs: Mapping[str, Any], shared: list[str], *, awaits_others: bool
+    ) -> None:
         self._manifest = current()
         self._manifest.has_entries = True
         self._number = next(self._manifest.numbers)
         self._names = list(inputs)
         self._inputs = {key: _as_known_now(value) for key, value in inputs.items() if value is not None}
+        self._shared = shared
+        self._inputs |= {GIVEN: shared} if shared else {}
         pending = [key for key, value in inputs.items() if _outputs_in(value)]
         awaits = [*pending, *["depends_on"] * awaits_others]
         self._write(kind=kind, name=name, inputs=self._inputs, awaits=awaits)
@@ -116,6 +120,9 @@ class Entry:
         state = None
         if record:
             values = {name: await _as_resolved(getattr(resource, name)) for name in self._names}
+            blocks = {name.partition(".")[0] for name in self._shared}
+            stored = {name: await getattr(resource, name).future() for name in blocks}
+            values |= {GIVEN: given_in(stored, self._shared)} if blocks else {}
             state = values | {key: record.get(key, empty) for key, empty in _FROM_THE_RECORD.items()}
         self._write(answered=True, state=state)
 

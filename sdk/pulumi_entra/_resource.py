@@ -8,6 +8,7 @@ import pulumi
 from pulumi import dynamic
 
 from entra_provider.azure import ids
+from entra_provider.converge.program.manifest import given_in
 from entra_provider.dynamic import Provider
 from pulumi_entra import _options, _private
 from pulumi_entra._manifest import Entry
@@ -22,6 +23,7 @@ class EntraResource(_private.SeesFinalOptions, dynamic.Resource):
     _same_as_id: ClassVar[tuple[str, ...]] = ()
     _carried_by_id: ClassVar[tuple[str, ...]] = ()
     _named_by: ClassVar[tuple[str, ...]] = ()
+    _shared_inputs: ClassVar[tuple[str, ...]] = ()
     _unique: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls, kind: str = "", **options: Any) -> None:
@@ -58,7 +60,8 @@ class EntraResource(_private.SeesFinalOptions, dynamic.Resource):
         }
         naming = {key: inputs[key] for key in self._named_by}
         self.__existing_id = inputs.get("existing_id")
-        self.__entry = Entry(kind, args.name, naming, awaits_others=_awaits_others(opts))
+        shared = given_in(inputs, self._shared_inputs)
+        self.__entry = Entry(kind, args.name, naming, shared, awaits_others=_awaits_others(opts))
         origin = origin_of(
             args.type_,
             args.name,

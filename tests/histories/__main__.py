@@ -58,6 +58,7 @@ def parse(arguments):
     parser.add_argument(
         "--groups", action="store_true", help="draw only groups and what gives access to them"
     )
+    parser.add_argument("--applications", action="store_true", help="draw only applications and their parts")
     parser.add_argument(
         "--engine",
         action="store_true",
@@ -78,6 +79,7 @@ def main(arguments=None):
         options.providers,
         options.plan,
         options.groups,
+        options.applications,
     )
     is_replay = options.seed is not None
     seeds = [options.seed] if is_replay else range(options.start, options.start + options.histories)

@@ -12,6 +12,7 @@ from tests.support.truth.compare import Snake
 
 NOT_LEFT_ALONE = ("tags", "identity_ids", "password", "manager_id", "name")
 """Arguments that `_undeclared_values` skips, as it does lists of links. The census has them, or Azure hides them."""
+PART_INPUTS = (("app_roles",), ("api", "oauth2_permission_scopes"), ("web", "redirect_uris"))
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ class Checker:
         self.exclusive = set()
         """The lists that any of the runs has declared exclusive."""
         self.has_unfinished = False
+        self.from_whole_lists = _of_whole_lists(self.tenant, self.declared.resources.values())
+        """What an application has declared in a list. It stays once the application drops that argument."""
 
     def note_forced_replacement(self, name):
         """Azure allows no second user of one name, so the engine first deletes the old one and its grants."""
@@ -79,6 +82,7 @@ class Checker:
             with contextlib.suppress(AttributeError, KeyError, TypeError):  # state lacks it, or an output
                 own = Resource.of(stack, program, name).facts(self.tenant)
                 facts |= own
+                self.from_whole_lists |= _of_whole_lists(self.tenant, [Resource.of(stack, program, name)])
                 # A revert is an edit too: it sets back what the unfinished run before it wrote.
                 earlier = (self.declared.program.get(name), self.last_attempt.get(name))
                 edited |= own if any(declared != each for each in earlier) else set()
@@ -146,6 +150,7 @@ class Checker:
         return (
             key in self.not_ours
             or is_guest_of_killed_run
+            or key in self.from_whole_lists
             or (_outlives_its_resource(key) and key in self.before.keys() | self.attempted)
         )
 
@@ -171,11 +176,13 @@ class Checker:
             if (
                 resource is None
                 or before is None
-                or resource.facts(self.tenant) != old.resources[name].facts(self.tenant)
+                or _identity(self.tenant, resource) != _identity(self.tenant, old.resources[name])
             ):
                 continue
             after = resource.values(self.tenant)
             for path in _paths(resource.case) if after else ():
+                if path in PART_INPUTS and resource.kind == "Application":
+                    continue  # the census has them
                 if _at(resource.inputs, path) is None and _at(before, path) != _at(after, path):
                     was = f"was {_at(before, path)!r} and is {_at(after, path)!r}"
                     yield Violation("undeclared change", f"{name}: {'.'.join(path)} {was}")
@@ -186,7 +193,7 @@ class Checker:
         # What was made by hand, and is declared by the run that meets it, must not go and come back either.
         adopted = set() if self.has_unfinished else set(filter(self._is_surplus, new.facts))
         for key in sorted(self.ever_absent & (self.always_declared | adopted) & new.facts & after.keys()):
-            if is_access(key) and remade.isdisjoint(key):
+            if (is_access(key) or key[0] == "part") and remade.isdisjoint(key):
                 yield Violation("gap", f"{key} was declared throughout, and was absent for a while")
 
     def _second_mails(self):
@@ -195,6 +202,15 @@ class Checker:
         ]
         if len(mailed) != len(set(mailed)) or any(("users", guest) in self.not_ours for guest in mailed):
             yield Violation("duplicate", "a guest was invited twice")
+
+
+def _of_whole_lists(tenant, resources):
+    applications = (each for each in resources if each.kind == "Application")
+    return {fact for each in applications for fact in each.facts(tenant) if fact[0] == "part"}
+
+
+def _identity(tenant, resource):
+    return resource.facts(tenant) - _of_whole_lists(tenant, [resource])
 
 
 def _outlives_its_resource(key):

@@ -9,7 +9,7 @@ from entra_provider.resources import kind_named
 from entra_sim import PROFILES, seed
 from tests.histories.checkers import Violation
 from tests.histories.exclusive import add_access, exclusive_lists
-from tests.histories.programs import AuthorOfGroups
+from tests.histories.programs import AuthorOfApplications, AuthorOfGroups
 from tests.histories.runner import PAUSES_S, Runner, Violated, shown
 from tests.histories.validity import LARGEST
 from tests.support.by_hand import reference_to
@@ -29,6 +29,7 @@ class Conditions:
     providers: int = 1
     plans_after_s: float | None = None
     only_groups: bool = False
+    only_applications: bool = False
 
     def tenant_profile(self):
         profile = PROFILES[self.profile]
@@ -39,6 +40,7 @@ def run_history(conditions, number, *, with_requests=False):
     with DirectWorld(conditions.tenant_profile(), number) as world:
         world.certainty = conditions.certainty
         history = HistoryOfGroups if conditions.only_groups else History
+        history = HistoryOfApplications if conditions.only_applications else history
         stack = Stack(world, providers=conditions.providers)
         return history(
             world, stack, number, with_requests=with_requests, plans_after_s=conditions.plans_after_s
@@ -258,6 +260,14 @@ class History(Runner):
     def start_over(self):
         self.destroy()
         self.up()
+
+
+class HistoryOfApplications(History):
+    """Few of the other histories have several parts of one application."""
+
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        self.author = AuthorOfApplications(self.random)
 
 
 class HistoryOfGroups(History):

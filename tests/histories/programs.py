@@ -253,6 +253,13 @@ class AuthorOfGroups(Author):
         return "add " + self._declare(kind, preset or {})
 
 
+class AuthorOfApplications(Author):
+    def add(self):
+        return "add " + self._declare(
+            self._pick(kind for kind in CASES if kind.startswith("Application")), {}
+        )
+
+
 def _table_of(declared):
     """The random values of the variant that has these arguments."""
     tables = CASES[declared.kind].random_tables

@@ -7,11 +7,18 @@ from entra_sim.directory.roles import TEMPLATE_IDS
 from tests.cases import CASES
 from tests.support.constants import AUDITOR, OPERATOR
 from tests.support.program import Ref
+from tests.support.truth.compare import at
 
 LARGEST = 8
 ROLE_IDS = (
     TEMPLATE_IDS | builtin_roles.GUIDS | {given: role.id for role in (AUDITOR, OPERATOR) for given in role}
 )
+WHOLE_LISTS = {
+    "ApplicationAppRole": "app_roles",
+    "ApplicationPermissionScope": "api.oauth2_permission_scopes",
+    "Web": "web.redirect_uris",
+}
+"""By kind of part, or by platform, the argument of `Application` that a random program may also have."""
 
 
 def is_valid(program, applied):
@@ -23,6 +30,8 @@ def is_valid(program, applied):
     except graphlib.CycleError:
         return False
     if any(_empties_a_list(program, name) for name in program):
+        return False
+    if any(_is_at_odds_with_its_application(program, name) for name in program):
         return False
     claims = [claim for name in program for claim in _claims(program, name)]
     return len(claims) == len(set(claims)) and not _passes_on_a_unique_name(program, applied)
@@ -37,6 +46,18 @@ def _empties_a_list(program, name):
     )
     lacks_members = inputs.get("exclusive_members") and "members" not in inputs and not is_added_to
     return lacks_members or (inputs.get("exclusive_owners") and "owners" not in inputs)
+
+
+def _is_at_odds_with_its_application(program, name):
+    """A part of a list that its application declares whole, or a client with another application's scope."""
+    declared = program[name]
+    if not isinstance(parent := declared.inputs.get("application_id"), Ref):
+        return False
+    scopes = (program[ref.name] for ref in declared.inputs.get("permission_ids", ()))
+    whole = WHOLE_LISTS.get(declared.kind) or WHOLE_LISTS.get(declared.inputs.get("type"))
+    return any(each.inputs["application_id"] != parent for each in scopes) or (
+        whole is not None and at(program[parent.name].inputs, whole) is not None
+    )
 
 
 def _passes_on_a_unique_name(program, applied):

@@ -71,7 +71,8 @@ def test_a_preview_asks_only_about_roles_domains_and_settings(new_world, kind):
     assert stack.preview(case.program).steps == []
     assert world.sim.requests == []
     assert stack.preview(case.edited).steps
-    assert len(asked()) == reads_of_a_setting
+    # A new part may take over what its application has, so the preview reads and names that.
+    assert len(asked()) == reads_of_a_setting + 2 * (kind == "ApplicationIdentifierUri")
 
 
 @pytest.mark.parametrize("kind", CASES)

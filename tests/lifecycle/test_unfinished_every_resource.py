@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from entra_provider.converge.consistency.pacing import GRACE_S
+from entra_provider.resources import kind_named
 from tests.cases import CASES
 from tests.support.direct import DirectWorld
 from tests.support.program import renamed, without_it
@@ -106,8 +107,9 @@ def test_up_at_once_after_a_cancelled_destroy_is_not_misled_by_a_stale_read(kind
         cancelled = stack.destroy(cancel_when=lambda request: request.method != "GET", check=False)
         # A host goes on detaching after the cancel, and a location has lost its trust. The error says what to do.
         is_half_deleted = "and run `pulumi up --refresh`" in cancelled.error
-        assert is_half_deleted == (kind in ("IdentityAttachment", "NamedLocation"))
-        world.wait(world.certainty.settle_s if kind == "NamedLocation" else 0)
+        is_patch = kind_named(kind).backend.is_patched  # which Azure may have dropped
+        assert is_half_deleted == (is_patch or kind in ("IdentityAttachment", "NamedLocation"))
+        world.wait(world.certainty.settle_s if is_half_deleted and kind != "IdentityAttachment" else 0)
 
         stack.up(program, refresh=is_half_deleted)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from entra_provider.azure.errors import Problem
 from entra_provider.converge.operations.unfinished import Unfinished
-from entra_provider.converge.program.manifest import PENDING
+from entra_provider.converge.program.manifest import GIVEN, PENDING, given_in
 from entra_provider.resources import kind_named
 from entra_provider.values.model import STABLE, UNIQUE, UNKNOWN
 from tests.support.processes import Processes
@@ -163,6 +163,7 @@ class Deployment:
         for name, declared in self.program.items():
             naming = kind_named(declared.kind).named_by()
             inputs = {key: as_known(value) for key, value in declared.inputs.items() if key in naming}
+            shared = given_in(declared.inputs, kind_named(declared.kind).shared_inputs())
             entry = self.stack.entry(name) if self.answered.get(name) and not self.dry else None
             self._announce(
                 {
@@ -170,11 +171,12 @@ class Deployment:
                     "kind": declared.kind,
                     "name": name,
                     "urn": self.stack.urn_of(name, declared),
-                    "inputs": inputs,
+                    "inputs": inputs | {GIVEN: shared},
                     "awaits": [key for key in inputs if any(refs_in(declared.inputs[key]))],
                     "answered": name in self.answered and not self.dry,
                     "state": entry
                     and {key: entry.outputs.get(key) for key in naming}
+                    | {GIVEN: given_in(entry.outputs, shared)}
                     | {"memory": _memory(entry), "written": entry.outputs["__entra"].get("written", 0)},
                 }
             )

@@ -1,5 +1,6 @@
-"""The provider processes of one command in the engine's model. They share only the manifest and the state."""
+"""The provider processes of one command in the engine's model. They share only manifest, state and turns."""
 
+from entra_provider.converge.consistency.turns import Turns
 from entra_provider.converge.lifecycle import Lifecycle
 from entra_provider.converge.program.manifest import Manifest
 from entra_provider.converge.program.stack import Snapshot, StackView, Stored
@@ -10,6 +11,7 @@ class Processes:
         self.stack = stack
         self.report = report
         self.manifest = Manifest()
+        self.turns = Turns()
         self._by_provider = {}
         self._is_cancelled = False
 
@@ -17,7 +19,7 @@ class Processes:
         """The lifecycle that serves this resource."""
         provider = self.stack.provider_of(name, declared)
         if provider not in self._by_provider:
-            run = self.stack.world.new_run(_View(self.stack, self.manifest))
+            run = self.stack.world.new_run(_View(self.stack, self.manifest, self.turns))
             self._by_provider[provider] = Lifecycle(run, lambda _urn: self.report), run
             if self._is_cancelled:
                 run.cancel()
@@ -30,10 +32,11 @@ class Processes:
 
 
 class _View(StackView):
-    def __init__(self, stack, manifest):
+    def __init__(self, stack, manifest, turns):
         super().__init__()
         self.stack = stack
         self._manifest = manifest
+        self.turns = turns
 
     async def read_state(self, urn):
         return snapshot_of(self.stack)

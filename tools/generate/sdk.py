@@ -132,6 +132,7 @@ def _resource(name: str, kind: Kind) -> str:
         ),
         "_carried_by_id": tuple(kind.Outputs.having(STABLE)),
         "_named_by": kind.named_by(),
+        "_shared_inputs": kind.shared_inputs(),
         "_unique": tuple(kind.Inputs.having(UNIQUE)),
     }
     attributes = [

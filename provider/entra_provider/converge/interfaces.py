@@ -74,6 +74,26 @@ class KeyInId(ABC):
     def key_in(cls, resource_id: str) -> str: ...
 
 
+class InArray(ABC):
+    """Part of an array that its object's own resource could declare as a whole. Its key begins with `array_key`."""
+
+    @property
+    @abstractmethod
+    def array_key(self) -> str: ...
+
+
+class HasArrays(ABC):
+    @abstractmethod
+    def array_keys(self) -> list[str]:
+        """The keys of the arrays that it declares as a whole."""
+
+
+class Undermined(ABC):
+    @abstractmethod
+    def undermined(self) -> list[str]:
+        """Inputs that another resource's writes have undone since our last, and that count as drift."""
+
+
 class GivesAccess(ABC):
     """A grant that `audit` and `plan` follow."""
 

@@ -71,6 +71,7 @@ class Lifecycle:
                 return Plan(changes=True)
             old = kind(context, declared_in(kind, state))
             new = kind(context, kind.Inputs.stored(inputs_in(props)), old.inputs)
+            applying.note_undermined(new)
             async with self._cancellable(context):
                 return await planning.plan(old, new, state, inputs_in(props))
 
@@ -109,6 +110,7 @@ class Lifecycle:
             async with self._writing(old, new, Origin.of(state).secrets):
                 refuse_without_id(context)
                 claim_all(new, acquired=True)
+                applying.note_undermined(new)
                 applying.note_create_only_changes(old, new)
                 if applying.needs_requests(old, new):
                     outputs |= await applying.update(old, new, deadline := await begin(new, "update"))

@@ -34,6 +34,8 @@ class Backend:
     """A read can be older than a finished write."""
     drops_writes: bool = True
     """An accepted update can have no effect."""
+    is_patched: bool = False
+    """Its create and its removal are updates of another object, and so can have no effect either."""
 
 
 @dataclass
@@ -119,6 +121,11 @@ class Resource(Definition):
         """The inputs that its keys may be made of. The SDK writes only these into the manifest."""
         names = (*cls.Inputs.having(FIXED), *cls.Inputs.annotated(Listed), *cls.Inputs.having(IN_KEY))
         return tuple(dict.fromkeys(names))
+
+    @classmethod
+    def shared_inputs(cls) -> tuple[str, ...]:
+        """The dotted inputs that a part could declare in its place. The manifest says which of them are given."""
+        return ()
 
     @property
     @abstractmethod

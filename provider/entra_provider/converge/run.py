@@ -7,6 +7,7 @@ from typing import Any
 
 from entra_provider.azure.session import Azure
 from entra_provider.converge.consistency.pacing import Certainty, Pacing
+from entra_provider.converge.consistency.sharing import SharedObject
 from entra_provider.converge.program.claims import Claims
 from entra_provider.converge.program.stack import StackView
 from entra_provider.converge.resource import Definition, Kind, Resource
@@ -52,6 +53,10 @@ class Run(Pacing):
         """The warnings that one run gives only once."""
         self.busy_until: dict[str, float] = {}
         """By key, when this run finished writing a resource. It is infinity during the write."""
+        self.shared_objects: dict[str, SharedObject] = {}
+        """By id, the objects whose arrays it has written."""
+        self.writing_to: dict[str, SharedObject] = {}
+        """By URN, the one of those that a resource is at work on."""
         self.cache: dict[str, Any] = {}
         """Answers that stay true for the whole run, such as the id that a role's name stands for."""
 

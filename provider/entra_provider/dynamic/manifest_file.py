@@ -36,25 +36,25 @@ def _folder(temporary: str | None) -> Path:
 class ManifestFile:
     def __init__(self, engine_address: str, temporary: str | None = None) -> None:
         """`temporary` is the provider's folder for temporary files, if that is not this process's."""
-        self._path = _folder(temporary) / hashlib.sha256(engine_address.encode()).hexdigest()[:16]
+        self.path = _folder(temporary) / hashlib.sha256(engine_address.encode()).hexdigest()[:16]
         self._offset = 0
 
     def begin(self, monitor_address: str) -> None:
         """For the program. The monitor lives as long as the run, so its address tells a reader that this is current."""
-        for old in self._path.parent.iterdir():
+        for old in self.path.parent.iterdir():
             with contextlib.suppress(OSError):
                 if old.stat().st_mtime < time.time() - KEPT_FOR_S:
                     old.unlink()
-        self._path.write_text(json.dumps(monitor_address) + "\n", encoding="utf-8")
+        self.path.write_text(json.dumps(monitor_address) + "\n", encoding="utf-8")
 
     def append(self, entry: dict[str, Any]) -> None:
-        with self._path.open("ab", buffering=0) as file:
+        with self.path.open("ab", buffering=0) as file:
             file.write(json.dumps(entry).encode() + b"\n")
 
     def new_entries(self) -> list[dict[str, Any]]:
         """Nothing from a file that an earlier engine with the same address has left."""
         try:
-            with self._path.open("rb") as file:
+            with self.path.open("rb") as file:
                 file.seek(self._offset)
                 lines = file.read().split(b"\n")[:-1]
         except FileNotFoundError:

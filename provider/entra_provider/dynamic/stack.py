@@ -13,6 +13,7 @@ from entra_provider.converge.secrecy import Report
 from entra_provider.converge.state.record import Origin
 from entra_provider.dynamic import cli
 from entra_provider.dynamic.manifest_file import ManifestFile
+from entra_provider.dynamic.turn_files import TurnFiles
 
 
 class RunningStack(StackView):
@@ -23,6 +24,7 @@ class RunningStack(StackView):
         self._file: ManifestFile | None = None
         with contextlib.suppress(OSError):  # the program meets the same error, and warns of it
             self._file = ManifestFile(engine_address)
+            self.turns = TurnFiles(self._file.path)
 
     def manifest(self) -> Manifest:
         if self._file:

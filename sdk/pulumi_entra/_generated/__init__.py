@@ -5,10 +5,21 @@ from pulumi_entra._generated.administrative_unit_member import AdministrativeUni
 from pulumi_entra._generated.api_management_network import ApiManagementNetwork
 from pulumi_entra._generated.app_role_assignment import AppRoleAssignment
 from pulumi_entra._generated.application import Application
+from pulumi_entra._generated.application_api_access import ApplicationApiAccess
+from pulumi_entra._generated.application_app_role import ApplicationAppRole
+from pulumi_entra._generated.application_fallback_public_client import ApplicationFallbackPublicClient
 from pulumi_entra._generated.application_federated_identity_credential import (
     ApplicationFederatedIdentityCredential,
 )
+from pulumi_entra._generated.application_identifier_uri import ApplicationIdentifierUri
+from pulumi_entra._generated.application_known_clients import ApplicationKnownClients
+from pulumi_entra._generated.application_optional_claims import ApplicationOptionalClaims
+from pulumi_entra._generated.application_owner import ApplicationOwner
 from pulumi_entra._generated.application_password import ApplicationPassword
+from pulumi_entra._generated.application_permission_scope import ApplicationPermissionScope
+from pulumi_entra._generated.application_pre_authorized import ApplicationPreAuthorized
+from pulumi_entra._generated.application_redirect_uris import ApplicationRedirectUris
+from pulumi_entra._generated.application_registration import ApplicationRegistration
 from pulumi_entra._generated.blocks import (
     ApplicationApiArgs,
     ApplicationApiArgsDict,
@@ -226,15 +237,21 @@ __all__ = [
     "ApiManagementNetwork",
     "AppRoleAssignment",
     "Application",
+    "ApplicationApiAccess",
     "ApplicationApiArgs",
     "ApplicationApiArgsDict",
     "ApplicationApiOauth2PermissionScopeArgs",
     "ApplicationApiOauth2PermissionScopeArgsDict",
+    "ApplicationAppRole",
     "ApplicationAppRoleArgs",
     "ApplicationAppRoleArgsDict",
+    "ApplicationFallbackPublicClient",
     "ApplicationFeatureTagArgs",
     "ApplicationFeatureTagArgsDict",
     "ApplicationFederatedIdentityCredential",
+    "ApplicationIdentifierUri",
+    "ApplicationKnownClients",
+    "ApplicationOptionalClaims",
     "ApplicationOptionalClaimsAccessTokenArgs",
     "ApplicationOptionalClaimsAccessTokenArgsDict",
     "ApplicationOptionalClaimsArgs",
@@ -243,9 +260,14 @@ __all__ = [
     "ApplicationOptionalClaimsIdTokenArgsDict",
     "ApplicationOptionalClaimsSaml2TokenArgs",
     "ApplicationOptionalClaimsSaml2TokenArgsDict",
+    "ApplicationOwner",
     "ApplicationPassword",
+    "ApplicationPermissionScope",
+    "ApplicationPreAuthorized",
     "ApplicationPublicClientArgs",
     "ApplicationPublicClientArgsDict",
+    "ApplicationRedirectUris",
+    "ApplicationRegistration",
     "ApplicationRequiredResourceAccessArgs",
     "ApplicationRequiredResourceAccessArgsDict",
     "ApplicationRequiredResourceAccessResourceAccessArgs",

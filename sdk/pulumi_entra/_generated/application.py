@@ -21,19 +21,35 @@ class Application(EntraResource, kind="Application"):
     """
 
     _outputs = (
+        "app_role_ids",
+        "oauth2_permission_scope_ids",
         "object_id",
         "client_id",
         "unique_name",
         "publisher_domain",
-        "app_role_ids",
-        "oauth2_permission_scope_ids",
     )
     _same_as_id = ("object_id",)
     _carried_by_id = ("client_id",)
     _named_by = ("existing_id", "owners")
+    _shared_inputs = (
+        "app_roles",
+        "api.oauth2_permission_scopes",
+        "api.known_client_applications",
+        "required_resource_accesses",
+        "identifier_uris",
+        "optional_claims",
+        "fallback_public_client_enabled",
+        "web.redirect_uris",
+        "single_page_application.redirect_uris",
+        "public_client.redirect_uris",
+    )
     _unique = ("identifier_uris",)
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
+        app_role_ids: pulumi.Output[Mapping[str, str]]
+        """The id of each app role, by its value."""
+        oauth2_permission_scope_ids: pulumi.Output[Mapping[str, str]]
+        """The id of each scope, by its value."""
         object_id: pulumi.Output[str]
         """The id of the registration."""
         client_id: pulumi.Output[str]
@@ -42,18 +58,8 @@ class Application(EntraResource, kind="Application"):
         """The marker by which the stack finds the application again."""
         publisher_domain: pulumi.Output[str | None]
         """The domain that consent screens show."""
-        app_role_ids: pulumi.Output[Mapping[str, str]]
-        """The id of each app role, by its value."""
-        oauth2_permission_scope_ids: pulumi.Output[Mapping[str, str]]
-        """The id of each scope, by its value."""
         display_name: pulumi.Output[str]
         """The name that people see. It need not be unique."""
-        description: pulumi.Output[str | None]
-        """What users are told about it."""
-        notes: pulumi.Output[str | None]
-        """Notes for those who manage it."""
-        sign_in_audience: pulumi.Output[str]
-        """Which accounts can sign in. For a new application, only this tenant's."""
         identifier_uris: pulumi.Output[Sequence[str] | None]
         """The URIs that name it as an API. Without v2 tokens, each needs a verified domain or the tenant's
         id.
@@ -76,14 +82,24 @@ class Application(EntraResource, kind="Application"):
         """Whether a device can sign in without a user."""
         oauth2_post_response_required: pulumi.Output[bool | None]
         """Whether token requests may use POST, and not only GET."""
-        group_membership_claims: pulumi.Output[Sequence[str] | None]
-        """Which groups tokens list."""
         optional_claims: pulumi.Output[Mapping[str, Any] | None]
         """Further claims in its tokens."""
         tags: pulumi.Output[Sequence[str] | None]
         """All its tags."""
         feature_tags: pulumi.Output[Sequence[Mapping[str, Any]] | None]
         """One block of switches that are stored as tags, in place of `tags`."""
+        owners: pulumi.Output[Sequence[str] | None]
+        """Users and service principals. Only those that this list once held are ever removed."""
+        prevent_duplicate_names: pulumi.Output[bool | None]
+        """Refuse to create or rename the application if another has its display name."""
+        description: pulumi.Output[str | None]
+        """What users are told about it."""
+        notes: pulumi.Output[str | None]
+        """Notes for those who manage it."""
+        sign_in_audience: pulumi.Output[str]
+        """Which accounts can sign in. For a new application, only this tenant's."""
+        group_membership_claims: pulumi.Output[Sequence[str] | None]
+        """Which groups tokens list."""
         service_management_reference: pulumi.Output[str | None]
         """Its entry in an asset database."""
         marketing_url: pulumi.Output[str | None]
@@ -94,10 +110,6 @@ class Application(EntraResource, kind="Application"):
         """Its support page."""
         terms_of_service_url: pulumi.Output[str | None]
         """Its terms of service."""
-        owners: pulumi.Output[Sequence[str] | None]
-        """Users and service principals. Only those that this list once held are ever removed."""
-        prevent_duplicate_names: pulumi.Output[bool | None]
-        """Refuse to create or rename the application if another has its display name."""
         existing_id: pulumi.Output[str | None]
         """Take over the application with this object id, and make none."""
 
@@ -106,9 +118,6 @@ class Application(EntraResource, kind="Application"):
         resource_name: str,
         *,
         display_name: pulumi.Input[str],
-        description: pulumi.Input[str | None] = None,
-        notes: pulumi.Input[str | None] = None,
-        sign_in_audience: pulumi.Input[str | None] = None,
         identifier_uris: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         app_roles: pulumi.Input[Sequence[pulumi.Input[blocks.AppRole]] | None] = None,
         api: pulumi.Input[blocks.Api | None] = None,
@@ -121,28 +130,26 @@ class Application(EntraResource, kind="Application"):
         fallback_public_client_enabled: pulumi.Input[bool | None] = None,
         device_only_auth_enabled: pulumi.Input[bool | None] = None,
         oauth2_post_response_required: pulumi.Input[bool | None] = None,
-        group_membership_claims: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         optional_claims: pulumi.Input[blocks.OptionalClaims | None] = None,
         tags: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         feature_tags: pulumi.Input[Sequence[pulumi.Input[blocks.FeatureTag]] | None] = None,
+        owners: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
+        prevent_duplicate_names: pulumi.Input[bool | None] = None,
+        description: pulumi.Input[str | None] = None,
+        notes: pulumi.Input[str | None] = None,
+        sign_in_audience: pulumi.Input[str | None] = None,
+        group_membership_claims: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         service_management_reference: pulumi.Input[str | None] = None,
         marketing_url: pulumi.Input[str | None] = None,
         privacy_statement_url: pulumi.Input[str | None] = None,
         support_url: pulumi.Input[str | None] = None,
         terms_of_service_url: pulumi.Input[str | None] = None,
-        owners: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
-        prevent_duplicate_names: pulumi.Input[bool | None] = None,
         existing_id: pulumi.Input[str | None] = None,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         """Declares the resource.
 
         :param display_name: The name that people see. It need not be unique.
-        :param description: What users are told about it.
-        :param notes: Notes for those who manage it.
-        :param sign_in_audience: Which accounts can sign in. For a new application, only this tenant's.
-            One of AzureADMyOrg, AzureADMultipleOrgs, AzureADandPersonalMicrosoftAccount,
-            PersonalMicrosoftAccount.
         :param identifier_uris: The URIs that name it as an API. Without v2 tokens, each needs a
             verified domain or the tenant's id.
         :param app_roles: All the roles that it defines.
@@ -155,28 +162,30 @@ class Application(EntraResource, kind="Application"):
         :param fallback_public_client_enabled: Treat it as a public client when a flow does not say.
         :param device_only_auth_enabled: Whether a device can sign in without a user.
         :param oauth2_post_response_required: Whether token requests may use POST, and not only GET.
-        :param group_membership_claims: Which groups tokens list. One of None, SecurityGroup,
-            DirectoryRole, ApplicationGroup, All.
         :param optional_claims: Further claims in its tokens.
         :param tags: All its tags.
         :param feature_tags: One block of switches that are stored as tags, in place of `tags`.
+        :param owners: Users and service principals. Only those that this list once held are ever
+            removed.
+        :param prevent_duplicate_names: Refuse to create or rename the application if another has its
+            display name.
+        :param description: What users are told about it.
+        :param notes: Notes for those who manage it.
+        :param sign_in_audience: Which accounts can sign in. For a new application, only this tenant's.
+            One of AzureADMyOrg, AzureADMultipleOrgs, AzureADandPersonalMicrosoftAccount,
+            PersonalMicrosoftAccount.
+        :param group_membership_claims: Which groups tokens list. One of None, SecurityGroup,
+            DirectoryRole, ApplicationGroup, All.
         :param service_management_reference: Its entry in an asset database.
         :param marketing_url: Its marketing page.
         :param privacy_statement_url: Its privacy statement.
         :param support_url: Its support page.
         :param terms_of_service_url: Its terms of service.
-        :param owners: Users and service principals. Only those that this list once held are ever
-            removed.
-        :param prevent_duplicate_names: Refuse to create or rename the application if another has its
-            display name.
         :param existing_id: Take over the application with this object id, and make none. A change
             replaces the resource.
         """
         inputs = {
             "display_name": display_name,
-            "description": description,
-            "notes": notes,
-            "sign_in_audience": sign_in_audience,
             "identifier_uris": identifier_uris,
             "app_roles": app_roles,
             "api": api,
@@ -187,17 +196,20 @@ class Application(EntraResource, kind="Application"):
             "fallback_public_client_enabled": fallback_public_client_enabled,
             "device_only_auth_enabled": device_only_auth_enabled,
             "oauth2_post_response_required": oauth2_post_response_required,
-            "group_membership_claims": group_membership_claims,
             "optional_claims": optional_claims,
             "tags": tags,
             "feature_tags": feature_tags,
+            "owners": owners,
+            "prevent_duplicate_names": prevent_duplicate_names,
+            "description": description,
+            "notes": notes,
+            "sign_in_audience": sign_in_audience,
+            "group_membership_claims": group_membership_claims,
             "service_management_reference": service_management_reference,
             "marketing_url": marketing_url,
             "privacy_statement_url": privacy_statement_url,
             "support_url": support_url,
             "terms_of_service_url": terms_of_service_url,
-            "owners": owners,
-            "prevent_duplicate_names": prevent_duplicate_names,
             "existing_id": existing_id,
         }
         self._register(resource_name, inputs, opts)

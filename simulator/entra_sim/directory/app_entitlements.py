@@ -48,6 +48,29 @@ def check_disabled_first(call: Call, app: Json, wanted: Json) -> None:
             raise bad_request(message, {"code": "CannotDeleteOrUpdateEnabledEntitlement", "message": message})
 
 
+def check_pre_authorized(call: Call, app: Json, before: Json) -> None:
+    """A client's new scope must be one that the replica shows already, so not one from the same request."""
+    offered = {scope["id"] for scope in _scopes(app)}
+    new = _pre_authorized(app) - _pre_authorized(before)
+    seen = call.replica.get(model.TABLES[model.APPLICATION], app["id"]) if new else None
+    for client, scope_id in sorted(_pre_authorized(app)):
+        is_unseen = (client, scope_id) in new and all(scope_id != each["id"] for each in _scopes(seen or {}))
+        if is_unseen and any(scope_id == each["id"] for each in _scopes(before)):
+            call.note(STALE_REFERENCE)
+        if is_unseen or scope_id not in offered:
+            raise ApiError(
+                400,
+                "InvalidValue",
+                "Property api.preAuthorizedApplications.delegatedPermissionIds has a Permission Id that cannot "
+                "be found in the AppPermissions sets.",
+            )
+
+
+def _pre_authorized(app: Json) -> set[tuple[str, str]]:
+    clients = app.get("api", {}).get("preAuthorizedApplications", ())
+    return {(each["appId"], scope.lower()) for each in clients for scope in each["delegatedPermissionIds"]}
+
+
 def _check_list(name: str, entitlements: list[Json]) -> None:
     values = [each["value"] for each in entitlements if each["value"]]
     if len({each["id"] for each in entitlements}) < len(entitlements) or len(set(values)) < len(values):

@@ -89,6 +89,11 @@ OF_APPLICATIONS = (
         "MicrosoftDocs/azure-docs#81899",
     ),
     Behaviour(
+        "A pre-authorized client can have only the application's scopes, and none that the same request adds.",
+        "reported",
+        "microsoftgraph/microsoft-graph-docs#12675",
+    ),
+    Behaviour(
         "A new `http` or `https` identifier URI must be on a verified domain.",
         "reported",
         "Azure/Industrial-IoT#1432",

@@ -49,6 +49,7 @@ class _Applications(Collection):
     def check(self, call: Call, row: Json, before: Json) -> None:
         _check_properties(row)
         app_entitlements.check(row)
+        app_entitlements.check_pre_authorized(call, row, before)
         app_uris.check_identifiers(call, row, before)
         app_uris.check_redirects(call, row, before)
         objects.require_unique(call, self, row, "identifierUris")

@@ -7,6 +7,7 @@ NO_RESOURCE = "Resource '{}' does not exist or one of its queried reference-prop
 
 ERRORS = {
     ErrorClass.BUSY: [
+        (409, "WaitingToWrite", "Azure's replicas disagree about its appRoles"),
         (403, "NotAnOwnerYet", "Insufficient privileges to complete the operation."),
         (409, "Directory_ConcurrencyViolation", "Error due to concurrent requests being made to the tenant."),
         (503, "Directory_ConcurrencyViolation", "Error due to concurrent requests being made to the tenant."),
@@ -39,6 +40,10 @@ ERRORS = {
         (400, BAD, "Permission (scope or role) cannot be deleted or updated unless disabled first."),
         (400, BAD, "Unable to remove redirectUri that is used as the defaultRedirectUri."),
         (400, "NoSuchApplication", "The appId 'x' does not reference a valid application object."),
+        (400, "InvalidValue", "x has a Permission Id that cannot be found in the AppPermissions sets."),
+        (400, "NoSuchScope", "The application has no scope x"),
+        (409, "ValueTaken", "The role or scope x has the value Read"),
+        (409, "Preparing", "Azure has yet to show the first step for the scope x"),
         (409, "InheritedTag", "hide cannot be off, because its application has the tag HideApp."),
     ],
     ErrorClass.MISSING: [(404, "Request_ResourceNotFound", NO_RESOURCE.format("x"))],
@@ -56,6 +61,5 @@ ERRORS = {
         ),
         (400, BAD, "The following values must match for the 'oauth2Permissions' and 'appRoles' properties"),
         (400, "IsAnApplication", "principal_object_id names an application."),
-        (400, "InvalidValue", "x has a Permission Id that cannot be found in the AppPermissions sets."),
     ],
 }

@@ -14,7 +14,21 @@ NOT_CONTENT = {
     "pimRequests": "The log of requests to PIM. What they made is in `pimSchedules`.",
 }
 _SETTINGS = ("policy", "network")
-_PROPERTIES = ("tag", "password", "federated credential", "manager")
+_PROPERTIES = ("tag", "password", "federated credential", "manager", "part")
+PARTS = {
+    "appRoles": "id",
+    "api.oauth2PermissionScopes": "id",
+    "api.preAuthorizedApplications": "appId",
+    "requiredResourceAccess": "resourceAppId",
+    "identifierUris": "",
+    "api.knownClientApplications": None,
+    "web.redirectUris": None,
+    "spa.redirectUris": None,
+    "publicClient.redirectUris": None,
+    "optionalClaims": None,
+    "isFallbackPublicClient": None,
+}
+"""What a resource of its own can declare of an application, with the property that names an entry. None: the whole."""
 
 
 def census(tenant):
@@ -100,10 +114,31 @@ def _entity(table, key, row):
         return
     values = dict(row)
     secrets, tags = values.pop("passwordCredentials", None) or (), values.pop("tags", None) or ()
+    if table == "applications":
+        yield from _take_parts(key, values)
     yield (table, key), values
     yield from _tags(key, tags if isinstance(tags, dict) else dict.fromkeys(tags))
     for secret in secrets:
         yield ("password", key, secret["keyId"]), secret
+
+
+def part_key(application_id, place, *entry):
+    return "part", application_id, place, *entry
+
+
+def _take_parts(application_id, values):
+    for place, named_by in PARTS.items():
+        block, _, name = place.rpartition(".")
+        if block:
+            values[block] = dict(values.get(block) or {})
+        value = (values[block] if block else values).pop(name, None)
+        if named_by is not None:
+            yield from (
+                (part_key(application_id, place, each[named_by] if named_by else each), each)
+                for each in value or ()
+            )
+        elif any(value.values()) if isinstance(value, dict) else value:
+            yield part_key(application_id, place), value
 
 
 def _tags(holder, tags):

@@ -2,13 +2,15 @@
 
 from tests.support.constants import ENTRA_ROLES
 from tests.support.times import duration_s, epoch
-from tests.support.truth.compare import guid_in
+from tests.support.truth.census import PARTS, part_key
+from tests.support.truth.compare import at, guid_in
 from tests.support.truth.graph import Entity, Link, Links, Listed
 from tests.support.truth.reader import BY_HAND, Reader
 
 # v1.0 leaves service principals out of these lists.
 OWNERS = Links("owners", table="owners", version="beta")
 MEMBERS = Links("members", table="members", version="beta")
+_BLOCKS = {"optional_claims": "optionalClaims"}
 
 
 def entra_role(tenant, role):
@@ -80,6 +82,21 @@ class Application(Entity):
         raw = super().get()
         on_beta = raw and self.tenant.get(f"/beta/applications/{self.id}")  # on a live tenant, either may lag
         return on_beta and on_beta | raw
+
+    def whole_lists(self):
+        """By place in Azure, those of the inputs that parts could declare."""
+        places = {each.name: each.path for each in self.arguments if each.path in PARTS}
+        given = {place: at(self.inputs, name) for name, place in (places | _BLOCKS).items()}
+        return {place: value for place, value in given.items() if value is not None}
+
+    def facts(self):
+        yield from super().facts()
+        for place, value in self.whole_lists().items():
+            if (named_by := PARTS[place]) is None:
+                yield part_key(self.id, place)
+            else:
+                name = "resource_app_id" if named_by == "resourceAppId" else named_by
+                yield from (part_key(self.id, place, each[name] if name else each) for each in value)
 
     def add_undeclared(self, _user_id):
         self.tenant.write("POST", f"{self.path}/addPassword", {"passwordCredential": {}})

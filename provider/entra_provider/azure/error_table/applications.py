@@ -7,11 +7,18 @@ INHERITED_TAG = "InheritedTag"
 IS_AN_APPLICATION = "IsAnApplication"
 NEW_OWNER = "NotAnOwnerYet"
 NO_SUCH_APPLICATION = "NoSuchApplication"
+NO_SUCH_SCOPE = "NoSuchScope"
+NOT_OUR_TURN = "WaitingToWrite"
+PREPARING = "Preparing"
+VALUE_TAKEN = "ValueTaken"
 
 _V2_TOKENS = 'set api={"requested_access_token_version": 2} if the API can take v2 tokens'
 USE_A_VERIFIED_DOMAIN = f"Use a verified domain or api://TENANT_ID/NAME, or {_V2_TOKENS}."
 USE_A_TENANT_URI = f"Use api://TENANT_ID/NAME or api://NAME.VERIFIED_DOMAIN, or {_V2_TOKENS}."
 _STILL_NEW = "The application exists, and Azure has still not replicated it."
+_NEEDS_ITS_SCOPE = (
+    "Each of permission_ids must be the id of a scope that this application offers, and not of an app role."
+)
 
 NO_BACKING_APPLICATION = (
     Rule(V.NOT_YET, text="does not reference a valid application object", cure=_STILL_NEW),
@@ -75,6 +82,20 @@ RULES = (
     ),
     STILL_ENABLED,
     IS_THE_DEFAULT_REDIRECT,
+    Rule(V.NOT_YET, code=NO_SUCH_SCOPE, briefly=True, cure=_NEEDS_ITS_SCOPE),
+    Rule(
+        V.NOT_YET,
+        text="cannot be found in the AppPermissions sets",  # microsoftgraph/microsoft-graph-docs#12675
+        briefly=True,
+        cure=_NEEDS_ITS_SCOPE,
+    ),
+    Rule(
+        V.NOT_YET,  # this run may be about to take it from the other one
+        code=VALUE_TAKEN,
+        briefly=True,
+        cure="Choose another value, or declare the id of the one that has it.",
+    ),
+    Rule(V.NOT_YET, code=PREPARING, cure="Something else may be undoing that step."),
     Rule(
         V.NOT_YET,  # the application may have just dropped it
         code=INHERITED_TAG,
@@ -83,6 +104,7 @@ RULES = (
     ),
     # Something else must finish first.
     Rule(V.BUSY, code="Directory_ConcurrencyViolation"),  # nais/azurerator#448
+    Rule(V.BUSY, code=NOT_OUR_TURN, cure="Look for another client that keeps changing the object."),
     Rule(
         V.BUSY,
         code=NEW_OWNER,
@@ -107,10 +129,5 @@ RULES = (
         V.PERMANENT,
         text="must match for the 'oauth2Permissions' and 'appRoles'",  # MicrosoftDocs/azure-docs#81899
         cure="Declare a role and a scope that share an id alike, or give one of them another id.",
-    ),
-    Rule(
-        V.PERMANENT,
-        text="cannot be found in the AppPermissions sets",  # microsoftgraph/microsoft-graph-docs#12675
-        cure="A pre-authorized client still has a scope that the program removes. Take it from that client first.",
     ),
 )

@@ -17,6 +17,22 @@ NOT_EXPORTED = {
     "ResourceCheck": "It is a check, and nothing in the tenant.",
 }
 
+EXPORTED_AS = dict.fromkeys(
+    (
+        "ApplicationRegistration",
+        "ApplicationApiAccess",
+        "ApplicationAppRole",
+        "ApplicationFallbackPublicClient",
+        "ApplicationIdentifierUri",
+        "ApplicationKnownClients",
+        "ApplicationOptionalClaims",
+        "ApplicationPermissionScope",
+        "ApplicationRedirectUris",
+    ),
+    "Application",
+)
+"""Other ways to declare what the exported kind has among its arguments."""
+
 GRANTS = {
     (Over.GROUP, Tenure.STANDING): "Group",
     (Over.GROUP, Tenure.SCHEDULED): "PrivilegedAccessGroupAssignmentSchedule",
@@ -40,7 +56,7 @@ APPLICATION_CREDENTIAL = "ApplicationFederatedIdentityCredential"
 
 
 def entity_kinds() -> dict[str, type[GraphEntity]]:
-    kinds = {name: kind_named(name) for name in RESOURCES if name not in NOT_EXPORTED}
+    kinds = {name: kind_named(name) for name in RESOURCES if name not in NOT_EXPORTED | EXPORTED_AS}
     return {
         name: kind
         for name, kind in kinds.items()
@@ -67,7 +83,7 @@ def listed_by() -> dict[str, str]:
         for note in kind.Inputs.annotated(LinksTo).values()
     }
     kinds = {name: kind_named(name) for name in RESOURCES}
-    return {
+    return EXPORTED_AS | {
         name: lists[kind.endpoint]
         for name, kind in kinds.items()
         if issubclass(kind, Reference) and kind.endpoint in lists

@@ -8,6 +8,8 @@ from entra_provider.converge.consistency.waiting import Wait
 
 
 def confirming_reads(wait: Wait) -> int:
+    if wait.resource.context.origin.urn in wait.run.writing_to:
+        return wait.conclusive_reads  # the next run builds its own write on what the replicas show
     return 1 if wait.resource.is_rate_limited else wait.confirming_reads
 
 

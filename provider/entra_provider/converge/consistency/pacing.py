@@ -23,6 +23,11 @@ class Certainty:
     """The oldest that a read is assumed to be. Microsoft's support has quoted 60 to 120 s for groups."""
     agreeing_reads: int = 3
 
+    @property
+    def conclusive_reads(self) -> int:
+        """Of something that lags, where reads are the only evidence."""
+        return 5 * self.agreeing_reads
+
     @classmethod
     def from_environment(cls, environ: Mapping[str, str]) -> "Certainty":
         return cls(

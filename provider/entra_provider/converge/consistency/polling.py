@@ -139,7 +139,8 @@ class Poller:
     @property
     def conclusive_reads(self) -> int:
         """How many agreeing reads are needed where reads are the only evidence."""
-        return self._pacing.certainty.agreeing_reads * (5 if self._lags else 1)
+        certainty = self._pacing.certainty
+        return certainty.conclusive_reads if self._lags else certainty.agreeing_reads
 
     def note_lag(self) -> None:
         self._pacing.has_seen_lag |= self._lags

@@ -28,7 +28,7 @@ async def _until_absent(
     wait: Wait, request: Request, accepted_at: float | None, *, is_explained: bool
 ) -> bool:
     streak: Streak[bool] = Streak(wait)
-    present = False
+    present, sends = False, 1
     while not _may_stop_early(
         wait, accepted_at, is_gone=not present and (is_explained or _unproven_for(wait) <= 0)
     ):
@@ -37,8 +37,9 @@ async def _until_absent(
         if present:
             wait.note_lag()
             await wait.pause("Azure still shows it")
-            if accepted_at is None or monotonic() - accepted_at > wait.window:
-                accepted_at = await _send(wait, request)
+            patience = wait.resend_after(sends) if wait.resource.backend.is_patched else wait.window
+            if accepted_at is None or monotonic() - accepted_at > patience:
+                accepted_at, sends = await _send(wait, request), sends + 1
                 is_explained |= accepted_at is not None
         elif not is_explained and (left := _unproven_for(wait)) > 0:
             streak.reset()
@@ -67,7 +68,10 @@ def _may_stop_early(wait: Wait, accepted_at: float | None, *, is_gone: bool) -> 
     """After Ctrl-C, a removal that Azure accepted counts as done.
 
     If the delete failed instead, state would go on listing what is gone, and the next `up` would trust that.
+    A PATCH is the exception, since Azure may have dropped it.
     """
+    if wait.resource.backend.is_patched and accepted_at is not None:
+        return False
     if not (wait.run.is_cancelled and wait.is_deleting and (accepted_at is not None or is_gone)):
         return False
     resource = wait.resource

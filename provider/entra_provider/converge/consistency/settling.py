@@ -76,6 +76,7 @@ class Settling:
         """Changed in the program, so written whatever a read says, since the read may be stale."""
         self.streak: Streak[Values] = Streak(wait)
         self.updates = 0
+        self.creates = 1
         self.accepted_at = monotonic() if just_made else None
         if self.options.created_at is not None:
             self.accepted_at = monotonic() - (self.resource.now - self.options.created_at)
@@ -157,7 +158,8 @@ class Settling:
     async def _on_missing(self) -> None:
         if self.accepted_at is not None:
             self.wait.note_lag()
-        if self.options.create_again and self._since_accepted >= self.wait.window:
+        patience = self.wait.resend_after(self.creates) if self.backend.is_patched else self.wait.window
+        if self.options.create_again and self._since_accepted >= patience:
             await self._create_again(self.options.create_again)
         elif self._is_gone():
             cure = "Check the id. If it was deleted outside Pulumi, run `pulumi up --refresh`."
@@ -184,6 +186,7 @@ class Settling:
             await self.wait.back_off_or_raise(error)
             return
         self.just_made, self.accepted_at, self.owed = True, monotonic(), {}
+        self.creates += 1
         note_write(self.wait)
 
     @property
@@ -230,7 +233,7 @@ class Settling:
         if self.has_landed or not self.backend.drops_writes:
             return self._since_accepted < self.wait.window
         # Sending it again is harmless, and the only cure if it was dropped.
-        return self.updates > 0 and self._since_accepted < min(2**self.updates, self.wait.window)
+        return self.updates > 0 and self._since_accepted < self.wait.resend_after(self.updates)
 
     def _may_predate_state(self, observed: Observation) -> bool:
         if self.before is None or not self.backend.lags or self.resource.now >= self.before_shows_from:

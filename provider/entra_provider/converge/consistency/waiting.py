@@ -19,6 +19,7 @@ from entra_provider.azure.errors import ApiError, Problem, code_and_message
 from entra_provider.azure.transport import WRITES_SENT, Reply
 from entra_provider.converge.consistency import subjects
 from entra_provider.converge.consistency.polling import LONGEST_PAUSE_S, Deadline, Poller, monotonic
+from entra_provider.converge.consistency.sharing import leave_shared
 from entra_provider.converge.interfaces import Scheduled
 from entra_provider.converge.permissions import what_to_grant
 from entra_provider.converge.resource import Observation, Resource
@@ -65,6 +66,10 @@ class Wait(Poller):
         """Whether a create of ours failed in a way that does not rule out its effect."""
         return not self._refused_writes.isdisjoint(MAY_HAVE_LANDED)
 
+    def resend_after(self, writes: int) -> float:
+        """Seconds until an accepted write that no read shows is sent again, if Azure may have dropped it."""
+        return float(min(2**writes, self.window))
+
     async def wait_until_idle(self, unless: Callable[[], bool] = bool) -> None:
         """Lets the program declare the resources that were waiting for others. One may own what we would take."""
         self._report.status("waiting for the rest of the program to be declared")
@@ -108,7 +113,7 @@ class Wait(Poller):
                 return await self._ask(write)
             except ApiError as error:
                 error_class = classify(error).error_class
-                self._refused_writes.add(error_class)
+                self._refused_writes |= {error_class} if sent else set()
                 raise
             finally:
                 WRITES_SENT.reset(recording)
@@ -214,12 +219,15 @@ class Wait(Poller):
 @contextlib.asynccontextmanager
 async def locked(resource: Resource, deadline: Deadline, goal: str = "") -> AsyncIterator[Wait]:
     """Takes the resource's lock, and enforces the deadline even on a request that hangs."""
-    wait = Wait(resource, deadline, goal)
+    wait, has_succeeded = Wait(resource, deadline, goal), False
     try:
         async with asyncio.timeout(deadline.left + LAST_REQUEST_S), wait.run.locks[resource.lock_key]:
             yield wait
+            has_succeeded = True
     except TimeoutError:
         raise wait.overdue() from None
     except Problem as problem:
         wait.name_requests(problem)
         raise
+    finally:
+        leave_shared(resource.context, has_succeeded=has_succeeded)

@@ -1,16 +1,19 @@
 """Create, update and delete for one resource. Its ownership strategy does the resource's own part."""
 
+import contextlib
+
 from entra_provider.converge.consistency.owed import owed_since
 from entra_provider.converge.consistency.polling import Deadline
 from entra_provider.converge.consistency.waiting import Wait, locked
 from entra_provider.converge.inputs import listed_by, resolve_role
 from entra_provider.converge.inspection import preflight
+from entra_provider.converge.interfaces import Undermined
 from entra_provider.converge.ownership import exclusive, links
 from entra_provider.converge.program.claims import claim_all, note_stable_outputs
 from entra_provider.converge.program.keeping import successors_waiting
 from entra_provider.converge.resource import Resource
 from entra_provider.values.compare import same
-from entra_provider.values.model import AT_CREATE, Values
+from entra_provider.values.model import AT_CREATE, NotKnownYet, Values
 
 
 async def create(resource: Resource, deadline: Deadline) -> Values:
@@ -42,6 +45,12 @@ async def delete(resource: Resource, deadline: Deadline) -> None:
     for successor in successors_waiting(resource.context):
         await preflight.before_forced_replacement(successor)
     await resource.ownership.release(resource, deadline)
+
+
+def note_undermined(resource: Resource) -> None:
+    if isinstance(resource, Undermined):
+        with contextlib.suppress(NotKnownYet):
+            resource.context.record.drift += resource.undermined()
 
 
 def needs_requests(old: Resource, new: Resource) -> bool:

@@ -14,6 +14,7 @@ from entra_provider.azure.errors import Problem
 from entra_provider.azure.ids import is_guid
 from entra_provider.converge.context import Context
 from entra_provider.converge.inputs import existing_id_of, links_of
+from entra_provider.converge.interfaces import HasArrays, InArray
 from entra_provider.converge.program.stack import kind_of
 from entra_provider.converge.resource import Resource
 from entra_provider.converge.state.record import Origin, digest
@@ -128,6 +129,8 @@ def claim_all(resource: Resource, *, acquired: bool) -> None:
     label = "the same thing"
     with contextlib.suppress(NotKnownYet):
         label = resource.label
+    with contextlib.suppress(NotKnownYet):
+        _refuse_overlap(resource)
     for key in keys_of(resource):
         is_object = key.startswith("object:")
         claim(resource.context, key, f"the object {key[7:]}" if is_object else label, acquired=acquired)
@@ -135,6 +138,34 @@ def claim_all(resource: Resource, *, acquired: bool) -> None:
         with contextlib.suppress(NotKnownYet):
             for key, link in links_of(resource).items():
                 claim(resource.context, key, link.label, acquired=acquired)
+
+
+def _refuse_overlap(resource: Resource) -> None:
+    """An application that lists all its roles would erase one that a part has added, at its next update."""
+    context = resource.context
+    if isinstance(resource, InArray) and resource.key != resource.array_key:
+        if owner := _owner_of(context, resource.array_key):
+            raise _overlap(owner, context.origin, resource.label)
+    elif isinstance(resource, HasArrays):
+        claims = context.run.claims
+        for key in (key for array in resource.array_keys() for key in claims.starting_with(f"{array}/")):
+            if part := claims.rival(key, context.origin):
+                raise _overlap(context.origin, part, claims.resources[part.urn].label)
+
+
+def _overlap(whole: Origin, part: Origin, label: str) -> Problem:
+    return Problem(
+        f"{part.name} declares {label}, and {whole.name} declares that whole list, so each would undo the other. "
+        f"Take the list out of {whole.name}, or move this entry into it.\n  {whole.urn}\n  {part.urn}"
+    )
+
+
+def _owner_of(context: Context, key: str) -> Origin | None:
+    if claim := context.run.claims.on(key):
+        return claim.origin
+    mark = _shared_mark(context, key)
+    urn = context.run.stack.manifest().claims.get(mark) if mark else None
+    return Origin(kind_of(urn), urn) if urn else None
 
 
 def claim(context: Context, key: str, label: str, *, acquired: bool) -> None:
@@ -151,8 +182,7 @@ def claim(context: Context, key: str, label: str, *, acquired: bool) -> None:
 
 def is_claimed(context: Context, key: str) -> bool:
     """By a resource of any provider."""
-    mark = _shared_mark(context, key)
-    return bool(context.run.claims.on(key) or (mark and mark in context.run.stack.manifest().claims))
+    return _owner_of(context, key) is not None
 
 
 def _shared_mark(context: Context, key: str) -> str | None:

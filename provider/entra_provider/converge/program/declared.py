@@ -22,10 +22,11 @@ from entra_provider.converge.inputs import (
     role_inputs,
 )
 from entra_provider.converge.program.claims import object_key
-from entra_provider.converge.program.manifest import PENDING, Declaration, Manifest
+from entra_provider.converge.program.manifest import GIVEN, PENDING, Declaration, Manifest
 from entra_provider.converge.resource import Resource
 from entra_provider.converge.state.memory import Memory
 from entra_provider.converge.state.record import Origin, Record
+from entra_provider.values.compare import put
 from entra_provider.values.model import Values
 
 ANYTHING = "\0"
@@ -248,6 +249,8 @@ class _Claimants:
         kind = self.wait.run.kind(declaration.kind)
         inputs = {name: self._value(value) for name, value in values.items()}
         inputs |= {name: [ANYTHING] for name in kind.Inputs.annotated(Listed) if inputs.get(name) == ANYTHING}
+        for name in values.get(GIVEN, ()):
+            put(inputs, tuple(name.split(".")), [])
         origin, record = Origin(declaration.kind, declaration.urn), Record(memory=kind.memory_type.of(memory))
         return kind(
             replace(self.wait.resource.context, origin=origin, record=record), kind.Inputs.stored(inputs)

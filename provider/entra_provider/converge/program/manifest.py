@@ -6,12 +6,24 @@ The program always runs whole, so the SDK writes each declaration down, and this
 Users' programs import this module, so it uses only the standard library.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 PENDING = "$pending"
 """The key of a map that stands for a value still to come. It has `[number, output]` of its source, or null."""
+GIVEN = "$given"
+"""Among a declaration's inputs and in its state, the names of those of `Resource.shared_inputs` that it has."""
+
+
+def given_in(values: Mapping[str, Any], names: Iterable[str]) -> list[str]:
+    def is_given(name: str) -> bool:
+        value: Any = values
+        for step in name.split("."):
+            value = value.get(step) if isinstance(value, Mapping) else None
+        return value is not None
+
+    return list(filter(is_given, names))
 
 
 @dataclass

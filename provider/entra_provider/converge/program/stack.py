@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from entra_provider.converge.consistency.polling import monotonic
+from entra_provider.converge.consistency.turns import Turns
 from entra_provider.converge.program.manifest import Manifest
 from entra_provider.converge.state.memory import Memory
 from entra_provider.converge.state.record import KEY
@@ -88,6 +89,7 @@ class StackView:
     def __init__(self) -> None:
         self._manifest = Manifest()
         self._readings: list[_Reading] = []
+        self.turns = Turns()
 
     def manifest(self) -> Manifest:
         """As far as the program has written it by now."""

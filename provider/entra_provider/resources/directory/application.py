@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Annotated
 
@@ -6,15 +7,17 @@ from entra_provider.azure.error_table.applications import IS_THE_DEFAULT_REDIREC
 from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.needs import Needs
 from entra_provider.azure.transport import Api, Json
-from entra_provider.converge.interfaces import ChecksChange, ChecksCreate, NamesIds
+from entra_provider.converge.interfaces import ChecksChange, ChecksCreate, HasArrays, NamesIds
 from entra_provider.converge.ownership.entity import UndeclaredLink
 from entra_provider.converge.ownership.owned import Owned
+from entra_provider.converge.program.manifest import given_in
 from entra_provider.converge.resource import Observation, Step
 from entra_provider.endpoints.codec import Wire, to_wire
 from entra_provider.endpoints.directory import APPLICATION_TRUSTS, APPLICATIONS
 from entra_provider.resources.directory import application_entitlements as entitlements
 from entra_provider.resources.directory import application_owners as owners
 from entra_provider.resources.directory import application_uris as uris
+from entra_provider.resources.directory.application_arrays import BY_INPUT
 from entra_provider.resources.directory.application_entitlements import ROLES, SCOPES
 from entra_provider.resources.directory.application_inputs import (
     ApplicationInputs,
@@ -29,9 +32,7 @@ from entra_provider.resources.graph_entity import GraphEntity
 from entra_provider.resources.markers import UniqueName
 from entra_provider.values.compare import Difference, Path, at
 from entra_provider.values.model import STABLE, Model, Values
-
-NOT_SENT_BACK: tuple[Path, ...] = (("info", "logoUrl"), ("web", "redirectUriSettings"))
-"""Read-only, or derived from a property that we may be changing."""
+from entra_provider.values.slots import Slot
 
 _ON_BETA, _BETA_PROPERTY = "oauth2_post_response_required", "oauth2RequirePostResponse"
 """v1.0 has this in its schema, and answers a write of it with 404: microsoftgraph/msgraph-metadata#273."""
@@ -48,7 +49,7 @@ def permission_ids(path: Path) -> Wire:
     return Wire(".".join(path), read=_ids_by_value)
 
 
-class ApplicationOutputs(Model):
+class RegistrationOutputs(Model):
     object_id: Annotated[str, Wire("id")]
     """The id of the registration."""
     client_id: Annotated[str, STABLE, Wire("appId")]
@@ -58,6 +59,9 @@ class ApplicationOutputs(Model):
     publisher_domain: str | None
     """The domain that consent screens show."""
     sign_in_audience: str
+
+
+class ApplicationOutputs(RegistrationOutputs):
     app_role_ids: Annotated[dict[str, str], permission_ids(ROLES)]
     """The id of each app role, by its value."""
     oauth2_permission_scope_ids: Annotated[dict[str, str], permission_ids(SCOPES)]
@@ -85,27 +89,67 @@ class _UniqueName(UniqueName):
             raise
 
 
-class Application(GraphEntity, ChecksChange, ChecksCreate, NamesIds):
+class ApplicationEntity(GraphEntity):
+    """What `Application` and `ApplicationRegistration` have in common."""
+
+    memory: ApplicationMemory
+    permissions = Needs(owners.MANAGE_ALL, user_role=owners.ADMINISTRATOR)
+    endpoint = APPLICATIONS
+    ownership = Owned(_UniqueName())
+
+    @cached_property
+    def _steps(self) -> Steps:
+        return Steps(self, self.memory)
+
+    @property
+    def write_lock_key(self) -> str | None:
+        return self.memory.id
+
+    def defaults(self) -> Json:
+        return {"signInAudience": "AzureADMyOrg"}
+
+    def encode(self, values: Values, live: Json) -> Json:
+        body = super().encode(values, live)
+        body.get("info", {}).pop("logoUrl", None)  # read-only
+        return body
+
+    async def update(self, observed: Observation, changes: Values) -> Step | None:
+        body = self.encode({name: self.desired()[name] for name in changes}, observed.raw)
+        async with owners.as_owner(self):
+            return await self._steps.send_next(observed.raw, body)
+
+    async def remove(self) -> None:
+        async with owners.as_owner(self):
+            await super().remove()
+
+    async def undeclared_links(self, object_id: str) -> list[UndeclaredLink]:
+        trusted = await APPLICATION_TRUSTS.under(self.endpoint, object_id).list(self.graph)
+        federated = [undeclared_trust(object_id, credential["name"], credential) for credential in trusted]
+        return (
+            await super().undeclared_links(object_id)
+            + await undeclared_credentials(self, object_id)
+            + federated
+        )
+
+
+class Application(ApplicationEntity, ChecksChange, ChecksCreate, HasArrays, NamesIds):
     """An application registration.
 
     A principal that may manage only its own applications becomes an owner of a new one, and stays one.
     """
 
     inputs: ApplicationInputs
-    memory: ApplicationMemory
     Outputs = ApplicationOutputs
     permissions = Needs(
         owners.MANAGE_ALL, owners.TO_ADD_OWNERS, *uris.TO_CHECK_IDENTIFIERS, user_role=owners.ADMINISTRATOR
     )
-    endpoint = APPLICATIONS
-    also_selects = ("defaultRedirectUri",)
-    ownership = Owned(_UniqueName())
+    also_selects = (uris.DEFAULT,)
 
     _is_beta_next = False
 
-    @cached_property
-    def _steps(self) -> Steps:
-        return Steps(self, self.memory)
+    @classmethod
+    def shared_inputs(cls) -> tuple[str, ...]:
+        return tuple(BY_INPUT)
 
     @classmethod
     def selected(cls) -> list[str]:
@@ -120,12 +164,14 @@ class Application(GraphEntity, ChecksChange, ChecksCreate, NamesIds):
             each.values[_ON_BETA] = each.raw["id"] in requiring
         return listed
 
-    @property
-    def write_lock_key(self) -> str | None:
-        return self.memory.id
+    def array_keys(self) -> list[str]:
+        object_id = self.memory.id or self.inputs.existing_id
+        given = given_in(self.inputs.declared(), BY_INPUT)
+        return [Slot(BY_INPUT[name]).key_on(object_id) for name in given] if object_id else []
 
-    def defaults(self) -> Json:
-        return {"signInAudience": "AzureADMyOrg"}
+    def claims(self) -> Iterator[str]:
+        yield self.key
+        yield from self.array_keys()
 
     def desired(self) -> Values:
         return super().desired() | ({_LEFT_DISABLED: []} if self.memory.left_disabled else {})
@@ -182,8 +228,6 @@ class Application(GraphEntity, ChecksChange, ChecksCreate, NamesIds):
 
     def encode(self, values: Values, live: Json) -> Json:
         body = with_features(super().encode(values, live), values, live)
-        for block, name in NOT_SENT_BACK:
-            body.get(block, {}).pop(name, None)
         body.pop(_BETA_PROPERTY, None)
         return body
 
@@ -197,25 +241,11 @@ class Application(GraphEntity, ChecksChange, ChecksCreate, NamesIds):
 
     async def update(self, observed: Observation, changes: Values) -> Step | None:
         """Sends one request, since Graph may refuse a second that follows at once."""
-        async with owners.as_owner(self):
-            if _ON_BETA in changes and (self._is_beta_next or len(changes) == 1):
+        if _ON_BETA in changes and (self._is_beta_next or len(changes) == 1):
+            async with owners.as_owner(self):
                 await self.endpoint.on_beta.patch(self.graph, self.id, {_BETA_PROPERTY: changes[_ON_BETA]})
-                self._is_beta_next = False
-                return None
-            body = self.encode({name: self.desired()[name] for name in changes}, observed.raw)
-            step = await self._steps.send_next(observed.raw, body)
+            self._is_beta_next = False
+            return None
+        step = await super().update(observed, changes)
         self._is_beta_next = step is None and _ON_BETA in changes
         return Step.PREPARED if self._is_beta_next else step
-
-    async def remove(self) -> None:
-        async with owners.as_owner(self):
-            await super().remove()
-
-    async def undeclared_links(self, object_id: str) -> list[UndeclaredLink]:
-        trusted = await APPLICATION_TRUSTS.under(self.endpoint, object_id).list(self.graph)
-        federated = [undeclared_trust(object_id, credential["name"], credential) for credential in trusted]
-        return (
-            await super().undeclared_links(object_id)
-            + await undeclared_credentials(self, object_id)
-            + federated
-        )

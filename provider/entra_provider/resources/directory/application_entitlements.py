@@ -86,8 +86,16 @@ class Change:
                 self.enabled.add(entry_id)
             if entry_id not in after or after[entry_id].get("value") != entry.get("value"):
                 self.leaving.add(entry_id)
-            elif entry["isEnabled"] and _content(after[entry_id]) != _content(entry):
+            elif entry["isEnabled"] and content_of(after[entry_id]) != content_of(entry):
                 self.edited.add(entry_id)
+
+    @property
+    def removed_scopes(self) -> set[str]:
+        return _by_id(self.before[SCOPES]).keys() - _by_id(self.after[SCOPES]).keys()
+
+    @property
+    def added_scopes(self) -> set[str]:
+        return _by_id(self.after[SCOPES]).keys() - _by_id(self.before[SCOPES]).keys()
 
     def first_step(self, body: Json, disabling: Collection[str]) -> Json:
         """The body with nothing added to or removed from the lists. Entries that stay enabled get their edits."""
@@ -116,7 +124,7 @@ def _by_id(entries: list[Json]) -> dict[str, Json]:
     return {entry["id"]: entry for entry in entries}
 
 
-def _content(entry: Json) -> Json:
+def content_of(entry: Json) -> Json:
     return {
         name: sorted(value) if isinstance(value, list) else value
         for name, value in entry.items()

@@ -164,7 +164,7 @@ _COMMA_SEPARATED = Wire(
 )
 
 
-class ApplicationInputs(Model):
+class RegistrationInputs(Model):
     display_name: Name
     """The name that people see. It need not be unique."""
     description: Annotated[str, at_most(1024)] | None = None
@@ -175,6 +175,23 @@ class ApplicationInputs(Model):
         Audience | None, strongest_first(*get_args(Audience)), AzureDefault("AzureADMyOrg")
     ] = None
     """Which accounts can sign in. For a new application, only this tenant's."""
+    group_membership_claims: Annotated[list[GroupClaim] | None, _COMMA_SEPARATED] = None
+    """Which groups tokens list."""
+    service_management_reference: str | None = None
+    """Its entry in an asset database."""
+    marketing_url: Annotated[str | None, Wire("info.marketingUrl")] = None
+    """Its marketing page."""
+    privacy_statement_url: Annotated[str | None, Wire("info.privacyStatementUrl")] = None
+    """Its privacy statement."""
+    support_url: Annotated[str | None, Wire("info.supportUrl")] = None
+    """Its support page."""
+    terms_of_service_url: Annotated[str | None, Wire("info.termsOfServiceUrl")] = None
+    """Its terms of service."""
+    existing_id: ExistingId = None
+    """Take over the application with this object id, and make none."""
+
+
+class ApplicationInputs(RegistrationInputs):
     identifier_uris: Annotated[Texts | None, UNIQUE] = None
     """The URIs that name it as an API. Without v2 tokens, each needs a verified domain or the tenant's id."""
     app_roles: list[AppRole] | None = None
@@ -199,30 +216,16 @@ class ApplicationInputs(Model):
     """Whether a device can sign in without a user."""
     oauth2_post_response_required: Annotated[bool | None, Wire("oauth2RequirePostResponse")] = None
     """Whether token requests may use POST, and not only GET."""
-    group_membership_claims: Annotated[list[GroupClaim] | None, _COMMA_SEPARATED] = None
-    """Which groups tokens list."""
     optional_claims: OptionalClaims | None = None
     """Further claims in its tokens."""
     tags: Texts | None = None
     """All its tags."""
     feature_tags: FeatureTags = None
     """One block of switches that are stored as tags, in place of `tags`."""
-    service_management_reference: str | None = None
-    """Its entry in an asset database."""
-    marketing_url: Annotated[str | None, Wire("info.marketingUrl")] = None
-    """Its marketing page."""
-    privacy_statement_url: Annotated[str | None, Wire("info.privacyStatementUrl")] = None
-    """Its privacy statement."""
-    support_url: Annotated[str | None, Wire("info.supportUrl")] = None
-    """Its support page."""
-    terms_of_service_url: Annotated[str | None, Wire("info.termsOfServiceUrl")] = None
-    """Its terms of service."""
     owners: Annotated[ObjectIds | None, LOCAL, OwnersOf(APPLICATION_OWNERS)] = None
     """Users and service principals. Only those that this list once held are ever removed."""
     prevent_duplicate_names: Annotated[bool | None, LOCAL] = None
     """Refuse to create or rename the application if another has its display name."""
-    existing_id: ExistingId = None
-    """Take over the application with this object id, and make none."""
 
     def conflicts(self) -> Iterator[str]:
         return independently(

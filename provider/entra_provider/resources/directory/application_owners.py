@@ -4,21 +4,23 @@ import contextlib
 import math
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from typing import Annotated
 
 from entra_provider.azure.error_table import ErrorClass, already_there, classify
 from entra_provider.azure.error_table.applications import NEW_OWNER
 from entra_provider.azure.errors import ApiError
-from entra_provider.azure.needs import Need
+from entra_provider.azure.needs import Need, Needs
 from entra_provider.azure.permissions import may_have
 from entra_provider.azure.transport import Json
 from entra_provider.converge.context import Context
 from entra_provider.converge.ownership.adopted import Grant
 from entra_provider.converge.resource import Resource
-from entra_provider.endpoints.directory import APPLICATIONS
-from entra_provider.endpoints.graph import References, reference_to
+from entra_provider.endpoints.directory import APPLICATION_OWNERS, APPLICATIONS
+from entra_provider.endpoints.graph import reference_to
+from entra_provider.resources.fields import ObjectId
 from entra_provider.resources.markers import created_at
-from entra_provider.resources.references import LinksTo, Reference
-from entra_provider.values.model import Model
+from entra_provider.resources.references import LinksTo, ListEntry, Reference
+from entra_provider.values.model import FIXED, Model
 
 MANAGE_ALL = "Application.ReadWrite.All"
 MANAGE_OWNED = "Application.ReadWrite.OwnedBy"
@@ -81,48 +83,68 @@ async def _age(resource: Resource, application_id: str, client_id: str) -> float
 
 
 class _Owner(Reference):
-    """An entry in `owners`, where the caller depends on owning the object."""
-
-    def __init__(self, context: Context, endpoint: References, ends: tuple[str, str]) -> None:
-        super().__init__(context, Model.model_construct())
-        self.endpoint, self._ends = endpoint, ends
+    """An owner of an object that the caller may be able to manage only as an owner itself."""
 
     @property
-    def ends(self) -> tuple[str, str]:
-        return self._ends
+    def _application_id(self) -> str:
+        """Empty for an entry in the `owners` of the object's own resource."""
+        return ""
 
-    async def create(self) -> None:
-        may_add = may_have(await self.graph.caller(), TO_ADD_OWNERS.name)
-        async with as_owner(self) if may_add else contextlib.nullcontext():
-            await super().create()
-
-    async def remove(self) -> None:
-        async with as_owner(self):
-            await super().remove()
-
-
-class _CallersOwnership(_Owner):
-    """The entry by which the caller may manage the object at all."""
+    @property
+    def _is_callers_right(self) -> bool:
+        """Whether this is the entry by which the caller may manage the object at all."""
+        return depends_on_owning(self.context) and self.context.is_caller(self.principal)
 
     async def create(self) -> None:
         # Without Directory.Read.All, Graph answers 403 before it notices that the owner is there.
-        if await self.observe():
+        if self._is_callers_right and await self.observe():
             raise already_there(self.label)
-        async with as_owner(self):
+        may_add = self._is_callers_right or may_have(await self.graph.caller(), TO_ADD_OWNERS.name)
+        async with (
+            as_owner(self, application_id=self._application_id) if may_add else contextlib.nullcontext()
+        ):
             await super().create()
 
+    async def remove(self) -> None:
+        async with as_owner(self, application_id=self._application_id):
+            await super().remove()
+
     async def why_not_ours(self) -> str | None:
-        return f"with only {MANAGE_OWNED}, the signed-in principal would lose the right to manage it"
+        why = f"with only {MANAGE_OWNED}, the signed-in principal would lose the right to manage it"
+        return why if self._is_callers_right else None
 
     async def why_not_adoptable(self) -> str | None:
         return None
 
 
+class _ListedOwner(_Owner, ListEntry):
+    pass
+
+
 @dataclass(frozen=True)
 class OwnersOf(LinksTo):
     def grant(self, resource: Resource, item: str) -> Grant:
-        context = resource.context
-        if not depends_on_owning(context):
-            return super().grant(resource, item)
-        kind = _CallersOwnership if context.is_caller(item) else _Owner
-        return kind(context, self.endpoint, (resource.id, item))
+        return _ListedOwner(resource.context, self.endpoint, (resource.id, item))
+
+
+class ApplicationOwnerInputs(Model):
+    application_id: Annotated[ObjectId, FIXED]
+    """The object id of the application, not its client id."""
+    owner_object_id: Annotated[ObjectId, FIXED]
+    """The user or service principal. An owner can add a secret, and so act as the application."""
+
+
+class ApplicationOwner(_Owner):
+    """One owner of an application."""
+
+    inputs: ApplicationOwnerInputs
+    permissions = Needs(MANAGE_ALL, "Directory.Read.All", user_role=ADMINISTRATOR)
+    endpoint = APPLICATION_OWNERS
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        return self.inputs.application_id, self.inputs.owner_object_id
+
+    @property
+    def _application_id(self) -> str:
+        return self.inputs.application_id

@@ -1,5 +1,6 @@
 """The PATCHes of one update of an application. Graph takes some changes only after an earlier PATCH."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from entra_provider.azure.error_table import classify
@@ -7,23 +8,37 @@ from entra_provider.azure.error_table.applications import IS_THE_DEFAULT_REDIREC
 from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.transport import Json
 from entra_provider.converge.resource import Step
-from entra_provider.converge.state.memory import Memory
 from entra_provider.endpoints.codec import from_wire, to_wire
+from entra_provider.resources.directory.application_arrays import (
+    PROPERTIES,
+    ScopesMemory,
+    clients_of_scopes,
+    write_with_scopes,
+)
 from entra_provider.resources.directory.application_entitlements import (
+    LISTS,
     ROLES,
     SCOPES,
     Change,
     Lists,
     clashes,
     lacking_consent_texts,
+    lists_in,
 )
 from entra_provider.resources.directory.application_inputs import AppRole, Oauth2PermissionScope
-from entra_provider.resources.directory.application_uris import PLATFORMS, default_that_goes
+from entra_provider.resources.directory.application_uris import (
+    DEFAULT,
+    PLATFORMS,
+    default_that_goes,
+    default_was_cleared,
+)
 from entra_provider.resources.graph_entity import GraphEntity
+from entra_provider.values.compare import at, leaves
+from entra_provider.values.slots import Edits, Slot
 
 
 @dataclass
-class ApplicationMemory(Memory):
+class ApplicationMemory(ScopesMemory):
     left_disabled: list[str] | None = None
     """The ids of roles and scopes that we have disabled, until the change that needed it is done."""
 
@@ -47,7 +62,8 @@ class Steps:
         try:
             if not self._has_sent_last and await self._send_first_if_needed(live, body, change):
                 return Step.PREPARED
-            await self._patch(change.last_step(body))
+            self._memory.note_added(change.added_scopes, app.now)
+            await self._patch(live, change.last_step(body), change.removed_scopes)
         except ApiError as error:
             if classify(error) is STILL_ENABLED and change.edited and not self._has_sent_last:
                 self._edits_need_disabling = True
@@ -66,23 +82,44 @@ class Steps:
         # Edits go ahead of removals, since Graph's refusal of the two together would not say which it meant.
         if not (disabling or default or (change.edited and change.leaving)):
             return False
+        # Raises before a scope is disabled, if the program still needs it.
+        await clients_of_scopes(self._app, self._app.id, change.removed_scopes)
         first = change.first_step(body, disabling)
         if default:
             first = {name: first[name] for name in first if name not in PLATFORMS}
-            first["defaultRedirectUri"] = None
+            first[DEFAULT] = None
         self._memory.left_disabled = sorted({*(self._memory.left_disabled or ()), *disabling}) or None
-        await self._patch(first)
+        await self._patch(live, first)
         if default and not self._has_warned:
             self._has_warned = True
-            self._app.context.report.warning(
-                f"Cleared the default redirect URI of {self._app.label}, because the program does not list "
-                f"{default}. If sign-ins that name no redirect URI depend on a default, choose another in the portal."
-            )
+            self._app.context.report.warning(default_was_cleared(self._app.label, default))
         return True
 
-    async def _patch(self, body: Json) -> None:
-        if body:
-            await self._app.endpoint.patch(self._app.graph, self._app.id, body)
+    async def _patch(self, live: Json, body: Json, removed_scopes: Collection[str] = ()) -> None:
+        app = self._app
+        unshared = {name: value for name, value in body.items() if name not in PROPERTIES}
+        if edits := _edits(body, to_wire(app.Inputs, app.desired()), live):
+            await write_with_scopes(app, app.id, edits, removed_scopes, unshared)
+        elif unshared:
+            await app.endpoint.patch(app.graph, app.id, unshared)
+
+
+def _edits(body: Json, declared: Json, live: Json) -> Edits:
+    """What the body changes. The rest of its `api` and `web` is from one read, and may lack what a part has added."""
+    edits = {
+        Slot(path): value for path, value in leaves(declared) if path[0] in body and path[0] in PROPERTIES
+    }
+    before = lists_in(live)
+    for path in LISTS:
+        if (entries := at(body, path)) is None:
+            edits.pop(Slot(path), None)
+        elif Slot(path) in edits:
+            edits[Slot(path)] = entries
+        else:  # the twin of a role or a scope that is being switched
+            edits |= {
+                Slot(path, each["id"].lower(), "id"): each for each in entries if each not in before[path]
+            }
+    return edits
 
 
 def _flaws(lists: Lists) -> set[str]:

@@ -11,6 +11,7 @@ from entra_provider.converge.inspection import preflight
 from entra_provider.converge.resource import Resource
 from entra_provider.values.compare import at, merged
 
+DEFAULT = "defaultRedirectUri"
 PLATFORMS = ("web", "spa", "publicClient")
 TO_CHECK_IDENTIFIERS = tuple(
     Need(name, to="check a new application's URIs beforehand", given=("identifier_uris",), optional=True)
@@ -86,8 +87,15 @@ async def _restricts_uris(graph: Api) -> bool | None:
 
 def default_that_goes(live: Json, body: Json) -> str | None:
     """The default redirect URI, if this PATCH would remove it. The portal sets one for SAML; no argument does."""
-    default: str | None = live.get("defaultRedirectUri")
+    default: str | None = live.get(DEFAULT)
     return default if default in _redirects(live) - _redirects(merged(live, body)) else None
+
+
+def default_was_cleared(application: str, default: str) -> str:
+    return (
+        f"Cleared the default redirect URI of {application}, because the program does not list {default}. "
+        "If sign-ins that name no redirect URI depend on a default, choose another in the portal."
+    )
 
 
 def _redirects(raw: Json) -> set[str]:

@@ -1,0 +1,1 @@
+"""Resources that each declare one part of an application."""

@@ -1,0 +1,32 @@
+from typing import Annotated
+
+from entra_provider.azure.needs import Needs
+from entra_provider.converge.ownership.parts import Part
+from entra_provider.endpoints.codec import LOCAL
+from entra_provider.resources.directory.application_arrays import SHARED_APPLICATIONS
+from entra_provider.resources.directory.application_owners import ADMINISTRATOR, MANAGE_ALL, as_owner
+from entra_provider.resources.fields import ObjectId
+from entra_provider.values.model import FIXED, Model
+from entra_provider.values.slots import Edits
+
+
+class PartInputs(Model):
+    application_id: Annotated[ObjectId, FIXED, LOCAL]
+    """The object id of the application, not its client id."""
+
+
+class ApplicationPart(Part):
+    inputs: PartInputs
+    parent = SHARED_APPLICATIONS
+    permissions = Needs(MANAGE_ALL, user_role=ADMINISTRATOR)
+
+    @property
+    def parent_id(self) -> str:
+        return self.inputs.application_id
+
+    async def write(self, edits: Edits) -> None:
+        async with as_owner(self, application_id=self.parent_id):
+            await self._send(edits)
+
+    async def _send(self, edits: Edits) -> None:
+        await super().write(edits)
