@@ -9,7 +9,7 @@ from entra_provider.azure.needs import Needs
 from entra_provider.azure.transport import Json
 from entra_provider.converge.interfaces import GivesAccess, NamesIds
 from entra_provider.converge.ownership.adopted import Adopted, Grant
-from entra_provider.converge.resource import Backend, Observation
+from entra_provider.converge.resource import Backend, Observation, Resource
 from entra_provider.converge.state.memory import Memory
 from entra_provider.endpoints.codec import Wire, from_wire, on_wire, to_wire
 from entra_provider.endpoints.directory import APP_ROLE_ASSIGNMENTS, APPLICATIONS, SERVICE_PRINCIPALS
@@ -42,6 +42,16 @@ class AppRoleAssignmentOutputs(Model):
 class AppRoleAssignmentMemory(Memory):
     assignment: str | None = None
     """Azure's id for it, which saves listing all the assignments."""
+
+
+async def refuse_an_application(resource: Resource, name: str) -> None:
+    """For the input `name`. Azure answers an application's id as it does that of a service principal that is new."""
+    try:
+        raw = await APPLICATIONS.get(resource.graph, getattr(resource.inputs, name), "displayName")
+    except ApiError:
+        return  # the create's own error says whether it may have landed
+    message = f"{name} names the application '{raw['displayName']}', and not a service principal."
+    raise ApiError(400, IS_AN_APPLICATION, message)
 
 
 class AppRoleAssignment(Grant, NamesIds, GivesAccess):
@@ -111,20 +121,11 @@ class AppRoleAssignment(Grant, NamesIds, GivesAccess):
             created = await self._assignments.create(self.graph, to_wire(self.Inputs, on_wire(self.inputs)))
         except ApiError as error:
             if classify(error) is INVALID_PRINCIPAL:
-                await self._refuse_an_application("principal_object_id")
+                await refuse_an_application(self, "principal_object_id")
             elif classify(error).error_class is ErrorClass.MISSING:
-                await self._refuse_an_application("resource_object_id")
+                await refuse_an_application(self, "resource_object_id")
             raise
         self.memory.assignment, self._id_is_certain = created["id"], True
-
-    async def _refuse_an_application(self, name: str) -> None:
-        """Azure answers an application's id as it does that of a service principal which is still new."""
-        try:
-            raw = await APPLICATIONS.get(self.graph, getattr(self.inputs, name), "displayName")
-        except ApiError:
-            return  # the create's own error says whether it may have landed
-        message = f"{name} names the application '{raw['displayName']}', and not a service principal."
-        raise ApiError(400, IS_AN_APPLICATION, message)
 
     async def remove(self) -> None:
         if not (self.memory.assignment or await self._search()):
