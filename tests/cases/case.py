@@ -119,6 +119,7 @@ class Case:
 
     def needed_by(self, values):
         names = {ref.name for ref in refs_in(values)}
+        names |= {needed for name in names for needed in self.dependencies[name].dependencies}
         return {name: declared for name, declared in self.dependencies.items() if name in names}
 
     @cached_property

@@ -84,7 +84,7 @@ def _claims(program, name):
         return ROLE_IDS.get(value, value).lower()
 
     def named(arguments):
-        return case.kind, arguments, *(meaning(inputs[argument]) for argument in arguments)
+        return case.kind, arguments, *(meaning(inputs.get(argument, "")) for argument in arguments)
 
     yield "object", meaning(Ref(name))
     for link in case.reader.declared_links(inputs, Ref(name)):

@@ -80,6 +80,7 @@ WITHOUT = {
     "list_left_out_on_azure": tampered(
         "GET .*roleManagementPolicies/", edited('"Critical"', '"Critical","notificationRecipients":["a@b"]')
     ),
+    "unpublished_scope": tampered("POST .*oauth2PermissionGrants", error(400)),
     "role_for_nobody": tampered("PUT .*roleAssignments", ACCEPTED),
     "stale_etag_on_scale_set": tampered("PATCH", ACCEPTED, instead_of=412),
     "stale_etag_on_web_app": tampered("PUT .*/sites/(?!.*identity)", error(412)),

@@ -63,6 +63,8 @@ def populate(cloud: Cloud) -> dict[str, str]:
     for holder in (user, group, principal):
         grant = {"principalId": holder, "resourceId": seed.PORTAL_ID, "appRoleId": seed.PORTAL_ROLE_ID}
         post(f"/servicePrincipals/{seed.PORTAL_ID}/appRoleAssignedTo", grant)
+    consent = {"clientId": principal, "resourceId": seed.GRAPH_ID, "consentType": "AllPrincipals"}
+    post("/oauth2PermissionGrants", consent | {"scope": "openid"})
     trust = {"name": "key", "issuer": "https://issuer.example", "subject": "main", "audiences": ["api://a"]}
     post(f"/applications/{app['id']}/federatedIdentityCredentials", trust)
     post(f"/groups/{group}/owners/$ref", reference(user))

@@ -28,7 +28,7 @@ class Property:
 
 
 def module_of(graph_type: str) -> str:
-    return to_snake(graph_type.rpartition(".")[2])
+    return re.sub(r"_(?=\d)", "", to_snake(graph_type.rpartition(".")[2]))
 
 
 @cache

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tools.probes.areas import (
     applications,
+    consents,
     directory,
     entra_roles,
     groups,
@@ -30,6 +31,7 @@ PROBES = (
     *_probes_in(schedules, policies, entra_roles),
     *LAG,
     *_probes_in(resources, users, groups, directory, applications, manifests, units, locations),
+    *_probes_in(consents),
 )
 
 

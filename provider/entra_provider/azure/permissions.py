@@ -12,6 +12,7 @@ from entra_provider.azure.transport import Json
 # Directory.ReadWrite.All is missing from some rows because it cannot delete users or groups.
 INCLUDED_IN = {
     "Application.Read.All": ("Directory.Read.All",),
+    "DelegatedPermissionGrant.ReadWrite.All": ("Directory.ReadWrite.All",),
     "Domain.Read.All": ("Directory.Read.All",),
     "Group.Read.All": ("Directory.Read.All",),
     "GroupMember.Read.All": ("Group.Read.All",),

@@ -228,6 +228,9 @@ from pulumi_entra._generated.privileged_access_group_eligibility_schedule import
 from pulumi_entra._generated.resource_check import ResourceCheck
 from pulumi_entra._generated.role_assignment import RoleAssignment
 from pulumi_entra._generated.service_principal import ServicePrincipal
+from pulumi_entra._generated.service_principal_delegated_permission_grant import (
+    ServicePrincipalDelegatedPermissionGrant,
+)
 from pulumi_entra._generated.user import User
 from pulumi_entra._generated.user_assigned_identity import UserAssignedIdentity
 
@@ -432,6 +435,7 @@ __all__ = [
     "ResourceCheck",
     "RoleAssignment",
     "ServicePrincipal",
+    "ServicePrincipalDelegatedPermissionGrant",
     "ServicePrincipalFeatureTagArgs",
     "ServicePrincipalFeatureTagArgsDict",
     "ServicePrincipalSamlSingleSignOnArgs",

@@ -9,6 +9,7 @@ from entra_sim.directory import (
     app_roles,
     applications,
     collection,
+    delegated_grants,
     faults,
     federated_credentials,
     fresh,
@@ -32,6 +33,7 @@ COLLECTIONS = tuple({each.path: each for each in _VALUES if isinstance(each, col
 collection.register(COLLECTIONS)
 
 _EVIDENCE = [claim for each in COLLECTIONS for claim in each.evidence]
+_EVIDENCE += delegated_grants.BEHAVIOURS
 
 SERVICE = Service(
     "Directory",
@@ -45,6 +47,7 @@ SERVICE = Service(
         federated_credentials.routes,
         service_principals.routes,
         app_roles.routes,
+        delegated_grants.routes,
         role_assignments.routes,
         recycle_bin.routes,
         organization.routes,
@@ -55,6 +58,7 @@ SERVICE = Service(
     permissions=(
         *(name for each in COLLECTIONS for name in each.permissions.for_deployer),
         "AppRoleAssignment.ReadWrite.All",
+        delegated_grants.MANAGE_GRANTS,
         "Domain.Read.All",
         "Organization.Read.All",
         "User.Invite.All",

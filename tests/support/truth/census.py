@@ -150,6 +150,12 @@ def _app_role(row, alive, _state):
         yield ("app role", row["resourceId"], row["appRoleId"], row["principalId"]), row["id"]
 
 
+def _consent(row, alive, _state):
+    ends = row["clientId"], row["resourceId"], row["principalId"]
+    if set(filter(None, ends)) <= alive:
+        yield ("consent", *(end or "all users" for end in ends)), sorted(row["scope"].split())
+
+
 def _entra_role(row, alive, _state):
     if row["principalId"] in alive:
         yield ("entra role", row["directoryScopeId"], row["roleDefinitionId"], row["principalId"]), True
@@ -200,6 +206,7 @@ def _azure_resource(row, _alive, _state):
 
 _OWN_KEYS = {
     "appRoleAssignments": _app_role,
+    "oauth2PermissionGrants": _consent,
     "roleAssignments": _entra_role,
     "federatedIdentityCredentials": _federated_credential,
     "pimSchedules": _schedule,

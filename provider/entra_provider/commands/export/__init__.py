@@ -16,6 +16,7 @@ from entra_provider.azure.errors import Problem
 from entra_provider.azure.session import Azure
 from entra_provider.azure.settings import Settings
 from entra_provider.commands.export import leaving_out, report
+from entra_provider.commands.export.consents import declare_consents
 from entra_provider.commands.export.draft import Draft
 from entra_provider.commands.export.entities import declare_entities
 from entra_provider.commands.export.folder import Folder, Record, digest_of
@@ -86,6 +87,7 @@ def _draft_of(tenant: Tenant, selection: Selection, remembered: Mapping[str, str
     declare_grants(draft)
     declare_entities(draft)
     declare_policies(draft)
+    declare_consents(draft)
     tell_apart(draft.program.declarations)
     for scope in tenant.scopes:
         if scope.is_disabled:

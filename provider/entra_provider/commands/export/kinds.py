@@ -53,6 +53,7 @@ POLICIES = {
 IDENTITY = "UserAssignedIdentity"
 IDENTITY_CREDENTIAL = "FederatedIdentityCredential"
 APPLICATION_CREDENTIAL = "ApplicationFederatedIdentityCredential"
+CONSENT = "ServicePrincipalDelegatedPermissionGrant"
 
 
 def entity_kinds() -> dict[str, type[GraphEntity]]:
@@ -67,7 +68,7 @@ def entity_kinds() -> dict[str, type[GraphEntity]]:
 def selectable() -> list[str]:
     """In the order of their registration."""
     names = {*entity_kinds(), *GRANTS.values(), *POLICIES.values()}
-    names |= {IDENTITY, IDENTITY_CREDENTIAL, APPLICATION_CREDENTIAL}
+    names |= {IDENTITY, IDENTITY_CREDENTIAL, APPLICATION_CREDENTIAL, CONSENT}
     return [name for name in RESOURCES if name in names]
 
 

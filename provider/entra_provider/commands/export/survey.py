@@ -12,7 +12,8 @@ from entra_provider.azure.tokens import Caller
 from entra_provider.commands.export import arguments, kinds
 from entra_provider.commands.export.leaving_out import why_not_entity
 from entra_provider.commands.export.selection import PIM, Selection
-from entra_provider.inventory import grants, policies, roles, scopes, workloads
+from entra_provider.inventory import consents, grants, policies, roles, scopes, workloads
+from entra_provider.inventory.consents import AdminConsent
 from entra_provider.inventory.directory import Directory
 from entra_provider.inventory.entities import Listed, read_permission
 from entra_provider.inventory.policies import EditedPolicy
@@ -48,6 +49,7 @@ class Tenant:
     credentials: dict[str, list[Credential]] = field(default_factory=dict)
     """By kind."""
     accesses: list[Access] = field(default_factory=list)
+    consents: list[AdminConsent] = field(default_factory=list)
     policies: list[EditedPolicy] = field(default_factory=list)
     scopes: list[Scope] = field(default_factory=list)
     """Where Azure's lists were read."""
@@ -71,6 +73,9 @@ class Survey:
         if not (selection.roles or selection.has_scopes):
             await self._entities()
             await self._groups()
+            tenant.consents = (
+                await consents.for_all_users(self.reader) if selection.wants(kinds.CONSENT) else []
+            )
         if selection.directory_scopes or not selection.has_scopes:
             await self._entra_roles()
         if selection.wants(*kinds.over(Over.APPLICATION)) and not selection.has_scopes:
@@ -227,6 +232,7 @@ class Survey:
                 (each.principal for each in accesses),
                 filter(ids.is_guid, scoped),
                 *tenant.links.values(),
+                *((each.client, each.api) for each in tenant.consents),
                 *(each.approvers for each in tenant.policies),
             )
         )

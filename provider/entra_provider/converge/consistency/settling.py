@@ -49,6 +49,8 @@ class Options:
     """Azure's time of a create that an earlier run got accepted."""
     may_appear_later: bool = False
     """Others make it, as Azure makes a new group's policy, so "not found" is waited out."""
+    writes_back_what_it_read: bool = False
+    """A write repeats what others have added, as with the scopes of a consent, so many reads must agree on that."""
     read_only: bool = False
     on_first_read: Callable[[Observation], None] | None = None
 
@@ -208,7 +210,9 @@ class Settling:
         elif wrong and self.streak.just_broke and self._has_seen_desired:
             await self.wait.pause(f"Azure's replicas disagree: on one, {summary}")
         elif self.streak.length < (
-            conclusive_reads(self.wait) if self._fixed(wrong) else confirming_reads(self.wait)
+            conclusive_reads(self.wait)
+            if self._fixed(wrong) or self.options.writes_back_what_it_read
+            else confirming_reads(self.wait)
         ):
             await self.wait.poll_pause()
         elif fixed := self._fixed(wrong):
