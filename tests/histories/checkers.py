@@ -7,7 +7,7 @@ from entra_sim import seed
 from tests.histories.exclusive import exclusive_lists, is_activation, list_of
 from tests.support.resource import Resource
 from tests.support.truth import census, changes
-from tests.support.truth.census import is_access, is_object, is_setting, is_system_identity
+from tests.support.truth.census import is_access, is_entry, is_object, is_setting, is_system_identity
 from tests.support.truth.compare import Snake
 
 NOT_LEFT_ALONE = ("tags", "identity_ids", "password", "manager_id", "name")
@@ -193,7 +193,7 @@ class Checker:
         # What was made by hand, and is declared by the run that meets it, must not go and come back either.
         adopted = set() if self.has_unfinished else set(filter(self._is_surplus, new.facts))
         for key in sorted(self.ever_absent & (self.always_declared | adopted) & new.facts & after.keys()):
-            if (is_access(key) or key[0] == "part") and remade.isdisjoint(key):
+            if (is_access(key) or is_entry(key)) and remade.isdisjoint(key):
                 yield Violation("gap", f"{key} was declared throughout, and was absent for a while")
 
     def _second_mails(self):

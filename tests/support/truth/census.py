@@ -89,6 +89,11 @@ def is_access(key):
     return not (is_object(key) or is_setting(key) or key[0] in _PROPERTIES)
 
 
+def is_entry(key):
+    """Of one of an application's arrays. A part that is a whole list can be declared and empty."""
+    return key[0] == "part" and len(key) == 4
+
+
 def is_system_identity(key):
     return key[0] == "attached" and key[-1] == "system"
 
