@@ -15,6 +15,27 @@ def without_marker_tag(tags):
     return [tag for tag in tags if not tag.startswith("pulumi")]
 
 
+def older_features(is_on):
+    names = ("enterprise_application", "gallery_application", "custom_single_sign_on_app", "visible_to_users")
+    return [dict.fromkeys(names, is_on)]
+
+
+OLDER_FEATURES = arg(
+    "features",
+    "tags",
+    older_features(True),
+    older_features(False),
+    shown=(
+        [
+            "WindowsAzureActiveDirectoryIntegratedApp",
+            "WindowsAzureActiveDirectoryGalleryApplicationNonPrimaryV1",
+            "WindowsAzureActiveDirectoryCustomSingleSignOnApplication",
+        ],
+        ["HideApp"],
+    ),
+    decode=without_marker_tag,
+)
+
 SERVICE_PRINCIPAL = Case(
     "ServicePrincipal",
     directory.ServicePrincipal,
@@ -34,15 +55,19 @@ SERVICE_PRINCIPAL = Case(
         arg("tags", "tags", ["a", "b"], ["b", "c"], decode=without_marker_tag, readable=False),
         arg("owners", "owners", [ALICE], [BOB], readable=False),
     ],
-    variants={"with features": [CLIENT_ID, features(without_marker_tag)]},
+    variants={
+        "with features": [CLIENT_ID, features(without_marker_tag)],
+        "with older features": [CLIENT_ID, OLDER_FEATURES],
+    },
     dependencies=AN_APPLICATION,
     more_permissions=["Directory.Read.All"],
     always_set=["owners"],
-    never_empty=["tags", "feature_tags"],
+    never_empty=["tags", "feature_tags", "features"],
     removed_when_dropped=["tags"],
     conflicts=[
         ({"use_existing": True, "existing_id": seed.PORTAL_ID}, "exclude each other"),
         (TAGS_AND_FEATURES, "tags and feature_tags exclude"),
+        ({"features": older_features(True), "tags": ["a"]}, "tags and features exclude"),
     ],
     random={
         "client_id": [Of("Application", "client_id")],

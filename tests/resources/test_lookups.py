@@ -24,6 +24,12 @@ PORTAL = {
 GLOBAL_READER = {"id": constants.GLOBAL_READER, "display_name": "Global Reader", "built_in": True}
 READER = {"role_definition_id": constants.READER, "name": "Reader", "type": "BuiltInRole"}
 BOTH = {"object_ids": [seed.CAROL_ID, seed.BOB_ID]}
+JUST_APPROVERS = {"object_ids": [seed.APPROVERS_ID], "display_names": ["Approvers"]}
+JUST_PORTAL = {"object_ids": [seed.PORTAL_ID], "client_ids": [seed.PORTAL_APP_ID]}
+URI = "api://example.com/it's"
+BILLING = {"display_name": "Billing", "identifier_uris": [URI]}
+UNIT = {"display_name": "Europe", "members": [seed.BOB_ID], "visibility": "Public"}
+UNIT_ID, APP_ID, CLIENT_ID = "the unit's id", "the application's id", "its client id"
 QUESTIONS = [
     (
         "get_client_config",
@@ -33,6 +39,18 @@ QUESTIONS = [
     ("get_group", {"display_name": "approvers", "security_enabled": True, "mail_enabled": False}, APPROVERS),
     ("get_group", {"mail_nickname": "approvers"}, APPROVERS),
     ("get_group", {"object_id": f"/groups/{seed.APPROVERS_ID}"}, APPROVERS),
+    ("get_group", {"display_name": "Approvers", "include_transitive_members": True}, APPROVERS),
+    ("get_groups", {"display_names": ["approvers"], "security_enabled": True}, JUST_APPROVERS),
+    ("get_groups", {"object_ids": [NOBODY, seed.APPROVERS_ID], "ignore_missing": True}, JUST_APPROVERS),
+    ("get_groups", {"display_name_prefix": "appr"}, JUST_APPROVERS),
+    ("get_groups", {"display_name_prefix": "x", "ignore_missing": True}, {"groups": []}),
+    ("get_groups", {"return_all": True, "mail_enabled": False}, JUST_APPROVERS),
+    ("get_groups", {"return_all": True, "mail_enabled": True}, {"groups": [], "mail_enabled": True}),
+    (
+        "get_group_role_management_policy",
+        {"group_id": f"/groups/{seed.APPROVERS_ID}", "role_id": "owner"},
+        {"id": f"{seed.APPROVERS_ID}/owner/policy", "display_name": "Group"},
+    ),
     ("get_user", {"user_principal_name": "BOB@example.com"}, BOB),
     ("get_user", {"mail": "bob@example.com"}, BOB),
     ("get_user", {"mail_nickname": "bob"}, BOB),
@@ -48,6 +66,21 @@ QUESTIONS = [
     ("get_service_principal", {"client_id": seed.PORTAL_APP_ID}, PORTAL),
     ("get_service_principal", {"display_name": "Portal"}, PORTAL),
     ("get_service_principal", {"object_id": seed.PORTAL_ID}, PORTAL),
+    ("get_service_principals", {"client_ids": [seed.PORTAL_APP_ID]}, JUST_PORTAL),
+    ("get_service_principals", {"display_names": ["portal", "None"], "ignore_missing": True}, JUST_PORTAL),
+    ("get_service_principals", {"object_ids": [seed.PORTAL_ID]}, JUST_PORTAL),
+    ("get_service_principals", {"return_all": True}, {"return_all": True}),
+    ("get_application", {"client_id": CLIENT_ID}, BILLING),
+    ("get_application", {"display_name": "Billing"}, BILLING),
+    ("get_application", {"identifier_uri": URI}, BILLING | {"identifier_uri": URI}),
+    ("get_application", {"object_id": APP_ID}, BILLING),
+    ("get_application_published_app_ids", {}, {}),
+    ("get_administrative_unit", {"display_name": "europe"}, UNIT),
+    ("get_administrative_unit", {"object_id": UNIT_ID}, UNIT),
+    ("get_directory_object", {"object_id": seed.BOB_ID}, {"type": "User", "id": seed.BOB_ID}),
+    ("get_directory_object", {"object_id": seed.PORTAL_ID}, {"type": "ServicePrincipal"}),
+    ("get_domains", {"only_default": True, "only_root": True, "admin_managed": True}, {"only_default": True}),
+    ("get_domains", {"only_initial": True, "include_unverified": True, "supports_services": []}, {}),
     ("get_directory_role", {"display_name": "global reader"}, GLOBAL_READER),
     ("get_directory_role", {"template_id": constants.GLOBAL_READER}, GLOBAL_READER),
     ("get_role_definition", {"name": "Reader"}, READER),
@@ -70,7 +103,16 @@ AWKWARD = [
 @pytest.mark.parametrize(("name", "inputs", "answer"), QUESTIONS)
 def test_each_key_finds_its_object_with_the_declared_permissions(world, stack, name, inputs, answer):
     world.tenant.write("PATCH", f"/v1.0/users/{seed.BOB_ID}", {"employeeId": "E'2"})
-    world.sim.permissions = kind_named(name).permissions
+    app = world.tenant.write(
+        "POST", "/v1.0/applications", {"displayName": "Billing", "identifierUris": [URI]}
+    )
+    unit = world.tenant.write("POST", "/v1.0/directory/administrativeUnits", {"displayName": "Europe"})
+    bob = by_hand.reference_to(world.tenant, seed.BOB_ID)
+    world.tenant.write("POST", f"/v1.0/directory/administrativeUnits/{unit['id']}/members/$ref", bob)
+    made = {UNIT_ID: unit["id"], APP_ID: app["id"], CLIENT_ID: app["appId"]}
+    inputs = {key: made.get(str(value), value) for key, value in inputs.items()}
+    needs = kind_named(name).permissions
+    world.sim.permissions = [*needs] or [need.name for need in needs.all]
 
     found = stack.look_up(name, **inputs)
 
@@ -89,6 +131,23 @@ def test_no_argument_goes_untested(name):
     [
         ("get_group", {"display_name": "Aprovers"}, "Aprovers"),
         ("get_group", {"display_name": "Approvers", "mail_enabled": True}, "mail_enabled"),
+        ("get_groups", {"display_names": ["Approvers", "Aprovers"]}, "no group aprovers in"),
+        (
+            "get_groups",
+            {"display_names": ["Approvers"], "mail_enabled": True},
+            "approvers with mail_enabled=True",
+        ),
+        ("get_groups", {"display_name_prefix": "a') or (b"}, "whose name begins with"),
+        ("get_group_role_management_policy", {"group_id": NOBODY, "role_id": "member"}, NOBODY),
+        ("get_application", {"object_id": seed.PORTAL_ID}, seed.PORTAL_ID),
+        ("get_service_principals", {"client_ids": [seed.PORTAL_ID]}, seed.PORTAL_ID),
+        ("get_administrative_unit", {"display_name": "Erope"}, "Erope"),
+        ("get_directory_object", {"object_id": NOBODY}, NOBODY),
+        (
+            "get_domains",
+            {"only_default": True, "only_initial": True},
+            "only_default=True and only_initial=True",
+        ),
         ("get_user", {"object_id": NOBODY}, NOBODY),
         ("get_users", {"mails": ["bob@example.com", "bbo@example.com"]}, "no user bbo@example.com in"),
         ("get_service_principal", {"client_id": seed.PORTAL_ID}, seed.PORTAL_ID),

@@ -14,6 +14,8 @@ from entra_provider.converge.inputs import existing_id_of, role_of
 from entra_provider.converge.ownership.entity import Entity
 from entra_provider.converge.resource import Resource
 from entra_provider.resources import kind_named
+from entra_provider.resources.directory.application_lookups import published_app_ids
+from entra_provider.resources.directory.lookups import ManyLookup
 from entra_provider.values.model import Model, Values
 from entra_sim import seed, well_known
 
@@ -24,6 +26,7 @@ _TEXTS = {
     "location": "westeurope",
     "principal_type": "User",
     "sign_in_audience": "AzureADMyOrg",
+    "authentication_type": "Managed",
     "status": "Provisioned",
     "user_type": "Member",
     "value": "not-a-real-secret",
@@ -36,8 +39,7 @@ _ARM_TYPES = {
     "WebApp": "Microsoft.Web/sites",
 }
 """The classes of azure-native that our resources refer to, and whose type is not just their plural."""
-_TRUE = ("account_enabled", "security_enabled", "built_in")
-_USERS_BY = ("user_principal_name", "mail", "mail_nickname", "employee_id", "object_id")
+_TRUE = ("account_enabled", "security_enabled", "built_in", "enabled", "verified", "root")
 
 
 def _guid(*parts: object) -> str:
@@ -54,12 +56,18 @@ def _filled(model: type[Model], known: Mapping[str, Any], name: str, key: object
             return field in _TRUE
         if container := {list: list, dict: dict}.get(get_origin(annotation)):
             return container()
+        if annotation is int:
+            return 1
         if annotation is not str:
             return None
         return _guid(key, field) if field.endswith("_id") else name
 
     fields = model.model_fields.items()
-    return {field: known.get(field, made_up(field, info.annotation)) for field, info in fields}
+    values = {field: known.get(field, made_up(field, info.annotation)) for field, info in fields}
+    for field, block in model.lists_of_blocks().items():
+        if isinstance(values[field], list):
+            values[field] = [_filled(block, item, name, (key, field)) for item in values[field]]
+    return values
 
 
 def _graph_permissions(client_id: object) -> Values:
@@ -126,12 +134,13 @@ def _group_id(name: str, subscription_id: str | None = None) -> str:
 
 def found(name: str, inputs: Values, given: Mapping[str, Any]) -> Values:
     """The result of a look-up. `given` has what the test has chosen of it."""
-    model = kind_named(name).Outputs
+    kind = kind_named(name)
+    model = kind.Outputs
     if unknown := sorted(given.keys() - model.model_fields.keys()):
         raise ValueError(f"{name} has no result '{unknown[0]}'. It has {', '.join(model.model_fields)}.")
     known = inputs | dict(given)
-    if name == "get_users":
-        return _users(inputs, given)
+    if issubclass(kind, ManyLookup):
+        known = _many(kind, name.removesuffix("s"), inputs, given)
     if name == "get_client_config":
         known = {"client_id": seed.CLIENT_ID, "object_id": seed.DEPLOYER_ID} | known
     object_id = known.get("object_id") or known.get("id") or _guid(name, inputs)
@@ -152,6 +161,18 @@ def _of_its_look_up(name: str, known: Values, object_id: str) -> Values:
             is_graph = known.get("display_name") == "Microsoft Graph"
             client_id = known.get("client_id") or (seed.GRAPH_APP_ID if is_graph else _guid(object_id))
             return {"client_id": client_id, "type": "Application"} | _graph_permissions(client_id)
+        case "get_application":
+            return {block: [{}] for block in ("apis", "webs", "single_page_applications", "public_clients")}
+        case "get_application_published_app_ids":
+            return published_app_ids()
+        case "get_administrative_unit":
+            return {"visibility": "Public"}
+        case "get_directory_object":
+            return {"type": "User"}
+        case "get_domains":
+            name = seed.INITIAL_DOMAIN if known.get("only_initial") else seed.DOMAIN
+            flags = {"default": name == seed.DOMAIN, "initial": name == seed.INITIAL_DOMAIN}
+            return {"domains": [{"domain_name": name} | flags]}
         case "get_directory_role":
             guid = _role_guid(known.get("template_id") or known["display_name"], on_arm=False)
             return {"id": guid, "template_id": guid}
@@ -166,12 +187,12 @@ def _of_its_look_up(name: str, known: Values, object_id: str) -> Values:
     return {}
 
 
-def _users(inputs: Values, given: Mapping[str, Any]) -> Values:
+def _many(kind: type[ManyLookup], of_one: str, inputs: Values, given: Mapping[str, Any]) -> Values:
     """One for each that was asked for, unless the test lists them."""
-    asked = [{field: value} for field in _USERS_BY for value in inputs.get(f"{field}s", ())]
-    users = [found("get_user", each, {}) for each in given.get("users", asked)]
-    lists = {f"{field}s": [user[field] for user in users if user[field]] for field in _USERS_BY}
-    return lists | dict(given) | {"users": users}
+    asked = [{key: value} for key in kind.keys for value in inputs.get(f"{key}s", ())]
+    items = [found(of_one, each, {}) for each in given.get(kind.listed_in, asked)]
+    lists = {f"{key}s": [item[key] for item in items if item[key]] for key in kind.keys}
+    return inputs | lists | dict(given) | {kind.listed_in: items}
 
 
 def foreign(args: MockResourceArgs) -> tuple[str | None, Values]:

@@ -16,6 +16,7 @@ from entra_provider.endpoints.codec import LOCAL, Derived, Wire
 from entra_provider.endpoints.directory import GROUP_MEMBERS, GROUP_OWNERS, GROUPS
 from entra_provider.endpoints.pim.graph_planes import GroupPlane
 from entra_provider.resources.directory import protection
+from entra_provider.resources.directory.facts import GroupFacts
 from entra_provider.resources.directory.group_markers import GroupMarker, generated_nickname
 from entra_provider.resources.directory.group_surplus import (
     IS_DYNAMIC,
@@ -51,7 +52,7 @@ class DynamicMembership(Model):
     """The rule that picks the members."""
 
 
-_RULE = Derived(
+RULE = Derived(
     ("membershipRule", "membershipRuleProcessingState"),
     lambda raw: {
         "enabled": raw.get("membershipRuleProcessingState") == "On",
@@ -78,7 +79,7 @@ class GroupInputs(Model):
 
     Adding or dropping `Unified` replaces the group. `DynamicMembership` is changed in place.
     """
-    dynamic_membership: Annotated[DynamicMembership | None, _RULE] = None
+    dynamic_membership: Annotated[DynamicMembership | None, RULE] = None
     """The rule of a dynamic group."""
     visibility: Annotated[
         Literal["Private", "Public", "HiddenMembership"] | None, strongest_first("Private", "Public")
@@ -159,7 +160,7 @@ class GroupInputs(Model):
             yield 'theme, behaviors, provisioning_options and HiddenMembership need types=["Unified"]'
 
 
-class GroupOutputs(Model):
+class GroupOutputs(GroupFacts):
     object_id: Annotated[str, Wire("id")]
     """The group's id."""
     unique_name: str | None

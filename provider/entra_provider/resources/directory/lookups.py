@@ -1,19 +1,18 @@
-"""Look-ups of the caller, a group and a service principal."""
+"""What look-ups in the directory share: finding one object by its properties, or many by a list of keys."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, ClassVar
 
 from entra_provider.azure import ids
-from entra_provider.azure.needs import Needs
 from entra_provider.azure.transport import Json
 from entra_provider.converge.resource import Ambiguous, Lookup
+from entra_provider.converge.state.record import digest
 from entra_provider.endpoints.codec import LOCAL, Wire, from_wire, on_wire, properties, to_wire
-from entra_provider.endpoints.directory import GROUP_MEMBERS, GROUP_OWNERS, GROUPS, SERVICE_PRINCIPALS
-from entra_provider.endpoints.graph import LARGEST_PAGE, Collection
-from entra_provider.resources.directory.service_principal import ServicePrincipalOutputs
-from entra_provider.resources.fields import ObjectId, SearchedName, exactly_one
-from entra_provider.resources.references import IF_HIDDEN
+from entra_provider.endpoints.graph import LARGEST_PAGE, Collection, References
+from entra_provider.resources.fields import ObjectId
 from entra_provider.values.model import Model, Values
+
+MOST_VALUES_IN_A_FILTER = 15
 
 ById = Annotated[ObjectId | None, LOCAL]
 
@@ -23,6 +22,27 @@ def only(label: str, matches: list[Json]) -> Json | None:
         found = ", ".join(sorted(match["id"] for match in matches))
         raise Ambiguous(f"{len(matches)} objects match {label}. Look one up by its id: {found}.")
     return matches[0] if matches else None
+
+
+def in_a_list(path: str) -> Wire:
+    """pulumi-azuread's look-ups give a block as a list, which is empty if the object lacks it."""
+    return Wire(path, read=lambda block: [block] if block else [])
+
+
+def _with_flags(inputs: Model, rows: list[Json]) -> list[Json]:
+    """Those that have each declared flag, such as `security_enabled`."""
+    asked = to_wire(type(inputs), on_wire(inputs))
+    flags = {name: value for name, value in asked.items() if isinstance(value, bool)}
+    return [raw for raw in rows if flags.items() <= raw.items()]
+
+
+class Found(Model):
+    id: str
+    """The same as `object_id`."""
+    object_id: Annotated[str, Wire("id")]
+    """Its id in the directory."""
+    display_name: str
+    """The name that people see."""
 
 
 class DirectoryLookup(Lookup):
@@ -36,145 +56,112 @@ class DirectoryLookup(Lookup):
             f"{name} '{value}'" for name, value in self.inputs.declared().items()
         )
 
+    @property
+    def query(self) -> dict[str, str]:
+        return self.endpoint.selecting(properties(self.Outputs))
+
+    @property
+    def filter(self) -> str:
+        asked = to_wire(self.Inputs, on_wire(self.inputs))
+        return ids.equals(**{name: value for name, value in asked.items() if isinstance(value, str)})
+
     async def find(self) -> Values | None:
-        select, asked = properties(self.Outputs), to_wire(self.Inputs, on_wire(self.inputs))
         if object_id := getattr(self.inputs, "object_id", None):
-            matches = [await self.endpoint.get(self.graph, object_id, *select)]
+            matches = [await self.graph.get(self.endpoint.url_of(object_id), **self.query)]
         else:
-            texts = {name: value for name, value in asked.items() if isinstance(value, str)}
-            matches = await self.endpoint.list(
-                self.graph, filter=ids.equals(**texts), **self.endpoint.selecting(select)
-            )
-        flags = {name: value for name, value in asked.items() if isinstance(value, bool)}
-        raw = only(self.label, [match for match in matches if flags.items() <= match.items()])
+            matches = await self.endpoint.list(self.graph, filter=self.filter, **self.query)
+        raw = only(self.label, _with_flags(self.inputs, matches))
         return raw and await self.result_of(raw)
 
     async def result_of(self, raw: Json) -> Values:
         return from_wire(self.Outputs, raw)
 
+    async def linked(self, links: References, raw: Json) -> list[str]:
+        return sorted(await links.ids(self.graph, raw["id"], top=LARGEST_PAGE))
 
-class Found(Model):
+
+class FoundAll(Model):
     id: str
-    """The same as `object_id`."""
-    object_id: Annotated[str, Wire("id")]
-    """Its id in the directory."""
-    display_name: str
-    """The name that people see."""
+    """A digest of the ids of what was found."""
 
 
-class GetClientConfigResult(Model):
-    tenant_id: str
-    """The tenant."""
-    client_id: str
-    """The application through which you are signed in."""
-    object_id: str
-    """The signed-in user or service principal."""
-    subscription_id: str | None
-    """The subscription, if one is configured."""
+def id_of_all(found: Iterable[str]) -> str:
+    return digest(" ".join(found), length=32)
 
 
-class GetClientConfig(Lookup):
-    """Tells who is signed in, and where."""
+class ManyInputs(Model):
+    return_all: Annotated[bool | None, LOCAL] = None
+    """Find all that the tenant has."""
+    ignore_missing: Annotated[bool | None, LOCAL] = None
+    """Leave out what is not found, without waiting for it."""
 
-    Outputs = GetClientConfigResult
+    def needs_one_of(self, *names: str) -> Iterator[str]:
+        if sum(getattr(self, name) is not None for name in names) + bool(self.return_all) != 1:
+            yield f"set exactly one of {', '.join(names)}, return_all=True"
+
+
+class FoundMany(FoundAll):
+    return_all: bool | None
+    """As it was given."""
+    ignore_missing: bool | None
+    """As it was given."""
+
+
+class ManyLookup(Lookup):
+    """Finds the objects that a list names, or all of them."""
+
+    inputs: ManyInputs
+    collection: ClassVar[Collection]
+    listed_in: ClassVar[str]
+    """The result that has the objects."""
+    keys: ClassVar[Mapping[str, str]]
+    """By field of an object, Graph's property. The field's plural is both an argument and a result."""
+    by_key_also: ClassVar[Mapping[str, str]] = {}
+    """More of the query, such as an `$expand` that would be too dear for the whole collection."""
+
+    _missing: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:
-        return "signed-in principal"
+        return f"{self.collection.noun} {', '.join(self._missing)}".strip()
 
-    async def find(self) -> Values:
-        caller = await self.graph.caller()
-        return {
-            "tenant_id": caller.tenant_id,
-            "client_id": caller.client_id,
-            "object_id": caller.object_id,
-            "subscription_id": self.context.run.azure.subscription_id or None,
-        }
+    @property
+    def _item(self) -> type[Model]:
+        return self.Outputs.lists_of_blocks()[self.listed_in]
 
+    async def find(self) -> Values | None:
+        if (found := await self.matches()) is None:
+            return None
+        items = [from_wire(self._item, raw) for raw in found]
+        given = {name: getattr(self.inputs, name) for name in self.Inputs.model_fields}
+        lists = {f"{key}s": [item[key] for item in items if item[key]] for key in self.keys}
+        return given | lists | {"id": id_of_all(lists["object_ids"]), self.listed_in: items}
 
-class GetGroupInputs(Model):
-    display_name: SearchedName | None = None
-    """Its name."""
-    mail_nickname: SearchedName | None = None
-    """Its mail alias."""
-    object_id: ById = None
-    """Its id."""
-    security_enabled: bool | None = None
-    """Match only groups that can, or cannot, be given access."""
-    mail_enabled: bool | None = None
-    """Match only groups with, or without, a mailbox."""
+    async def matches(self) -> list[Json] | None:
+        """None while one that was asked for is missing."""
+        key = next((key for key in self.keys if getattr(self.inputs, f"{key}s") is not None), None)
+        if key is None:
+            return await self.all_of()
+        matches = await self._each(self.keys[key], getattr(self.inputs, f"{key}s"))
+        self._missing = tuple(asked for asked, raw in matches.items() if raw is None)
+        if self._missing and not self.inputs.ignore_missing:
+            return None
+        return [raw for raw in matches.values() if raw]
 
-    def conflicts(self) -> Iterator[str]:
-        return exactly_one(self, "display_name", "mail_nickname", "object_id")
+    async def all_of(self, **query: str) -> list[Json]:
+        # One that changes between two pages can be on both.
+        by_id = {raw["id"]: raw for raw in await self._list(top=LARGEST_PAGE, **query)}
+        return [by_id[key] for key in sorted(by_id)]
 
+    async def _each(self, name: str, values: list[str]) -> dict[str, Json | None]:
+        by_value: dict[str, list[Json]] = {value.lower(): [] for value in values}
+        asked = list(by_value)
+        for start in range(0, len(asked), MOST_VALUES_IN_A_FILTER):
+            literals = ",".join(map(ids.literal, asked[start : start + MOST_VALUES_IN_A_FILTER]))
+            for raw in await self._list(filter=f"{name} in ({literals})", **self.by_key_also):
+                by_value.get((raw.get(name) or "").lower(), []).append(raw)
+        return {value: only(f"'{value}'", rows) for value, rows in by_value.items()}
 
-class GetGroupResult(Found):
-    description: str | None
-    """What it is for."""
-    mail: str | None
-    """Its address."""
-    mail_nickname: str
-    """Its mail alias."""
-    mail_enabled: bool
-    """Whether it has a mailbox."""
-    security_enabled: bool
-    """Whether it can be given access."""
-    assignable_to_role: Annotated[bool, Wire("isAssignableToRole", read=bool)]
-    """Whether it can hold Entra roles."""
-    types: Annotated[list[str], Wire("groupTypes")]
-    """`Unified`, `DynamicMembership`, both or neither."""
-    visibility: str | None
-    """Who can see and join it."""
-    onpremises_sync_enabled: Annotated[bool | None, Wire("onPremisesSyncEnabled")]
-    """True if it comes from Active Directory. PIM cannot govern such a group."""
-    owners: Annotated[list[str], LOCAL]
-    """The ids of its owners."""
-    members: Annotated[list[str], LOCAL]
-    """The ids of its direct members."""
-
-
-class GetGroup(DirectoryLookup):
-    """Finds a group."""
-
-    inputs: GetGroupInputs
-    Outputs = GetGroupResult
-    permissions = Needs("GroupMember.Read.All", IF_HIDDEN)
-    endpoint = GROUPS
-
-    async def result_of(self, raw: Json) -> Values:
-        return await super().result_of(raw) | {
-            f"{links.relation}s": sorted(await links.ids(self.graph, raw["id"], top=LARGEST_PAGE))
-            for links in (GROUP_OWNERS, GROUP_MEMBERS)
-        }
-
-
-class GetServicePrincipalInputs(Model):
-    client_id: Annotated[ObjectId | None, Wire("appId")] = None
-    """The client id of its application."""
-    display_name: SearchedName | None = None
-    """Its name."""
-    object_id: ById = None
-    """Its id."""
-
-    def conflicts(self) -> Iterator[str]:
-        return exactly_one(self, "client_id", "display_name", "object_id")
-
-
-class GetServicePrincipalResult(Found, ServicePrincipalOutputs):
-    client_id: Annotated[str, Wire("appId")]
-    """The client id of its application."""
-    account_enabled: bool
-    """Whether it can sign in."""
-    app_role_assignment_required: bool
-    """Whether only those with an app role can sign in to it."""
-    tags: list[str]
-    """Its tags."""
-
-
-class GetServicePrincipal(DirectoryLookup):
-    """Finds a service principal, with the ids of its roles and scopes."""
-
-    inputs: GetServicePrincipalInputs
-    Outputs = GetServicePrincipalResult
-    permissions = Needs("Application.Read.All")
-    endpoint = SERVICE_PRINCIPALS
+    async def _list(self, **query: str) -> list[Json]:
+        rows = await self.collection.list(self.graph, select=",".join(properties(self._item)), **query)
+        return _with_flags(self.inputs, rows)

@@ -35,7 +35,14 @@ from entra_provider.resources.directory.application_owners import (
     first_owner,
 )
 from entra_provider.resources.directory.application_password import undeclared_credentials
-from entra_provider.resources.directory.features import TAGS, FeatureTags, tags_seen_on, with_features
+from entra_provider.resources.directory.features import (
+    TAGS,
+    Features,
+    FeatureTags,
+    switches_in,
+    tags_seen_on,
+    with_features,
+)
 from entra_provider.resources.fields import (
     Address,
     ExistingId,
@@ -78,6 +85,8 @@ class ServicePrincipalInputs(Model):
     """Its SAML settings."""
     feature_tags: FeatureTags = None
     """One block of switches that are stored as tags, in place of `tags`."""
+    features: Features = None
+    """pulumi-azuread's older form of `feature_tags`."""
     tags: Annotated[Texts | None, ADDITIVE] = None
     """Tags to add. Only those that this list once held are ever removed."""
     owners: Annotated[ObjectIds | None, LOCAL, OwnersOf(SERVICE_PRINCIPAL_OWNERS)] = None
@@ -89,10 +98,11 @@ class ServicePrincipalInputs(Model):
 
     def conflicts(self) -> Iterator[str]:
         yield from at_most_one(self, "use_existing", "existing_id")
-        yield from at_most_one(self, "tags", "feature_tags")
+        yield from at_most_one(self, "tags", "feature_tags", "features")
 
 
 class ServicePrincipalOutputs(Model):
+    # The application's URLs are left to the look-up: one that the program keeps secret would be in plain state here.
     object_id: Annotated[str, Wire("id")]
     """The id to which access is granted."""
     display_name: str
@@ -103,6 +113,8 @@ class ServicePrincipalOutputs(Model):
     """The URIs and ids that name it."""
     type: Annotated[str, Wire("servicePrincipalType")]
     """Such as `Application` or `ManagedIdentity`."""
+    sign_in_audience: str | None
+    """Which accounts can sign in to its application."""
     app_role_ids: Annotated[dict[str, str], permission_ids(ROLES)]
     """The id of each app role, by its value."""
     oauth2_permission_scope_ids: Annotated[dict[str, str], permission_ids(("oauth2PermissionScopes",))]
@@ -168,7 +180,7 @@ class ServicePrincipal(GraphEntity, Accumulates):
         return tags
 
     async def update(self, observed: Observation, changes: Values) -> Step | None:
-        if not changes.keys().isdisjoint(("tags", "feature_tags")):
+        if not changes.keys().isdisjoint(("tags", "feature_tags", "features")):
             self._refuse_to_switch_off(await self._tags_of_application())
         # Sent back, a tag of the application would become its own, and stay when the application drops it.
         inherited = tags_seen_on(self.context.run, self.inputs.client_id) - {self.memory.marker}
@@ -177,7 +189,7 @@ class ServicePrincipal(GraphEntity, Accumulates):
             return await super().update(replace(observed, raw=observed.raw | {"tags": own}), changes)
 
     def _refuse_to_switch_off(self, inherited: set[str]) -> None:
-        for feature, is_on in self.desired().get("feature_tags", [{}])[0].items():
+        for feature, is_on in switches_in(self.desired()).items():
             if not is_on and TAGS[feature] in inherited:
                 message = f"{feature} cannot be off, because its application has the tag {TAGS[feature]}."
                 raise ApiError(409, INHERITED_TAG, message)

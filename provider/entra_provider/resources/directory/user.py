@@ -18,6 +18,7 @@ from entra_provider.converge.resource import Observation
 from entra_provider.endpoints.codec import LOCAL, Derived, Wire
 from entra_provider.endpoints.directory import USERS
 from entra_provider.resources.directory.collateral import TO_NAME_LOST_ACCESS, access_lost_by
+from entra_provider.resources.directory.facts import UserFacts
 from entra_provider.resources.directory.probing import ProbedByName
 from entra_provider.resources.directory.profile import MARKER, Profile, marked, marker_of
 from entra_provider.resources.directory.protection import IF_PROTECTED, delete_user
@@ -33,7 +34,7 @@ from entra_provider.resources.fields import (
 )
 from entra_provider.resources.graph_entity import GraphMarker
 from entra_provider.resources.markers import created_at
-from entra_provider.values.model import IN_KEY, SECRET, UNIQUE, MadeFrom, Model, Values
+from entra_provider.values.model import IN_KEY, SECRET, UNIQUE, MadeFrom, Values
 from entra_provider.values.protections import WHILE_FALSE
 
 POLICIES = {
@@ -106,7 +107,7 @@ class UserInputs(Profile):
             yield "password is required for a new user, and with force_password_change"
 
 
-class UserOutputs(Model):
+class UserOutputs(UserFacts):
     object_id: Annotated[str, Wire("id")]
     """The user's id."""
     user_type: str | None

@@ -5,20 +5,25 @@ from typing import Annotated
 
 from pydantic.alias_generators import to_camel
 
-from entra_provider.azure import ids
 from entra_provider.azure.needs import Needs
-from entra_provider.azure.transport import Json
-from entra_provider.converge.resource import Lookup
-from entra_provider.endpoints.codec import Wire, from_wire, properties
+from entra_provider.endpoints.codec import Derived, Wire
 from entra_provider.endpoints.directory import USERS
-from entra_provider.endpoints.graph import LARGEST_PAGE
-from entra_provider.resources.directory.lookups import ById, DirectoryLookup, Found, only
+from entra_provider.resources.directory.facts import UserFacts
+from entra_provider.resources.directory.lookups import (
+    ById,
+    DirectoryLookup,
+    Found,
+    FoundMany,
+    ManyInputs,
+    ManyLookup,
+)
 from entra_provider.resources.directory.profile import Profile
 from entra_provider.resources.fields import Address, ObjectIds, SearchedName, exactly_one
-from entra_provider.values.model import Model, Values
+from entra_provider.values.compare import at
+from entra_provider.values.model import Model
 
-MOST_VALUES_IN_A_FILTER = 15
 KEYS = ("user_principal_name", "mail", "mail_nickname", "employee_id", "object_id")
+_WITH_MANAGER = {"expand": "manager($select=id)"}
 
 
 class GetUserInputs(Model):
@@ -37,7 +42,7 @@ class GetUserInputs(Model):
         return exactly_one(self, *KEYS)
 
 
-class GetUserResult(Profile, Found):
+class GetUserResult(Profile, Found, UserFacts):
     user_principal_name: str
     """The sign-in name."""
     mail: str | None
@@ -46,16 +51,28 @@ class GetUserResult(Profile, Found):
     """The mail alias."""
     user_type: str | None
     """`Member` or `Guest`."""
-    external_user_state: str | None
-    """`PendingAcceptance` or `Accepted`, for somebody who was invited."""
     other_mails: list[str]
     """Further addresses."""
-    onpremises_sync_enabled: Annotated[bool | None, Wire("onPremisesSyncEnabled")]
-    """True if the user comes from Active Directory."""
-    onpremises_sam_account_name: Annotated[str | None, Wire("onPremisesSamAccountName")]
-    """The account name there."""
     account_enabled: bool
     """Whether the user can sign in."""
+    onpremises_immutable_id: Annotated[str | None, Wire("onPremisesImmutableId")]
+    """What ties the user to an account elsewhere."""
+    business_phones: list[str]
+    """The number at work, if there is one."""
+    fax_number: str | None
+    """A fax number."""
+    cost_center: Annotated[str | None, Wire("employeeOrgData.costCenter")]
+    """The cost centre."""
+    division: Annotated[str | None, Wire("employeeOrgData.division")]
+    """The division."""
+    employee_hire_date: str | None
+    """The first day of work."""
+    age_group: str | None
+    """`Adult`, `NotAdult` or `Minor`."""
+    consent_provided_for_minor: str | None
+    """`Granted`, `Denied` or `NotRequired`."""
+    manager_id: Annotated[str | None, Derived((), lambda user: at(user, ("manager", "id")))]
+    """The id of the user's manager. `get_users(return_all=True)` does not read it, and gives None."""
 
 
 class GetUser(DirectoryLookup):
@@ -66,8 +83,12 @@ class GetUser(DirectoryLookup):
     permissions = Needs("User.Read.All")
     endpoint = USERS
 
+    @property
+    def query(self) -> dict[str, str]:
+        return super().query | _WITH_MANAGER
 
-class GetUsersInputs(Model):
+
+class GetUsersInputs(ManyInputs):
     user_principal_names: list[Address] | None = None
     """Sign-in names."""
     mails: list[Address] | None = None
@@ -78,17 +99,12 @@ class GetUsersInputs(Model):
     """The employer's numbers."""
     object_ids: ObjectIds | None = None
     """Ids."""
-    return_all: bool | None = None
-    """Find every user in the tenant."""
-    ignore_missing: bool | None = None
-    """Leave out those who are not found, without waiting for them."""
 
     def conflicts(self) -> Iterator[str]:
-        if sum(getattr(self, f"{key}s") is not None for key in KEYS) + bool(self.return_all) != 1:
-            yield f"set exactly one of {', '.join(f'{key}s' for key in KEYS)}, return_all=True"
+        return self.needs_one_of(*(f"{key}s" for key in KEYS))
 
 
-class GetUsersResult(Model):
+class GetUsersResult(FoundMany):
     users: list[GetUserResult]
     """The users, in the order in which they were asked for."""
     object_ids: list[str]
@@ -103,42 +119,13 @@ class GetUsersResult(Model):
     """The employer's numbers of those who have one."""
 
 
-class GetUsers(Lookup):
+class GetUsers(ManyLookup):
     """Finds many users, fifteen to a request."""
 
     inputs: GetUsersInputs
     Outputs = GetUsersResult
     permissions = Needs("User.Read.All")
-
-    _missing: tuple[str, ...] = ()
-
-    @property
-    def label(self) -> str:
-        return f"user {', '.join(self._missing)}".strip()
-
-    async def find(self) -> Values | None:
-        key = next((key for key in KEYS if getattr(self.inputs, f"{key}s") is not None), None)
-        if key is None:
-            found = sorted(await self._list(top=LARGEST_PAGE), key=lambda user: str(user["id"]))
-        else:
-            matches = await self._each(
-                "id" if key == "object_id" else to_camel(key), getattr(self.inputs, f"{key}s")
-            )
-            self._missing = tuple(asked for asked, user in matches.items() if user is None)
-            if self._missing and not self.inputs.ignore_missing:
-                return None
-            found = [user for user in matches.values() if user]
-        users = [from_wire(GetUserResult, user) for user in found]
-        return {"users": users} | {f"{key}s": [user[key] for user in users if user[key]] for key in KEYS}
-
-    async def _each(self, name: str, values: list[str]) -> dict[str, Json | None]:
-        by_value: dict[str, list[Json]] = {value.lower(): [] for value in values}
-        asked = list(by_value)
-        for start in range(0, len(asked), MOST_VALUES_IN_A_FILTER):
-            literals = ",".join(map(ids.literal, asked[start : start + MOST_VALUES_IN_A_FILTER]))
-            for user in await self._list(filter=f"{name} in ({literals})"):
-                by_value.get((user.get(name) or "").lower(), []).append(user)
-        return {value: only(f"'{value}'", users) for value, users in by_value.items()}
-
-    async def _list(self, **query: str) -> list[Json]:
-        return await USERS.list(self.graph, select=",".join(properties(GetUserResult)), **query)
+    collection = USERS
+    listed_in = "users"
+    by_key_also = _WITH_MANAGER
+    keys = {key: to_camel(key) for key in KEYS} | {"object_id": "id"}
