@@ -11,7 +11,7 @@ from tests.histories.checkers import Violation
 from tests.support.constants import ELIGIBLE
 from tests.support.resource import Resource
 from tests.support.truth import census
-from tests.support.truth.census import is_access, is_object, is_setting
+from tests.support.truth.census import is_access, is_entry, is_object, is_setting
 from tests.support.truth.compare import without_marker
 from tests.support.truth.effective import effective
 
@@ -119,7 +119,12 @@ class Prediction:
         found, (own, _) = entry.forecast, _own_and_links(resource, self.tenant)
         if own is None or found.action is Action.UNKNOWN:
             return
-        if not is_setting(own) and (found.action is Action.CREATE) != (
+        if own[0] == "part" and not is_entry(
+            own
+        ):  # a whole list, which is in the census only while it has entries
+            if found.action is (Action.ADOPT if self._is_new(own) else Action.CREATE):
+                yield f"it was {'empty' if self._is_new(own) else 'there already'}"
+        elif not is_setting(own) and (found.action is Action.CREATE) != (
             own in self.after and self._is_new(own)
         ):
             yield f"it was {'made' if self._is_new(own) else 'there already'}"

@@ -27,7 +27,9 @@ def test_a_mistake_is_named_whether_or_not_the_other_arguments_are_known(kind, c
         assert words in str(raised.value)
 
 
-@pytest.mark.parametrize("name", [name for name in LOOKUPS if name != "get_client_config"])
+@pytest.mark.parametrize(
+    "name", [name for name in LOOKUPS if kind_named(name).Inputs.conflicts is not Model.conflicts]
+)
 def test_a_look_up_needs_one_key(name):
     with pytest.raises(Problem, match="set exactly one of"):
         kind_named(name).Inputs.parse({})

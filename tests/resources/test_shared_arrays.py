@@ -102,7 +102,8 @@ def test_twenty_resources_lose_and_revive_nothing(number):
     world, mistakes = churn(number, providers=3 if number % 4 == 3 else 1)
 
     assert mistakes == []
-    assert world.fired("stale_read") and world.fired("concurrency_violation")
+    assert world.fired("stale_read")
+    assert world.fired("concurrency_violation")
 
 
 def test_with_only_a_lock_the_same_runs_do(monkeypatch):

@@ -40,7 +40,10 @@ def unsure(findings):
 def test_the_deployer_lacks_nothing_and_nothing_is_written(new_world):
     world = new_world("instant")
     findings = findings_in(world)
-    assert (lacking(findings), unsure(findings)) == ({}, ["IdentityAttachment", "ResourceCheck"])
+    assert (lacking(findings), unsure(findings)) == (
+        {},
+        ["IdentityAttachment", "ResourceCheck", "get_directory_object"],
+    )
     assert {request.method for request in world.sent} == {"GET"}
 
 

@@ -9,7 +9,15 @@ from entra_provider.azure.needs import Needs
 from entra_provider.converge.resource import Definition, Kind
 from entra_provider.resources import LOOKUPS, RESOURCES, kind_named
 from entra_provider.values.model import AT_CREATE, FIXED, SECRET, Model
-from tools.generate.schema import Field, Shape, blocks_in, computed_outputs, fields_of, resource_named
+from tools.generate.schema import (
+    Field,
+    Shape,
+    blocks_in,
+    computed_outputs,
+    fields_of,
+    resource_named,
+    result_blocks,
+)
 
 INTRODUCTION = """\
 # Reference
@@ -57,6 +65,8 @@ def page() -> str:
         *(_lookup(name, kind_named(name)) for name in LOOKUPS),
         "## Blocks\n\nA block is a dict with these keys.",
         *(f"### {block.__name__}\n\n{_arguments(block, 'Key')}" for block in blocks),
+        "## Blocks in results\n\nA look-up gives each as an object with these attributes.",
+        *(f"### {block.__name__}\n\n{_outputs(fields_of(block))}" for block in result_blocks()),
     ]
     return "\n\n".join(sections) + "\n"
 

@@ -11,7 +11,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from entra_provider.converge.resource import Kind, Resource
-from entra_provider.resources import kind_named
+from entra_provider.resources import LOOKUPS, kind_named
 from entra_provider.values.model import AT_CREATE, FIXED, SECRET, Model, Trait
 
 
@@ -79,6 +79,13 @@ def blocks_in(model: type[Model], prefix: str = "") -> Iterator[tuple[str, type[
                 name = name.removesuffix("es") if name.endswith("sses") else name.removesuffix("s")
             yield prefix + name, block
             yield from blocks_in(block, prefix + name)
+
+
+def result_blocks() -> list[type[Model]]:
+    """The blocks within the results of look-ups."""
+    results = [kind_named(name).Outputs for name in LOOKUPS]
+    blocks = dict.fromkeys(block for result in results for _, block in blocks_in(result))
+    return [block for block in blocks if block not in results]
 
 
 def _lineage(model: type[Model]) -> list[type[Model]]:

@@ -50,11 +50,19 @@ RESOURCES = {
 """The names are in users' programs and in their state. They never change."""
 
 LOOKUPS = {
-    "get_client_config": "directory.lookups",
-    "get_group": "directory.lookups",
+    "get_client_config": "directory.tenant_lookups",
+    "get_domains": "directory.tenant_lookups",
+    "get_directory_object": "directory.tenant_lookups",
+    "get_administrative_unit": "directory.tenant_lookups",
+    "get_group": "directory.group_lookups",
+    "get_groups": "directory.group_lookups",
+    "get_group_role_management_policy": "directory.group_lookups",
     "get_user": "directory.user_lookups",
     "get_users": "directory.user_lookups",
-    "get_service_principal": "directory.lookups",
+    "get_application": "directory.application_lookups",
+    "get_application_published_app_ids": "directory.application_lookups",
+    "get_service_principal": "directory.service_principal_lookups",
+    "get_service_principals": "directory.service_principal_lookups",
     "get_directory_role": "role_lookups",
     "get_role_definition": "role_lookups",
 }

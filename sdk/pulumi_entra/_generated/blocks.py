@@ -144,6 +144,17 @@ class SamlSingleSignOn(TypedDict):
     """Where the application sends a user after a SAML sign-in."""
 
 
+class Feature(TypedDict):
+    enterprise_application: NotRequired[pulumi.Input[bool | None]]
+    """List it under Enterprise applications."""
+    gallery_application: NotRequired[pulumi.Input[bool | None]]
+    """Treat it as an application from the gallery."""
+    custom_single_sign_on_app: NotRequired[pulumi.Input[bool | None]]
+    """Treat it as a custom SAML application."""
+    visible_to_users: NotRequired[pulumi.Input[bool | None]]
+    """Show it in My Apps."""
+
+
 class IpLocation(TypedDict):
     ip_ranges: pulumi.Input[Sequence[pulumi.Input[str]]]
     """All its IPv4 and IPv6 ranges, in CIDR notation."""
@@ -300,6 +311,8 @@ ServicePrincipalSamlSingleSignOnArgs = SamlSingleSignOn
 ServicePrincipalSamlSingleSignOnArgsDict = SamlSingleSignOn
 ServicePrincipalFeatureTagArgs = FeatureTag
 ServicePrincipalFeatureTagArgsDict = FeatureTag
+ServicePrincipalFeatureArgs = Feature
+ServicePrincipalFeatureArgsDict = Feature
 NamedLocationIpArgs = IpLocation
 NamedLocationIpArgsDict = IpLocation
 NamedLocationCountryArgs = CountryLocation

@@ -24,7 +24,18 @@ class Group(EntraResource, kind="Group"):
     On destroy: Deleted if the stack made it; left if it was taken over with `existing_id`.
     """
 
-    _outputs = ("object_id", "unique_name", "mail")
+    _outputs = (
+        "object_id",
+        "unique_name",
+        "mail",
+        "onpremises_netbios_name",
+        "preferred_language",
+        "proxy_addresses",
+        "onpremises_sync_enabled",
+        "onpremises_domain_name",
+        "onpremises_sam_account_name",
+        "onpremises_security_identifier",
+    )
     _same_as_id = ("object_id",)
     _named_by = (
         "assignable_to_role",
@@ -44,6 +55,20 @@ class Group(EntraResource, kind="Group"):
         """The marker by which the stack finds the group again. A new role-assignable group has none."""
         mail: pulumi.Output[str | None]
         """The address of a mail-enabled group."""
+        onpremises_netbios_name: pulumi.Output[str | None]
+        """The NetBIOS name of its domain in Active Directory."""
+        preferred_language: pulumi.Output[str | None]
+        """The language of a Microsoft 365 group."""
+        proxy_addresses: pulumi.Output[Sequence[str]]
+        """All the addresses of a mail-enabled group, each after `SMTP:` or `smtp:`."""
+        onpremises_sync_enabled: pulumi.Output[bool | None]
+        """True if it comes from Active Directory."""
+        onpremises_domain_name: pulumi.Output[str | None]
+        """Its domain there."""
+        onpremises_sam_account_name: pulumi.Output[str | None]
+        """Its account name there."""
+        onpremises_security_identifier: pulumi.Output[str | None]
+        """Its security identifier there."""
         display_name: pulumi.Output[str]
         """The name that people see. It need not be unique. Only a group that is taken over can do without."""
         description: pulumi.Output[str | None]

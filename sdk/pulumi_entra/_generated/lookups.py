@@ -12,6 +12,296 @@ from pulumi_entra._lookup import look_up, look_up_output
 
 
 @dataclass(frozen=True)
+class GetDomainsDomainResult:
+    domain_name: str
+    """Such as `example.com`."""
+    authentication_type: str
+    """`Managed` or `Federated`."""
+    default: bool
+    """Whether new users get it."""
+    initial: bool
+    """Whether the tenant began with it."""
+    root: bool
+    """False for a subdomain, and for one that is not verified."""
+    verified: bool
+    """Whether the tenant has proven that it is its own."""
+    admin_managed: bool
+    """False if Microsoft 365 manages its DNS records."""
+    supported_services: Sequence[str]
+    """What it is set up for."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetDomainsDomainResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class GetGroupDynamicMembershipResult:
+    enabled: bool
+    """Whether the rule is being applied."""
+    rule: str
+    """The rule that picks the members."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetGroupDynamicMembershipResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class GetGroupsGroupResult:
+    mail_enabled: bool
+    """Whether it has a mailbox."""
+    security_enabled: bool
+    """Whether it can be given access."""
+    id: str
+    """The same as `object_id`."""
+    object_id: str
+    """Its id in the directory."""
+    display_name: str
+    """The name that people see."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetGroupsGroupResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class AppRoleResult:
+    id: str
+    """What assignments refer to."""
+    value: str | None
+    """What tokens carry in their `roles` claim."""
+    display_name: str | None
+    """The name that administrators see."""
+    description: str | None
+    """What the role allows."""
+    allowed_member_types: Sequence[str]
+    """`User`, `Application` or both."""
+    enabled: bool
+    """Whether the role is in use."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> AppRoleResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class ApiResult:
+    oauth2_permission_scopes: Sequence[PermissionScopeResult]
+    """The delegated permissions that the application offers."""
+    requested_access_token_version: int
+    """The format of access tokens: 1 or 2."""
+    known_client_applications: Sequence[str]
+    """Client ids of applications whose consent covers this one too."""
+    mapped_claims_enabled: bool
+    """Whether it accepts mapped claims without a signing key of its own."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> ApiResult:
+        values["oauth2_permission_scopes"] = [
+            PermissionScopeResult._of(item) for item in values["oauth2_permission_scopes"]
+        ]
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class PermissionScopeResult:
+    id: str
+    """What requests for it refer to."""
+    value: str | None
+    """What tokens carry in their `scp` claim."""
+    type: str | None
+    """Who can consent to it: `User` or `Admin`."""
+    admin_consent_display_name: str | None
+    """Its name when an administrator is asked."""
+    admin_consent_description: str | None
+    """Its description when an administrator is asked."""
+    user_consent_display_name: str | None
+    """Its name when a user is asked."""
+    user_consent_description: str | None
+    """Its description when a user is asked."""
+    enabled: bool
+    """Whether the scope is in use."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> PermissionScopeResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class WebResult:
+    homepage_url: str | None
+    """The application's home page."""
+    logout_url: str | None
+    """Where Entra ID signs a user out."""
+    implicit_grants: Sequence[ImplicitGrantResult]
+    """One block, for the implicit flow."""
+    redirect_uris: Sequence[str]
+    """Where tokens may be sent."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> WebResult:
+        values["implicit_grants"] = [ImplicitGrantResult._of(item) for item in values["implicit_grants"]]
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class ImplicitGrantResult:
+    access_token_issuance_enabled: bool
+    """Whether the implicit flow gives access tokens."""
+    id_token_issuance_enabled: bool
+    """Whether the implicit flow gives ID tokens."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> ImplicitGrantResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class RedirectsResult:
+    redirect_uris: Sequence[str]
+    """Where tokens may be sent."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> RedirectsResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class OptionalClaimsResult:
+    access_tokens: Sequence[OptionalClaimResult]
+    """Claims added to access tokens."""
+    id_tokens: Sequence[OptionalClaimResult]
+    """Claims added to ID tokens."""
+    saml2_tokens: Sequence[OptionalClaimResult]
+    """Claims added to SAML tokens."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> OptionalClaimsResult:
+        values["access_tokens"] = [OptionalClaimResult._of(item) for item in values["access_tokens"]]
+        values["id_tokens"] = [OptionalClaimResult._of(item) for item in values["id_tokens"]]
+        values["saml2_tokens"] = [OptionalClaimResult._of(item) for item in values["saml2_tokens"]]
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class OptionalClaimResult:
+    name: str
+    """The claim."""
+    source: str | None
+    """`user` for an extension property."""
+    essential: bool
+    """Whether the client cannot do without it."""
+    additional_properties: Sequence[str]
+    """Options that change its form."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> OptionalClaimResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class RequiredResourceAccessResult:
+    resource_app_id: str
+    """The client id of the API."""
+    resource_accesses: Sequence[ResourceAccessResult]
+    """The permissions that are asked of it."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> RequiredResourceAccessResult:
+        values["resource_accesses"] = [ResourceAccessResult._of(item) for item in values["resource_accesses"]]
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class ResourceAccessResult:
+    id: str
+    """The app role or scope."""
+    type: str
+    """`Role` or `Scope`."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> ResourceAccessResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class FeatureTagResult:
+    enterprise: bool
+    """Whether it is listed under Enterprise applications."""
+    gallery: bool
+    """Whether it is treated as an application from the gallery."""
+    custom_single_sign_on: bool
+    """Whether it is treated as a custom SAML application."""
+    hide: bool
+    """Whether it is hidden from My Apps."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> FeatureTagResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class FeatureResult:
+    enterprise_application: bool
+    """Whether it is listed under Enterprise applications."""
+    gallery_application: bool
+    """Whether it is treated as an application from the gallery."""
+    custom_single_sign_on_app: bool
+    """Whether it is treated as a custom SAML application."""
+    visible_to_users: bool
+    """Whether My Apps shows it."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> FeatureResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class SamlSingleSignOnResult:
+    relay_state: str | None
+    """Where the application sends a user after a SAML sign-in."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> SamlSingleSignOnResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class GetServicePrincipalsServicePrincipalResult:
+    type: str
+    """Such as `Application` or `ManagedIdentity`."""
+    application_tenant_id: str | None
+    """The tenant in which its application is registered."""
+    service_principal_names: Sequence[str]
+    """The URIs and ids that name it."""
+    sign_in_audience: str | None
+    """Which accounts can sign in to its application."""
+    saml_metadata_url: str | None
+    """Where its application publishes SAML metadata."""
+    client_id: str
+    """The client id of its application."""
+    account_enabled: bool
+    """Whether it can sign in."""
+    app_role_assignment_required: bool
+    """Whether only those with an app role can sign in to it."""
+    preferred_single_sign_on_mode: str | None
+    """How My Apps starts it."""
+    tags: Sequence[str]
+    """Its tags."""
+    id: str
+    """The same as `object_id`."""
+    object_id: str
+    """Its id in the directory."""
+    display_name: str
+    """The name that people see."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetServicePrincipalsServicePrincipalResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
 class GetClientConfigResult:
     tenant_id: str
     """The tenant."""
@@ -21,24 +311,71 @@ class GetClientConfigResult:
     """The signed-in user or service principal."""
     subscription_id: str | None
     """The subscription, if one is configured."""
+    id: str
+    """The same as `object_id`."""
 
     @classmethod
     def _of(cls, values: dict[str, Any]) -> GetClientConfigResult:
         return cls(**values)
 
 
-def get_client_config(
-    opts: pulumi.InvokeOptions | None = None,
-) -> GetClientConfigResult:
-    """Tells who is signed in, and where."""
-    return look_up("get_client_config", {}, GetClientConfigResult._of, opts)
+@dataclass(frozen=True)
+class GetDomainsResult:
+    domains: Sequence[GetDomainsDomainResult]
+    """At least one: the default domain first, and the others by name."""
+    id: str
+    """A digest of the ids of what was found."""
+    only_default: bool | None
+    """Only the domain that new users get."""
+    only_initial: bool | None
+    """Only the `onmicrosoft.com` domain that the tenant began with."""
+    only_root: bool | None
+    """No subdomains."""
+    admin_managed: bool | None
+    """Only domains that Graph marks with `isAdminManaged`."""
+    include_unverified: bool | None
+    """Also the domains that the tenant has not proven to be its own."""
+    supports_services: Sequence[str] | None
+    """Only domains that are set up for all of these, such as `Email` or `Intune`."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetDomainsResult:
+        values["domains"] = [GetDomainsDomainResult._of(item) for item in values["domains"]]
+        return cls(**values)
 
 
-def get_client_config_output(
-    opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None = None,
-) -> pulumi.Output[GetClientConfigResult]:
-    """`get_client_config` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
-    return look_up_output("get_client_config", {}, GetClientConfigResult._of, opts)
+@dataclass(frozen=True)
+class GetDirectoryObjectResult:
+    id: str
+    """The same as `object_id`."""
+    object_id: str
+    """Its id in the directory."""
+    type: str
+    """Such as `User`, `Group`, `ServicePrincipal` or `Application`."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetDirectoryObjectResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class GetAdministrativeUnitResult:
+    description: str | None
+    """What it is for, without a stack's marker."""
+    visibility: str
+    """`Public` or `HiddenMembership`."""
+    members: Sequence[str]
+    """The ids of its members."""
+    id: str
+    """The same as `object_id`."""
+    object_id: str
+    """Its id in the directory."""
+    display_name: str
+    """The name that people see."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetAdministrativeUnitResult:
+        return cls(**values)
 
 
 @dataclass(frozen=True)
@@ -57,79 +394,98 @@ class GetGroupResult:
     """Whether it can hold Entra roles."""
     types: Sequence[str]
     """`Unified`, `DynamicMembership`, both or neither."""
+    dynamic_memberships: Sequence[GetGroupDynamicMembershipResult]
+    """One block for a dynamic group, and otherwise none."""
     visibility: str | None
     """Who can see and join it."""
+    theme: str | None
+    """The colour of a Microsoft 365 group."""
+    behaviors: Sequence[str]
+    """Options of a Microsoft 365 group."""
+    provisioning_options: Sequence[str]
+    """What is set up with a Microsoft 365 group."""
     onpremises_sync_enabled: bool | None
     """True if it comes from Active Directory. PIM cannot govern such a group."""
+    writeback_enabled: bool | None
+    """Whether it is marked for copying to Active Directory."""
+    onpremises_group_type: str | None
+    """The type of that copy."""
     owners: Sequence[str]
     """The ids of its owners."""
     members: Sequence[str]
-    """The ids of its direct members."""
+    """The ids of its members: the direct ones, unless `include_transitive_members` is set."""
+    include_transitive_members: bool | None
+    """As it was given."""
     id: str
     """The same as `object_id`."""
     object_id: str
     """Its id in the directory."""
     display_name: str
     """The name that people see."""
+    onpremises_netbios_name: str | None
+    """The NetBIOS name of its domain in Active Directory."""
+    preferred_language: str | None
+    """The language of a Microsoft 365 group."""
+    proxy_addresses: Sequence[str]
+    """All the addresses of a mail-enabled group, each after `SMTP:` or `smtp:`."""
+    onpremises_domain_name: str | None
+    """Its domain there."""
+    onpremises_sam_account_name: str | None
+    """Its account name there."""
+    onpremises_security_identifier: str | None
+    """Its security identifier there."""
 
     @classmethod
     def _of(cls, values: dict[str, Any]) -> GetGroupResult:
+        values["dynamic_memberships"] = [
+            GetGroupDynamicMembershipResult._of(item) for item in values["dynamic_memberships"]
+        ]
         return cls(**values)
 
 
-def get_group(
-    *,
-    display_name: str | None = None,
-    mail_nickname: str | None = None,
-    object_id: str | None = None,
-    security_enabled: bool | None = None,
-    mail_enabled: bool | None = None,
-    opts: pulumi.InvokeOptions | None = None,
-) -> GetGroupResult:
-    """Finds a group.
+@dataclass(frozen=True)
+class GetGroupsResult:
+    groups: Sequence[GetGroupsGroupResult]
+    """The groups, in the order in which they were listed, or else by id."""
+    object_ids: Sequence[str]
+    """Their ids."""
+    display_names: Sequence[str]
+    """Their names."""
+    display_name_prefix: str | None
+    """As it was given."""
+    security_enabled: bool | None
+    """As it was given."""
+    mail_enabled: bool | None
+    """As it was given."""
+    return_all: bool | None
+    """As it was given."""
+    ignore_missing: bool | None
+    """As it was given."""
+    id: str
+    """A digest of the ids of what was found."""
 
-    :param display_name: Its name.
-    :param mail_nickname: Its mail alias.
-    :param object_id: Its id.
-    :param security_enabled: Match only groups that can, or cannot, be given access.
-    :param mail_enabled: Match only groups with, or without, a mailbox.
-    """
-    return look_up(
-        "get_group",
-        {
-            "display_name": display_name,
-            "mail_nickname": mail_nickname,
-            "object_id": object_id,
-            "security_enabled": security_enabled,
-            "mail_enabled": mail_enabled,
-        },
-        GetGroupResult._of,
-        opts,
-    )
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetGroupsResult:
+        values["groups"] = [GetGroupsGroupResult._of(item) for item in values["groups"]]
+        return cls(**values)
 
 
-def get_group_output(
-    *,
-    display_name: pulumi.Input[str | None] = None,
-    mail_nickname: pulumi.Input[str | None] = None,
-    object_id: pulumi.Input[str | None] = None,
-    security_enabled: pulumi.Input[bool | None] = None,
-    mail_enabled: pulumi.Input[bool | None] = None,
-    opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None = None,
-) -> pulumi.Output[GetGroupResult]:
-    """`get_group` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
-    return look_up_output(
-        "get_group",
-        {
-            "display_name": display_name,
-            "mail_nickname": mail_nickname,
-            "object_id": object_id,
-            "security_enabled": security_enabled,
-            "mail_enabled": mail_enabled,
-        },
-        GetGroupResult._of,
-        opts,
-    )
+@dataclass(frozen=True)
+class GetGroupRoleManagementPolicyResult:
+    id: str
+    """The id that a `GroupRoleManagementPolicy` for it has."""
+    group_id: str
+    """The group."""
+    role_id: str
+    """`member` or `owner`."""
+    display_name: str | None
+    """Azure's name for the policy."""
+    description: str | None
+    """Azure's description of it."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetGroupRoleManagementPolicyResult:
+        return cls(**values)
 
 
 @dataclass(frozen=True)
@@ -142,22 +498,54 @@ class GetUserResult:
     """The mail alias."""
     user_type: str | None
     """`Member` or `Guest`."""
-    external_user_state: str | None
-    """`PendingAcceptance` or `Accepted`, for somebody who was invited."""
     other_mails: Sequence[str]
     """Further addresses."""
-    onpremises_sync_enabled: bool | None
-    """True if the user comes from Active Directory."""
-    onpremises_sam_account_name: str | None
-    """The account name there."""
     account_enabled: bool
     """Whether the user can sign in."""
+    onpremises_immutable_id: str | None
+    """What ties the user to an account elsewhere."""
+    business_phones: Sequence[str]
+    """The number at work, if there is one."""
+    fax_number: str | None
+    """A fax number."""
+    cost_center: str | None
+    """The cost centre."""
+    division: str | None
+    """The division."""
+    employee_hire_date: str | None
+    """The first day of work."""
+    age_group: str | None
+    """`Adult`, `NotAdult` or `Minor`."""
+    consent_provided_for_minor: str | None
+    """`Granted`, `Denied` or `NotRequired`."""
+    manager_id: str | None
+    """The id of the user's manager. `get_users(return_all=True)` does not read it, and gives None."""
     id: str
     """The same as `object_id`."""
     object_id: str
     """Its id in the directory."""
     display_name: str
     """The name that people see."""
+    onpremises_distinguished_name: str | None
+    """The user's distinguished name in Active Directory."""
+    onpremises_user_principal_name: str | None
+    """The user's sign-in name in Active Directory."""
+    creation_type: str | None
+    """`Invitation` for somebody who was invited. An ordinary member has none."""
+    external_user_state: str | None
+    """`PendingAcceptance` or `Accepted`, for somebody who was invited."""
+    im_addresses: Sequence[str]
+    """The addresses for instant messages."""
+    proxy_addresses: Sequence[str]
+    """All the addresses of the mailbox, each after `SMTP:` or `smtp:`."""
+    onpremises_sync_enabled: bool | None
+    """True if it comes from Active Directory."""
+    onpremises_domain_name: str | None
+    """Its domain there."""
+    onpremises_sam_account_name: str | None
+    """Its account name there."""
+    onpremises_security_identifier: str | None
+    """Its security identifier there."""
     given_name: str | None
     """First name. An empty text clears this, and any other profile field but `usage_location`."""
     surname: str | None
@@ -194,6 +582,583 @@ class GetUserResult:
     @classmethod
     def _of(cls, values: dict[str, Any]) -> GetUserResult:
         return cls(**values)
+
+
+@dataclass(frozen=True)
+class GetUsersResult:
+    users: Sequence[GetUserResult]
+    """The users, in the order in which they were asked for."""
+    object_ids: Sequence[str]
+    """Their ids."""
+    user_principal_names: Sequence[str]
+    """Their sign-in names."""
+    mails: Sequence[str]
+    """The addresses of those who have one."""
+    mail_nicknames: Sequence[str]
+    """Their mail aliases."""
+    employee_ids: Sequence[str]
+    """The employer's numbers of those who have one."""
+    return_all: bool | None
+    """As it was given."""
+    ignore_missing: bool | None
+    """As it was given."""
+    id: str
+    """A digest of the ids of what was found."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetUsersResult:
+        values["users"] = [GetUserResult._of(item) for item in values["users"]]
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class GetApplicationResult:
+    client_id: str
+    """The id with which it signs in."""
+    description: str | None
+    """What users are told about it."""
+    notes: str | None
+    """Notes for those who manage it."""
+    sign_in_audience: str
+    """Which accounts can sign in."""
+    publisher_domain: str | None
+    """The domain that consent screens show."""
+    identifier_uris: Sequence[str]
+    """The URIs that name it as an API."""
+    identifier_uri: str | None
+    """As it was given."""
+    app_roles: Sequence[AppRoleResult]
+    """The roles that it defines."""
+    app_role_ids: Mapping[str, str]
+    """The id of each app role, by its value."""
+    oauth2_permission_scope_ids: Mapping[str, str]
+    """The id of each scope, by its value."""
+    apis: Sequence[ApiResult]
+    """One block, with its settings as an API."""
+    webs: Sequence[WebResult]
+    """One block, with its settings as a web application."""
+    single_page_applications: Sequence[RedirectsResult]
+    """One block, with its settings as an application in the browser."""
+    public_clients: Sequence[RedirectsResult]
+    """One block, with its settings as a desktop or mobile application."""
+    optional_claims: Sequence[OptionalClaimsResult]
+    """One block with the further claims in its tokens, or none."""
+    required_resource_accesses: Sequence[RequiredResourceAccessResult]
+    """The permissions that it asks for."""
+    group_membership_claims: Sequence[str]
+    """Which groups tokens list."""
+    fallback_public_client_enabled: bool
+    """Whether it is treated as a public client when a flow does not say."""
+    device_only_auth_enabled: bool
+    """Whether a device can sign in without a user."""
+    oauth2_post_response_required: bool
+    """Whether token requests may use POST, and not only GET."""
+    disabled_by_microsoft: str | None
+    """`DisabledDueToViolationOfServicesAgreement` if Microsoft has disabled it."""
+    tags: Sequence[str]
+    """Its tags."""
+    feature_tags: Sequence[FeatureTagResult]
+    """One block, with the switches that are stored as tags."""
+    service_management_reference: str | None
+    """Its entry in an asset database."""
+    logo_url: str | None
+    """Where its logo is served."""
+    marketing_url: str | None
+    """Its marketing page."""
+    privacy_statement_url: str | None
+    """Its privacy statement."""
+    support_url: str | None
+    """Its support page."""
+    terms_of_service_url: str | None
+    """Its terms of service."""
+    owners: Sequence[str]
+    """The ids of its owners."""
+    id: str
+    """The same as `object_id`."""
+    object_id: str
+    """Its id in the directory."""
+    display_name: str
+    """The name that people see."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetApplicationResult:
+        values["app_roles"] = [AppRoleResult._of(item) for item in values["app_roles"]]
+        values["apis"] = [ApiResult._of(item) for item in values["apis"]]
+        values["webs"] = [WebResult._of(item) for item in values["webs"]]
+        values["single_page_applications"] = [
+            RedirectsResult._of(item) for item in values["single_page_applications"]
+        ]
+        values["public_clients"] = [RedirectsResult._of(item) for item in values["public_clients"]]
+        values["optional_claims"] = [OptionalClaimsResult._of(item) for item in values["optional_claims"]]
+        values["required_resource_accesses"] = [
+            RequiredResourceAccessResult._of(item) for item in values["required_resource_accesses"]
+        ]
+        values["feature_tags"] = [FeatureTagResult._of(item) for item in values["feature_tags"]]
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class GetApplicationPublishedAppIdsResult:
+    result: Mapping[str, str]
+    """The client ids, by names such as `MicrosoftGraph` and `AzureKeyVault`."""
+    id: str
+    """A digest of the ids of what was found."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetApplicationPublishedAppIdsResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class GetServicePrincipalResult:
+    description: str | None
+    """What users are told about it."""
+    notes: str | None
+    """Notes for those who manage it."""
+    alternative_names: Sequence[str]
+    """Further names by which it can be found."""
+    login_url: str | None
+    """Where users go to sign in."""
+    homepage_url: str | None
+    """The home page of its application."""
+    logout_url: str | None
+    """Where Entra ID signs a user out of its application."""
+    redirect_uris: Sequence[str]
+    """Where its application's tokens may be sent."""
+    notification_email_addresses: Sequence[str]
+    """Who is told when its signing certificate nears expiry."""
+    app_roles: Sequence[AppRoleResult]
+    """The roles that its application defines."""
+    oauth2_permission_scopes: Sequence[PermissionScopeResult]
+    """The delegated permissions that its application offers."""
+    feature_tags: Sequence[FeatureTagResult]
+    """One block, with the switches that are stored as tags."""
+    features: Sequence[FeatureResult]
+    """The same under older names."""
+    saml_single_sign_ons: Sequence[SamlSingleSignOnResult]
+    """One block with its SAML settings, or none."""
+    saml_metadata_url: str | None
+    """Where its application publishes SAML metadata."""
+    client_id: str
+    """The client id of its application."""
+    account_enabled: bool
+    """Whether it can sign in."""
+    app_role_assignment_required: bool
+    """Whether only those with an app role can sign in to it."""
+    preferred_single_sign_on_mode: str | None
+    """How My Apps starts it."""
+    tags: Sequence[str]
+    """Its tags."""
+    id: str
+    """The same as `object_id`."""
+    object_id: str
+    """Its id in the directory."""
+    display_name: str
+    """The name that people see."""
+    application_tenant_id: str | None
+    """The tenant in which its application is registered."""
+    service_principal_names: Sequence[str]
+    """The URIs and ids that name it."""
+    type: str
+    """Such as `Application` or `ManagedIdentity`."""
+    sign_in_audience: str | None
+    """Which accounts can sign in to its application."""
+    app_role_ids: Mapping[str, str]
+    """The id of each app role, by its value."""
+    oauth2_permission_scope_ids: Mapping[str, str]
+    """The id of each scope, by its value."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetServicePrincipalResult:
+        values["app_roles"] = [AppRoleResult._of(item) for item in values["app_roles"]]
+        values["oauth2_permission_scopes"] = [
+            PermissionScopeResult._of(item) for item in values["oauth2_permission_scopes"]
+        ]
+        values["feature_tags"] = [FeatureTagResult._of(item) for item in values["feature_tags"]]
+        values["features"] = [FeatureResult._of(item) for item in values["features"]]
+        values["saml_single_sign_ons"] = [
+            SamlSingleSignOnResult._of(item) for item in values["saml_single_sign_ons"]
+        ]
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class GetServicePrincipalsResult:
+    service_principals: Sequence[GetServicePrincipalsServicePrincipalResult]
+    """The service principals, in the order in which they were listed, or else by id."""
+    object_ids: Sequence[str]
+    """Their ids."""
+    client_ids: Sequence[str]
+    """The client ids of their applications."""
+    display_names: Sequence[str]
+    """Their names."""
+    return_all: bool | None
+    """As it was given."""
+    ignore_missing: bool | None
+    """As it was given."""
+    id: str
+    """A digest of the ids of what was found."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetServicePrincipalsResult:
+        values["service_principals"] = [
+            GetServicePrincipalsServicePrincipalResult._of(item) for item in values["service_principals"]
+        ]
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class GetDirectoryRoleResult:
+    id: str
+    """The id that assignments and policies take."""
+    template_id: str
+    """The same in every tenant, for a built-in role."""
+    display_name: str
+    """Its name."""
+    description: str | None
+    """What it allows."""
+    built_in: bool
+    """False for a custom role."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetDirectoryRoleResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class GetRoleDefinitionResult:
+    id: str
+    """The role's full id at that scope."""
+    role_definition_id: str
+    """Its GUID."""
+    name: str
+    """Its name."""
+    description: str | None
+    """What it allows."""
+    type: str
+    """`BuiltInRole` or `CustomRole`."""
+    assignable_scopes: Sequence[str]
+    """Where it can be assigned."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetRoleDefinitionResult:
+        return cls(**values)
+
+
+def get_client_config(
+    opts: pulumi.InvokeOptions | None = None,
+) -> GetClientConfigResult:
+    """Tells who is signed in, and where."""
+    return look_up("get_client_config", {}, GetClientConfigResult._of, opts)
+
+
+def get_client_config_output(
+    opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None = None,
+) -> pulumi.Output[GetClientConfigResult]:
+    """`get_client_config` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
+    return look_up_output("get_client_config", {}, GetClientConfigResult._of, opts)
+
+
+def get_domains(
+    *,
+    only_default: bool | None = None,
+    only_initial: bool | None = None,
+    only_root: bool | None = None,
+    admin_managed: bool | None = None,
+    include_unverified: bool | None = None,
+    supports_services: Sequence[str] | None = None,
+    opts: pulumi.InvokeOptions | None = None,
+) -> GetDomainsResult:
+    """Lists the tenant's domains. It is an error if none matches.
+
+    :param only_default: Only the domain that new users get.
+    :param only_initial: Only the `onmicrosoft.com` domain that the tenant began with.
+    :param only_root: No subdomains.
+    :param admin_managed: Only domains that Graph marks with `isAdminManaged`.
+    :param include_unverified: Also the domains that the tenant has not proven to be its own.
+    :param supports_services: Only domains that are set up for all of these, such as `Email` or
+        `Intune`.
+    """
+    return look_up(
+        "get_domains",
+        {
+            "only_default": only_default,
+            "only_initial": only_initial,
+            "only_root": only_root,
+            "admin_managed": admin_managed,
+            "include_unverified": include_unverified,
+            "supports_services": supports_services,
+        },
+        GetDomainsResult._of,
+        opts,
+    )
+
+
+def get_domains_output(
+    *,
+    only_default: pulumi.Input[bool | None] = None,
+    only_initial: pulumi.Input[bool | None] = None,
+    only_root: pulumi.Input[bool | None] = None,
+    admin_managed: pulumi.Input[bool | None] = None,
+    include_unverified: pulumi.Input[bool | None] = None,
+    supports_services: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
+    opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None = None,
+) -> pulumi.Output[GetDomainsResult]:
+    """`get_domains` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
+    return look_up_output(
+        "get_domains",
+        {
+            "only_default": only_default,
+            "only_initial": only_initial,
+            "only_root": only_root,
+            "admin_managed": admin_managed,
+            "include_unverified": include_unverified,
+            "supports_services": supports_services,
+        },
+        GetDomainsResult._of,
+        opts,
+    )
+
+
+def get_directory_object(
+    *,
+    object_id: str,
+    opts: pulumi.InvokeOptions | None = None,
+) -> GetDirectoryObjectResult:
+    """Tells what kind of object an id belongs to.
+
+    :param object_id: Its id.
+    """
+    return look_up(
+        "get_directory_object",
+        {
+            "object_id": object_id,
+        },
+        GetDirectoryObjectResult._of,
+        opts,
+    )
+
+
+def get_directory_object_output(
+    *,
+    object_id: pulumi.Input[str],
+    opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None = None,
+) -> pulumi.Output[GetDirectoryObjectResult]:
+    """`get_directory_object` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
+    return look_up_output(
+        "get_directory_object",
+        {
+            "object_id": object_id,
+        },
+        GetDirectoryObjectResult._of,
+        opts,
+    )
+
+
+def get_administrative_unit(
+    *,
+    display_name: str | None = None,
+    object_id: str | None = None,
+    opts: pulumi.InvokeOptions | None = None,
+) -> GetAdministrativeUnitResult:
+    """Finds an administrative unit.
+
+    :param display_name: Its name.
+    :param object_id: Its id.
+    """
+    return look_up(
+        "get_administrative_unit",
+        {
+            "display_name": display_name,
+            "object_id": object_id,
+        },
+        GetAdministrativeUnitResult._of,
+        opts,
+    )
+
+
+def get_administrative_unit_output(
+    *,
+    display_name: pulumi.Input[str | None] = None,
+    object_id: pulumi.Input[str | None] = None,
+    opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None = None,
+) -> pulumi.Output[GetAdministrativeUnitResult]:
+    """`get_administrative_unit` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
+    return look_up_output(
+        "get_administrative_unit",
+        {
+            "display_name": display_name,
+            "object_id": object_id,
+        },
+        GetAdministrativeUnitResult._of,
+        opts,
+    )
+
+
+def get_group(
+    *,
+    display_name: str | None = None,
+    mail_nickname: str | None = None,
+    object_id: str | None = None,
+    include_transitive_members: bool | None = None,
+    security_enabled: bool | None = None,
+    mail_enabled: bool | None = None,
+    opts: pulumi.InvokeOptions | None = None,
+) -> GetGroupResult:
+    """Finds a group.
+
+    :param display_name: Its name.
+    :param mail_nickname: Its mail alias.
+    :param object_id: Its id.
+    :param include_transitive_members: Also list the members of the groups in it, at any depth.
+    :param security_enabled: Match only groups that can, or cannot, be given access.
+    :param mail_enabled: Match only groups with, or without, a mailbox.
+    """
+    return look_up(
+        "get_group",
+        {
+            "display_name": display_name,
+            "mail_nickname": mail_nickname,
+            "object_id": object_id,
+            "include_transitive_members": include_transitive_members,
+            "security_enabled": security_enabled,
+            "mail_enabled": mail_enabled,
+        },
+        GetGroupResult._of,
+        opts,
+    )
+
+
+def get_group_output(
+    *,
+    display_name: pulumi.Input[str | None] = None,
+    mail_nickname: pulumi.Input[str | None] = None,
+    object_id: pulumi.Input[str | None] = None,
+    include_transitive_members: pulumi.Input[bool | None] = None,
+    security_enabled: pulumi.Input[bool | None] = None,
+    mail_enabled: pulumi.Input[bool | None] = None,
+    opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None = None,
+) -> pulumi.Output[GetGroupResult]:
+    """`get_group` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
+    return look_up_output(
+        "get_group",
+        {
+            "display_name": display_name,
+            "mail_nickname": mail_nickname,
+            "object_id": object_id,
+            "include_transitive_members": include_transitive_members,
+            "security_enabled": security_enabled,
+            "mail_enabled": mail_enabled,
+        },
+        GetGroupResult._of,
+        opts,
+    )
+
+
+def get_groups(
+    *,
+    display_names: Sequence[str] | None = None,
+    display_name_prefix: str | None = None,
+    object_ids: Sequence[str] | None = None,
+    security_enabled: bool | None = None,
+    mail_enabled: bool | None = None,
+    return_all: bool | None = None,
+    ignore_missing: bool | None = None,
+    opts: pulumi.InvokeOptions | None = None,
+) -> GetGroupsResult:
+    """Finds many groups, fifteen to a request.
+
+    :param display_names: Names.
+    :param display_name_prefix: How the names begin. At least one must, unless `ignore_missing` is
+        set.
+    :param object_ids: Ids.
+    :param security_enabled: Match only groups that can, or cannot, be given access.
+    :param mail_enabled: Match only groups with, or without, a mailbox.
+    :param return_all: Find all that the tenant has.
+    :param ignore_missing: Leave out what is not found, without waiting for it.
+    """
+    return look_up(
+        "get_groups",
+        {
+            "display_names": display_names,
+            "display_name_prefix": display_name_prefix,
+            "object_ids": object_ids,
+            "security_enabled": security_enabled,
+            "mail_enabled": mail_enabled,
+            "return_all": return_all,
+            "ignore_missing": ignore_missing,
+        },
+        GetGroupsResult._of,
+        opts,
+    )
+
+
+def get_groups_output(
+    *,
+    display_names: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
+    display_name_prefix: pulumi.Input[str | None] = None,
+    object_ids: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
+    security_enabled: pulumi.Input[bool | None] = None,
+    mail_enabled: pulumi.Input[bool | None] = None,
+    return_all: pulumi.Input[bool | None] = None,
+    ignore_missing: pulumi.Input[bool | None] = None,
+    opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None = None,
+) -> pulumi.Output[GetGroupsResult]:
+    """`get_groups` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
+    return look_up_output(
+        "get_groups",
+        {
+            "display_names": display_names,
+            "display_name_prefix": display_name_prefix,
+            "object_ids": object_ids,
+            "security_enabled": security_enabled,
+            "mail_enabled": mail_enabled,
+            "return_all": return_all,
+            "ignore_missing": ignore_missing,
+        },
+        GetGroupsResult._of,
+        opts,
+    )
+
+
+def get_group_role_management_policy(
+    *,
+    group_id: str,
+    role_id: str,
+    opts: pulumi.InvokeOptions | None = None,
+) -> GetGroupRoleManagementPolicyResult:
+    """Finds the PIM policy for a group's membership or ownership.
+
+    :param group_id: The group.
+    :param role_id: Which of its two policies. One of member, owner.
+    """
+    return look_up(
+        "get_group_role_management_policy",
+        {
+            "group_id": group_id,
+            "role_id": role_id,
+        },
+        GetGroupRoleManagementPolicyResult._of,
+        opts,
+    )
+
+
+def get_group_role_management_policy_output(
+    *,
+    group_id: pulumi.Input[str],
+    role_id: pulumi.Input[str],
+    opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None = None,
+) -> pulumi.Output[GetGroupRoleManagementPolicyResult]:
+    """`get_group_role_management_policy` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
+    return look_up_output(
+        "get_group_role_management_policy",
+        {
+            "group_id": group_id,
+            "role_id": role_id,
+        },
+        GetGroupRoleManagementPolicyResult._of,
+        opts,
+    )
 
 
 def get_user(
@@ -251,27 +1216,6 @@ def get_user_output(
     )
 
 
-@dataclass(frozen=True)
-class GetUsersResult:
-    users: Sequence[GetUserResult]
-    """The users, in the order in which they were asked for."""
-    object_ids: Sequence[str]
-    """Their ids."""
-    user_principal_names: Sequence[str]
-    """Their sign-in names."""
-    mails: Sequence[str]
-    """The addresses of those who have one."""
-    mail_nicknames: Sequence[str]
-    """Their mail aliases."""
-    employee_ids: Sequence[str]
-    """The employer's numbers of those who have one."""
-
-    @classmethod
-    def _of(cls, values: dict[str, Any]) -> GetUsersResult:
-        values["users"] = [GetUserResult._of(item) for item in values["users"]]
-        return cls(**values)
-
-
 def get_users(
     *,
     user_principal_names: Sequence[str] | None = None,
@@ -290,8 +1234,8 @@ def get_users(
     :param mail_nicknames: Mail aliases.
     :param employee_ids: The employer's numbers.
     :param object_ids: Ids.
-    :param return_all: Find every user in the tenant.
-    :param ignore_missing: Leave out those who are not found, without waiting for them.
+    :param return_all: Find all that the tenant has.
+    :param ignore_missing: Leave out what is not found, without waiting for it.
     """
     return look_up(
         "get_users",
@@ -337,36 +1281,76 @@ def get_users_output(
     )
 
 
-@dataclass(frozen=True)
-class GetServicePrincipalResult:
-    client_id: str
-    """The client id of its application."""
-    account_enabled: bool
-    """Whether it can sign in."""
-    app_role_assignment_required: bool
-    """Whether only those with an app role can sign in to it."""
-    tags: Sequence[str]
-    """Its tags."""
-    id: str
-    """The same as `object_id`."""
-    object_id: str
-    """Its id in the directory."""
-    display_name: str
-    """The name that people see."""
-    application_tenant_id: str | None
-    """The tenant in which its application is registered."""
-    service_principal_names: Sequence[str]
-    """The URIs and ids that name it."""
-    type: str
-    """Such as `Application` or `ManagedIdentity`."""
-    app_role_ids: Mapping[str, str]
-    """The id of each app role, by its value."""
-    oauth2_permission_scope_ids: Mapping[str, str]
-    """The id of each scope, by its value."""
+def get_application(
+    *,
+    client_id: str | None = None,
+    display_name: str | None = None,
+    identifier_uri: str | None = None,
+    object_id: str | None = None,
+    opts: pulumi.InvokeOptions | None = None,
+) -> GetApplicationResult:
+    """Finds an application that is registered in this tenant. For another's, use
+    `get_service_principal`.
 
-    @classmethod
-    def _of(cls, values: dict[str, Any]) -> GetServicePrincipalResult:
-        return cls(**values)
+    :param client_id: The id with which it signs in.
+    :param display_name: Its name.
+    :param identifier_uri: One of the URIs that name it as an API.
+    :param object_id: The id of the registration.
+    """
+    return look_up(
+        "get_application",
+        {
+            "client_id": client_id,
+            "display_name": display_name,
+            "identifier_uri": identifier_uri,
+            "object_id": object_id,
+        },
+        GetApplicationResult._of,
+        opts,
+    )
+
+
+def get_application_output(
+    *,
+    client_id: pulumi.Input[str | None] = None,
+    display_name: pulumi.Input[str | None] = None,
+    identifier_uri: pulumi.Input[str | None] = None,
+    object_id: pulumi.Input[str | None] = None,
+    opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None = None,
+) -> pulumi.Output[GetApplicationResult]:
+    """`get_application` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
+    return look_up_output(
+        "get_application",
+        {
+            "client_id": client_id,
+            "display_name": display_name,
+            "identifier_uri": identifier_uri,
+            "object_id": object_id,
+        },
+        GetApplicationResult._of,
+        opts,
+    )
+
+
+def get_application_published_app_ids(
+    opts: pulumi.InvokeOptions | None = None,
+) -> GetApplicationPublishedAppIdsResult:
+    """Gives the client ids of Microsoft's own applications in the public cloud, from a fixed table.
+
+    The ids were checked against [merill/microsoft-info](https://github.com/merill/microsoft-info)
+    in August 2026. For an application that the table lacks, use
+    `get_service_principal(display_name=...)`.
+    """
+    return look_up("get_application_published_app_ids", {}, GetApplicationPublishedAppIdsResult._of, opts)
+
+
+def get_application_published_app_ids_output(
+    opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None = None,
+) -> pulumi.Output[GetApplicationPublishedAppIdsResult]:
+    """`get_application_published_app_ids` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
+    return look_up_output(
+        "get_application_published_app_ids", {}, GetApplicationPublishedAppIdsResult._of, opts
+    )
 
 
 def get_service_principal(
@@ -376,7 +1360,7 @@ def get_service_principal(
     object_id: str | None = None,
     opts: pulumi.InvokeOptions | None = None,
 ) -> GetServicePrincipalResult:
-    """Finds a service principal, with the ids of its roles and scopes.
+    """Finds a service principal, with its roles and scopes.
 
     :param client_id: The client id of its application.
     :param display_name: Its name.
@@ -414,22 +1398,59 @@ def get_service_principal_output(
     )
 
 
-@dataclass(frozen=True)
-class GetDirectoryRoleResult:
-    id: str
-    """The id that assignments and policies take."""
-    template_id: str
-    """The same in every tenant, for a built-in role."""
-    display_name: str
-    """Its name."""
-    description: str | None
-    """What it allows."""
-    built_in: bool
-    """False for a custom role."""
+def get_service_principals(
+    *,
+    client_ids: Sequence[str] | None = None,
+    display_names: Sequence[str] | None = None,
+    object_ids: Sequence[str] | None = None,
+    return_all: bool | None = None,
+    ignore_missing: bool | None = None,
+    opts: pulumi.InvokeOptions | None = None,
+) -> GetServicePrincipalsResult:
+    """Finds many service principals, fifteen to a request.
 
-    @classmethod
-    def _of(cls, values: dict[str, Any]) -> GetDirectoryRoleResult:
-        return cls(**values)
+    :param client_ids: The client ids of their applications.
+    :param display_names: Names.
+    :param object_ids: Ids.
+    :param return_all: Find all that the tenant has.
+    :param ignore_missing: Leave out what is not found, without waiting for it.
+    """
+    return look_up(
+        "get_service_principals",
+        {
+            "client_ids": client_ids,
+            "display_names": display_names,
+            "object_ids": object_ids,
+            "return_all": return_all,
+            "ignore_missing": ignore_missing,
+        },
+        GetServicePrincipalsResult._of,
+        opts,
+    )
+
+
+def get_service_principals_output(
+    *,
+    client_ids: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
+    display_names: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
+    object_ids: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
+    return_all: pulumi.Input[bool | None] = None,
+    ignore_missing: pulumi.Input[bool | None] = None,
+    opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None = None,
+) -> pulumi.Output[GetServicePrincipalsResult]:
+    """`get_service_principals` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
+    return look_up_output(
+        "get_service_principals",
+        {
+            "client_ids": client_ids,
+            "display_names": display_names,
+            "object_ids": object_ids,
+            "return_all": return_all,
+            "ignore_missing": ignore_missing,
+        },
+        GetServicePrincipalsResult._of,
+        opts,
+    )
 
 
 def get_directory_role(
@@ -471,26 +1492,6 @@ def get_directory_role_output(
         GetDirectoryRoleResult._of,
         opts,
     )
-
-
-@dataclass(frozen=True)
-class GetRoleDefinitionResult:
-    id: str
-    """The role's full id at that scope."""
-    role_definition_id: str
-    """Its GUID."""
-    name: str
-    """Its name."""
-    description: str | None
-    """What it allows."""
-    type: str
-    """`BuiltInRole` or `CustomRole`."""
-    assignable_scopes: Sequence[str]
-    """Where it can be assigned."""
-
-    @classmethod
-    def _of(cls, values: dict[str, Any]) -> GetRoleDefinitionResult:
-        return cls(**values)
 
 
 def get_role_definition(

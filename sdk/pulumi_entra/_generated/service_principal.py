@@ -26,6 +26,7 @@ class ServicePrincipal(EntraResource, kind="ServicePrincipal"):
         "application_tenant_id",
         "service_principal_names",
         "type",
+        "sign_in_audience",
         "app_role_ids",
         "oauth2_permission_scope_ids",
     )
@@ -43,6 +44,8 @@ class ServicePrincipal(EntraResource, kind="ServicePrincipal"):
         """The URIs and ids that name it."""
         type: pulumi.Output[str]
         """Such as `Application` or `ManagedIdentity`."""
+        sign_in_audience: pulumi.Output[str | None]
+        """Which accounts can sign in to its application."""
         app_role_ids: pulumi.Output[Mapping[str, str]]
         """The id of each app role, by its value."""
         oauth2_permission_scope_ids: pulumi.Output[Mapping[str, str]]
@@ -69,6 +72,8 @@ class ServicePrincipal(EntraResource, kind="ServicePrincipal"):
         """Its SAML settings."""
         feature_tags: pulumi.Output[Sequence[Mapping[str, Any]] | None]
         """One block of switches that are stored as tags, in place of `tags`."""
+        features: pulumi.Output[Sequence[Mapping[str, Any]] | None]
+        """pulumi-azuread's older form of `feature_tags`."""
         tags: pulumi.Output[Sequence[str] | None]
         """Tags to add. Only those that this list once held are ever removed."""
         owners: pulumi.Output[Sequence[str] | None]
@@ -95,6 +100,7 @@ class ServicePrincipal(EntraResource, kind="ServicePrincipal"):
         preferred_single_sign_on_mode: pulumi.Input[str | None] = None,
         saml_single_sign_on: pulumi.Input[blocks.SamlSingleSignOn | None] = None,
         feature_tags: pulumi.Input[Sequence[pulumi.Input[blocks.FeatureTag]] | None] = None,
+        features: pulumi.Input[Sequence[pulumi.Input[blocks.Feature]] | None] = None,
         tags: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         owners: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         use_existing: pulumi.Input[bool | None] = None,
@@ -115,6 +121,7 @@ class ServicePrincipal(EntraResource, kind="ServicePrincipal"):
             oidc, password, saml, notSupported.
         :param saml_single_sign_on: Its SAML settings.
         :param feature_tags: One block of switches that are stored as tags, in place of `tags`.
+        :param features: pulumi-azuread's older form of `feature_tags`.
         :param tags: Tags to add. Only those that this list once held are ever removed.
         :param owners: Users and service principals. Only those that this list once held are ever
             removed.
@@ -135,6 +142,7 @@ class ServicePrincipal(EntraResource, kind="ServicePrincipal"):
             "preferred_single_sign_on_mode": preferred_single_sign_on_mode,
             "saml_single_sign_on": saml_single_sign_on,
             "feature_tags": feature_tags,
+            "features": features,
             "tags": tags,
             "owners": owners,
             "use_existing": use_existing,

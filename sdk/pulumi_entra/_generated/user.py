@@ -16,7 +16,20 @@ class User(EntraResource, kind="User"):
     On destroy: Deleted if the stack made it; left if it was taken over with `existing_id`.
     """
 
-    _outputs = ("object_id", "user_type")
+    _outputs = (
+        "object_id",
+        "user_type",
+        "onpremises_distinguished_name",
+        "onpremises_user_principal_name",
+        "creation_type",
+        "external_user_state",
+        "im_addresses",
+        "proxy_addresses",
+        "onpremises_sync_enabled",
+        "onpremises_domain_name",
+        "onpremises_sam_account_name",
+        "onpremises_security_identifier",
+    )
     _secrets = ("password",)
     _same_as_id = ("object_id",)
     _named_by = ("existing_id", "user_principal_name")
@@ -27,6 +40,26 @@ class User(EntraResource, kind="User"):
         """The user's id."""
         user_type: pulumi.Output[str | None]
         """`Member` or `Guest`."""
+        onpremises_distinguished_name: pulumi.Output[str | None]
+        """The user's distinguished name in Active Directory."""
+        onpremises_user_principal_name: pulumi.Output[str | None]
+        """The user's sign-in name in Active Directory."""
+        creation_type: pulumi.Output[str | None]
+        """`Invitation` for somebody who was invited. An ordinary member has none."""
+        external_user_state: pulumi.Output[str | None]
+        """`PendingAcceptance` or `Accepted`, for somebody who was invited."""
+        im_addresses: pulumi.Output[Sequence[str]]
+        """The addresses for instant messages."""
+        proxy_addresses: pulumi.Output[Sequence[str]]
+        """All the addresses of the mailbox, each after `SMTP:` or `smtp:`."""
+        onpremises_sync_enabled: pulumi.Output[bool | None]
+        """True if it comes from Active Directory."""
+        onpremises_domain_name: pulumi.Output[str | None]
+        """Its domain there."""
+        onpremises_sam_account_name: pulumi.Output[str | None]
+        """Its account name there."""
+        onpremises_security_identifier: pulumi.Output[str | None]
+        """Its security identifier there."""
         user_principal_name: pulumi.Output[str]
         """The sign-in name, in one of the tenant's domains."""
         display_name: pulumi.Output[str]

@@ -97,7 +97,7 @@ class _Entities:
         """It shows its application's tags too."""
         inherited = self._tags_of.get(values["client_id"], ())
         own = [tag for tag in values["tags"] or () if tag not in inherited and not MARKER.fullmatch(tag)]
-        return values | {"tags": own, "feature_tags": None}
+        return values | {"tags": own, "feature_tags": None, "features": None}
 
     def _tidy_identity(self, values: Values) -> Values:
         tags = {name: text for name, text in values["tags"].items() if name.lower() != MARKER_TAG}

@@ -12,7 +12,7 @@ from entra_provider.commands.export.references import References, Shared
 from entra_provider.commands.export.syntax import INDENT, WIDTH, Call, comment, quoted, statement
 from entra_provider.endpoints.graph import LARGEST_PAGE
 from entra_provider.inventory.directory import USER
-from entra_provider.resources.directory.user_lookups import MOST_VALUES_IN_A_FILTER
+from entra_provider.resources.directory.lookups import MOST_VALUES_IN_A_FILTER
 
 PACKAGE = "tenant"
 FEW_REQUESTS = 10

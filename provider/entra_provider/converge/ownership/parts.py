@@ -11,13 +11,15 @@ from entra_provider.converge.consistency.polling import Deadline
 from entra_provider.converge.consistency.sharing import SharedEndpoint, SharedObject
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inspection import forecast
-from entra_provider.converge.inspection.forecast import Forecast
+from entra_provider.converge.inspection.forecast import Action, Forecast
 from entra_provider.converge.interfaces import InArray
 from entra_provider.converge.ownership.adopted import Adopted, Grant
 from entra_provider.converge.program.keeping import kept_by_delete
 from entra_provider.converge.resource import Backend, Observation, Step
 from entra_provider.values.model import Values
 from entra_provider.values.slots import Edits, Slot
+
+_IS_EMPTY = "is empty"
 
 
 class _Patched(Adopted):
@@ -33,11 +35,18 @@ class _Patched(Adopted):
         if not await kept_by_delete(Wait(resource, deadline), array):
             await super().release(resource, deadline)
 
+    async def forecast_acquire(self, wait: Wait, resource: Grant) -> Forecast:
+        found = await super().forecast_acquire(wait, resource)
+        is_empty = found.action is Action.ADOPT and found.observed and found.observed.raw[_IS_EMPTY]
+        return Forecast(Action.CREATE, resource.label) if is_empty else found
+
     async def forecast_release(self, wait: Wait, resource: Grant) -> Forecast:
         assert isinstance(resource, Part)
-        return forecast.kept_by(resource, resource.array_key) or await super().forecast_release(
-            wait, resource
-        )
+        if kept := forecast.kept_by(resource, resource.array_key):
+            return kept
+        if resource.may_be_empty and (seen := await forecast.look_at_stored(wait)) and seen.raw[_IS_EMPTY]:
+            return Forecast(Action.LEAVE, resource.label, "it is empty already")
+        return await super().forecast_release(wait, resource)
 
 
 class Part(Grant, InArray):
@@ -71,6 +80,11 @@ class Part(Grant, InArray):
 
     def is_present(self, value: Any) -> bool:
         return value is not None
+
+    @property
+    def may_be_empty(self) -> bool:
+        """Whether a slot with nothing in it is what the program declares, or last did, as with `redirect_uris=[]`."""
+        return False
 
     async def first_step(self, current: Any, wanted: Any) -> Edits | None:
         """Edits that must have landed before the slot can go from the one value to the other."""
@@ -109,7 +123,10 @@ class Part(Grant, InArray):
 
     async def observe(self) -> Observation | None:
         value = self.slot.value_in(await self.read(self.slot.path[0]))
-        return Observation(self.decode(value)) if self.is_present(value) else None
+        is_empty = not self.is_present(value)
+        if is_empty and (self._is_going or not self.may_be_empty):
+            return None
+        return Observation(self.decode(value), raw={_IS_EMPTY: is_empty})
 
     async def create(self) -> None:
         current = await self._current()

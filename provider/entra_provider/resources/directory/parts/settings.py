@@ -35,10 +35,12 @@ class _Setting(ApplicationPart):
         return on_wire(self.inputs)
 
     def is_present(self, value: Any) -> bool:
-        """An empty list counts as absent, unless that is what the program declares, or last did."""
+        return any(self.decode(value).values())
+
+    @property
+    def may_be_empty(self) -> bool:
         declared = (on_wire(each) for each in (self.inputs, self.previous) if each is not None)
-        may_be_empty = not self._is_going and not all(any(each.values()) for each in declared)
-        return may_be_empty or any(self.decode(value).values())
+        return not all(any(values.values()) for values in declared)
 
 
 class _OneValue(_Setting):
