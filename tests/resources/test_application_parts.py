@@ -122,6 +122,18 @@ def test_a_list_that_replaces_anothers_says_so_in_the_preview(world, stack):
     assert f'change redirect_uris from ["{AGAIN}"] to ["{IN}"]' in notice
 
 
+def test_a_client_id_within_a_uri_is_not_replaced_by_a_name(world, stack):
+    theirs = world.tenant.get(f"/v1.0/applications/{by_hand(world)}")
+    uri = f"api://{theirs['appId']}"
+    world.tenant.write("PATCH", f"/v1.0/applications/{theirs['id']}", {"identifierUris": [uri]})
+
+    result = stack.up(
+        {"uri": declare("ApplicationIdentifierUri", application_id=theirs["id"], identifier_uri=uri)}
+    )
+
+    assert f"the identifier URI {uri} of application 'Theirs'" in result.notices[0]
+
+
 def test_adopting_what_is_as_declared_writes_nothing(world, stack):
     theirs = by_hand(world, web={"redirectUris": [IN]})
 

@@ -3,6 +3,8 @@
 from entra_sim.arm import fixed, ids
 from entra_sim.inspector import Inspector
 
+_COLLECTIONS = ("users", "groups", "applications")
+
 
 def member_count(tenant: Inspector, group: str) -> int:
     return len(tenant.list(f"/v1.0/groups/{_group_id(tenant, group)}/members"))
@@ -24,7 +26,7 @@ def eligibilities(tenant: Inspector) -> set[str]:
 
 
 def inventory(tenant: Inspector) -> set[str]:
-    return tenant.ids("/v1.0/users") | tenant.ids("/v1.0/groups") | eligibilities(tenant)
+    return eligibilities(tenant).union(*(tenant.ids(f"/v1.0/{path}") for path in _COLLECTIONS))
 
 
 def _group_id(tenant: Inspector, name: str) -> str:

@@ -89,6 +89,11 @@ OF_APPLICATIONS = (
         "MicrosoftDocs/azure-docs#81899",
     ),
     Behaviour(
+        "A PATCH of an application may repeat its `id`.",
+        "peer source",
+        f"{_AZUREAD_SOURCE}/internal/services/applications/application_app_role_resource.go",
+    ),
+    Behaviour(
         "A pre-authorized client can have only the application's scopes, and none that the same request adds.",
         "reported",
         "microsoftgraph/microsoft-graph-docs#12675",

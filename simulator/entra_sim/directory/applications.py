@@ -81,6 +81,7 @@ APPLICATIONS = _Applications(
     indexes=("uniqueName", "appId", "displayName", "identifierUris"),
     keys=("uniqueName", "appId"),
     links={"owners": AppOwners()},
+    patch_may_repeat_id=True,
     patches_collide=True,
     evidence=app_evidence.OF_APPLICATIONS,
 )

@@ -72,6 +72,7 @@ class Collection(Entity):
     """Links to one object, such as `manager`. `$expand` shows them; their routes are written by hand."""
     is_directory_object: bool = True
     """Whether `/directoryObjects/{id}` finds its objects, and a delete moves them to the recycle bin."""
+    patch_may_repeat_id: bool = False
     patches_collide: bool = False
     """Whether a PATCH soon after another write can get `Directory_ConcurrencyViolation`."""
     evidence: Sequence[Behaviour | Fault | Duration] = ()

@@ -86,6 +86,8 @@ def _created(call: Call, collection: Collection, row: Json) -> Response:
 
 def _update(call: Call, collection: Collection, row: Json, body: Json) -> Response:
     bindings = links.take_bindings(call, collection, body)
+    if collection.patch_may_repeat_id and body.get("id") == row["id"]:
+        del body["id"]
     entity = collection.entity_of(body)
     if entity is not collection.entity_of(row):
         raise bad_request("Property '@odata.type' cannot be changed after the object is created.")

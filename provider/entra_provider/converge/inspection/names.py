@@ -26,6 +26,7 @@ NOT_KNOWN_ID = "ffffffff-ffff-4fff-bfff-ffffffffffff"
 _UNREACHABLE = "no name can be read"
 _ID = re.compile(
     r'existing_id="[^"]*"|'  # advice to copy into a program, which stays as it is
+    r"\b[a-z][a-z0-9+.-]*://\S+|"  # and so does a URI, such as api://{client id}
     rf"(?:[^\s'\"]*/roleDefinitions/)?(?P<subscription>/subscriptions/)?(?P<guid>{ids.GUID})"
     r"(?(subscription)(?P<within>/[^\s,;]+)?)",
     re.IGNORECASE,
