@@ -1,10 +1,12 @@
-"""An application's client secrets and federated credentials."""
+"""Client secrets, and an application's federated credentials."""
+
+from dataclasses import replace
 
 from tests.cases.case import Case, arg
 from tests.cases.random_values import SUBJECTS, TEXTS, Of
 from tests.cases.values import AN_APPLICATION, GITHUB, NOON, NOON_AND_FOUR
 from tests.support import truth
-from tests.support.program import Ref
+from tests.support.program import Ref, declare
 from tests.support.truth import directory
 
 
@@ -44,13 +46,48 @@ PASSWORD = Case(
     conflicts=[
         ({"end_date": NOON, "end_date_relative": "P1D"}, "exclude each other"),
         ({"start_date": NOON_AND_FOUR, "end_date": NOON}, "must be after"),
+        ({"renew_within": "P1D", "end_date": NOON}, "no start_date or end_date"),
+        ({"renew_within": "P46D", "end_date_relative": "P90D"}, "at most half"),
     ],
     bad_values=[({"end_date_relative": "0h"}, "a second"), ({"end_date_relative": "P1Y"}, "P365D")],
     random={
         "application_id": [Of("Application")],
         "display_name": ["ci"],
         "rotate_when_changed": [{"quarter": "1"}, {"quarter": "2"}],
+        "renew_within": [None, None, "P30D"],
     },
+)
+
+
+class PrincipalPassword(directory.ApplicationPassword):
+    holders, holder_input = "servicePrincipals", "service_principal_id"
+
+
+def secret_of_principal(world, _reader):
+    (principal,) = truth.named(world.tenant, "servicePrincipals", "Billing")
+    (row,) = principal["passwordCredentials"]
+    return row | {"principal": principal["id"], "label": row["displayName"].rpartition(" [")[0]}
+
+
+def of_the_principal(arguments):
+    return [arg("service_principal_id", "principal", Ref("principal")), *arguments[1:]]
+
+
+def with_holder(inputs, holder):
+    return {"service_principal_id": holder} | {k: v for k, v in inputs.items() if k != "application_id"}
+
+
+PRINCIPAL_PASSWORD = replace(
+    PASSWORD,
+    kind="ServicePrincipalPassword",
+    reader=PrincipalPassword,
+    arguments=of_the_principal(PASSWORD.arguments),
+    variants={"P10D": of_the_principal(PASSWORD.variants["P10D"])},
+    dependencies=AN_APPLICATION
+    | {"principal": declare("ServicePrincipal", client_id=Ref("app", "client_id"))},
+    inputs=with_holder(PASSWORD.inputs, Ref("principal")),
+    read=secret_of_principal,
+    random=with_holder(PASSWORD.random, [Of("ServicePrincipal")]),
 )
 
 FEDERATED = Case(
@@ -83,4 +120,4 @@ FEDERATED = Case(
     unique=[("application_id", "display_name"), ("application_id", "subject")],
 )
 
-CASES = [PASSWORD, FEDERATED]
+CASES = [PASSWORD, PRINCIPAL_PASSWORD, FEDERATED]

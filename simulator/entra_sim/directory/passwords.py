@@ -5,7 +5,8 @@ import hashlib
 from functools import partial
 
 from entra_sim.core.call import Call
-from entra_sim.core.errors import bad_request
+from entra_sim.core.errors import ApiError, bad_request
+from entra_sim.core.evidence import Behaviour
 from entra_sim.core.faults import STALE_REFERENCE
 from entra_sim.core.http import Json, Response, no_content, reply
 from entra_sim.core.router import Routes
@@ -20,6 +21,13 @@ from entra_sim.directory.schema import guid, invalid_value, nested
 _DEFAULT_LIFE_SECONDS = 730 * 86_400
 _ADD = {"passwordCredential": nested(PASSWORD)}
 _REMOVE = {"keyId": guid(required=True)}
+
+INSTANCE_LOCK = Behaviour(
+    "While an application's instance lock covers credentials, its service principal cannot be given a "
+    "secret. The reply, `CannotUpdateLockedServicePrincipalProperty`, is taken from users' scripts.",
+    "documented",
+    "https://learn.microsoft.com/entra/identity-platform/howto-configure-app-instance-property-locks",
+)
 
 
 def routes_of(collection: Collection) -> Routes:
@@ -54,6 +62,7 @@ def concealed(password: Json) -> Json:
 
 def add_password(collection: Collection, call: Call) -> Response:
     parent = objects.to_change(call, collection)
+    _refuse_if_locked(call, parent)
     body = collection.checker(call).creation(_ADD, call.json() if call.request.body else {})
     with exclusive(call, parent):
         password = generate(call, body.get("passwordCredential", {}))
@@ -76,6 +85,16 @@ def remove_password(collection: Collection, call: Call) -> Response:
         kept = [password for password in _passwords_of(parent) if password["keyId"] != key_id]
         model.save(call.tenant, {**parent, "passwordCredentials": kept})
     return no_content()
+
+
+def _refuse_if_locked(call: Call, parent: Json) -> None:
+    if parent["@odata.type"] != model.SERVICE_PRINCIPAL:
+        return
+    app = call.replica.first(model.TABLES[model.APPLICATION], "appId", parent["appId"]) or {}
+    lock = app.get("servicePrincipalLockConfiguration") or {}
+    if lock.get("isEnabled") and (lock.get("allProperties") or lock.get("credentialsWithUsageVerify")):
+        message = "Property passwordCredentials is invalid."
+        raise ApiError(400, "CannotUpdateLockedServicePrincipalProperty", message)
 
 
 def _passwords_of(parent: Json) -> list[Json]:

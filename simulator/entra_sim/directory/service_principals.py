@@ -51,7 +51,7 @@ SERVICE_PRINCIPALS = _ServicePrincipals(
     indexes=("appId", "displayName", "servicePrincipalNames"),
     keys=("appId",),
     links={"owners": AppOwners()},
-    evidence=app_evidence.OF_SERVICE_PRINCIPALS,
+    evidence=(*app_evidence.OF_SERVICE_PRINCIPALS, passwords.INSTANCE_LOCK),
 )
 routes = passwords.routes_of(SERVICE_PRINCIPALS)
 

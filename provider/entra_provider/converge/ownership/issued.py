@@ -1,20 +1,44 @@
 """Client secrets: each create makes another, so none is ever adopted, and no other resource can declare ours."""
 
+from abc import abstractmethod
+from collections.abc import Sequence
+
 from entra_provider.converge.consistency.polling import Deadline
+from entra_provider.converge.consistency.removal import remove
 from entra_provider.converge.consistency.settling import Options
 from entra_provider.converge.consistency.waiting import Wait, locked
 from entra_provider.converge.inspection import leftovers
 from entra_provider.converge.inspection.forecast import Action, Forecast
 from entra_provider.converge.inspection.leftovers import RUN_AGAIN, Leftover
 from entra_provider.converge.ownership.adopted import Adopted, Grant, revoke
+from entra_provider.converge.resource import Observation
+
+
+class Secret(Grant):
+    """Its `observe` must report what a lost reply has left, and its `update` must remove that."""
+
+    @abstractmethod
+    def superseded(self) -> Sequence[Grant]:
+        """The earlier secrets that its renewals have left working."""
+
+    @property
+    @abstractmethod
+    def may_have_renewed(self) -> bool:
+        """Whether an earlier run may have made a next secret that state lacks."""
+
+    @abstractmethod
+    async def lost_by_renewals(self) -> Sequence[Grant]:
+        """One read."""
 
 
 class Issued(Adopted):
-    """The kind's `observe` must report what a lost reply has left, and its `update` must remove that."""
-
     def settling_options(self, resource: Grant) -> Options:
-        record = resource.context.record
-        return Options(resource.create, created_at=record.written if record.unfinished == "create" else None)
+        # Until our last write has reached every replica, a read without the secret must not make another.
+        return Options(resource.create, created_at=resource.context.record.written or None)
+
+    async def update(self, wait: Wait, old: Grant, new: Grant) -> Observation:
+        await _await_unanswered_renewal(wait, new)
+        return await super().update(wait, old, new)
 
     def note_unfinished_create(self, resource: Grant) -> None:
         if not resource.has_id:
@@ -22,6 +46,10 @@ class Issued(Adopted):
 
     async def release(self, resource: Grant, deadline: Deadline) -> None:
         async with locked(resource, deadline, f"{resource.label} removed") as wait:
+            for other in await _others_of(wait, resource):
+                await remove(
+                    Wait(other, deadline, wait.goal), other.remove, other.key, goes_with=other.subjects
+                )
             await revoke(wait, resource)
 
     async def forecast_acquire(self, wait: Wait, resource: Grant) -> Forecast:
@@ -35,3 +63,22 @@ class Issued(Adopted):
         if not (found := await leftovers.differences_of(wait, resource)):
             return Leftover()
         return Leftover(found, "It cannot be kept.", f"{RUN_AGAIN}, which removes it. Or remove it by hand.")
+
+
+async def _await_unanswered_renewal(wait: Wait, secret: Grant) -> None:
+    """Waits until every replica shows what it made."""
+    assert isinstance(secret, Secret)
+    record = secret.context.record
+    while record.unfinished and secret.may_have_renewed:
+        await wait.read(secret.observe)  # which also tells Azure's time
+        if (left := record.written + wait.window - secret.now) <= 0:
+            return
+        await wait.pause(f"a renewal was interrupted, and its secret may take {left:.0f} s more to show")
+
+
+async def _others_of(wait: Wait, secret: Grant) -> list[Grant]:
+    """What goes with a secret. The secret itself goes last, so that a delete which fails can be repeated."""
+    assert isinstance(secret, Secret)
+    await _await_unanswered_renewal(wait, secret)
+    reads = wait.conclusive_reads if secret.may_have_renewed else 0
+    return [*secret.superseded(), *(await wait.first_found(secret.lost_by_renewals, reads) or ())]
