@@ -11,7 +11,7 @@ from tests.histories.checkers import Violation
 from tests.support.constants import ELIGIBLE
 from tests.support.resource import Resource
 from tests.support.truth import census
-from tests.support.truth.census import is_access, is_object, is_setting
+from tests.support.truth.census import is_access, is_entry, is_object, is_setting
 from tests.support.truth.compare import without_marker
 from tests.support.truth.effective import effective
 
@@ -119,12 +119,18 @@ class Prediction:
         found, (own, _) = entry.forecast, _own_and_links(resource, self.tenant)
         if own is None or found.action is Action.UNKNOWN:
             return
-        if not is_setting(own) and (found.action is Action.CREATE) != (
+        if own[0] == "part" and not is_entry(
+            own
+        ):  # a whole list, which is in the census only while it has entries
+            if found.action is (Action.ADOPT if self._is_new(own) else Action.CREATE):
+                yield f"it was {'empty' if self._is_new(own) else 'there already'}"
+        elif not is_setting(own) and (found.action is Action.CREATE) != (
             own in self.after and self._is_new(own)
         ):
             yield f"it was {'made' if self._is_new(own) else 'there already'}"
         if found.action is not Action.CREATE:
             facts = {fact for fact in self.before.keys() | self.after.keys() if _is_value_of(own, fact)}
+            facts |= self._in_whole_lists(resource, own)
             has_changed = [each for fact in facts for each in _differences(self.before, self.after, fact)]
             is_sure = not any(_is_unsure(change) for change in found.changes)
             if bool(has_changed) != bool(found.changes) and (is_sure or has_changed):
@@ -133,6 +139,11 @@ class Prediction:
                 is_text = change.name in ("display_name", "description", "notes", "department", "job_title")
                 if is_text and not any(_is_move(change, old, new) for _, old, new in has_changed):
                     yield f"no value went from {change.before} to {change.after}: {has_changed}"
+
+    def _in_whole_lists(self, resource, own):
+        places = resource.reader(self.tenant).whole_lists() if resource.kind == "Application" else ()
+        facts = self.before.keys() | self.after.keys()
+        return {fact for fact in facts if fact[:2] == ("part", own[1]) and fact[2] in places}
 
     def _of_removed(self):
         """What state had and the tenant lost is what the plan took away, and nothing else."""
