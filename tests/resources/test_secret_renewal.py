@@ -1,6 +1,5 @@
 """A secret is renewed ahead of its end, and the one before it works until its own."""
 
-import httpx
 import pytest
 
 from entra_sim import seed
@@ -41,6 +40,9 @@ class Secret:
         del rows[self.theirs]
         return rows
 
+    def has_two(self, _request):
+        return len(self.in_azure()) == 2
+
     @property
     def current(self):
         """The id of the secret whose value the program gets."""
@@ -53,10 +55,6 @@ class Secret:
 @pytest.fixture
 def secret(world):
     return Secret(world)
-
-
-def is_add(request):
-    return request.url.path.endswith("addPassword")
 
 
 @pytest.mark.parametrize("kind", ["ApplicationPassword", "ServicePrincipalPassword"])
@@ -175,14 +173,14 @@ def test_the_old_secret_is_not_forgotten_when_somebody_removes_the_new_one(world
 
 
 def lose_the_reply(secret):
-    secret.world.on_response = lambda request, _: httpx.Response(502) if is_add(request) else None
-    assert not secret.up({"cancel_when": is_add, "check": False}).ok
-    secret.world.on_response = None
+    secret.world.sim.inject("lost_reply_5xx", "POST", "addPassword")
+    secret.up({"cancel_when": secret.has_two, "check": False})
+    assert any(fault.startswith("lost_reply") for fault in secret.world.writes()[-1].faults)
 
 
 INTERRUPTIONS = {
-    "kill": lambda secret: secret.up({"kill_when": is_add}),
-    "cancel": lambda secret: secret.up({"cancel_when": is_add, "check": False}),
+    "kill": lambda secret: secret.up({"kill_when": secret.has_two}),
+    "cancel": lambda secret: secret.up({"cancel_when": secret.has_two, "check": False}),
     "lost reply": lose_the_reply,
 }
 
@@ -194,7 +192,6 @@ def test_an_interrupted_renewal_keeps_the_old_secret_and_leaves_no_unknown_one(p
     with DirectWorld(profile) as world:
         secret = Secret(world)
         old = secret.make_due()
-        world.sim.set_fault("lost_reply", 0)
         INTERRUPTIONS[interruption](secret)
         assert old in secret.in_azure()
         assert len(secret.in_azure()) == 2

@@ -37,7 +37,9 @@ class Issued(Adopted):
         return Options(resource.create, created_at=resource.context.record.written or None)
 
     async def update(self, wait: Wait, old: Grant, new: Grant) -> Observation:
-        await _await_unanswered_renewal(wait, new)
+        assert isinstance(new, Secret)
+        if new.context.record.unfinished and new.may_have_renewed:
+            await _await_renewal(wait, new)
         return await super().update(wait, old, new)
 
     def note_unfinished_create(self, resource: Grant) -> None:
@@ -45,6 +47,7 @@ class Issued(Adopted):
             super().note_unfinished_create(resource)
 
     async def release(self, resource: Grant, deadline: Deadline) -> None:
+        assert isinstance(resource, Secret)
         async with locked(resource, deadline, f"{resource.label} removed") as wait:
             for other in await _others_of(wait, resource):
                 await remove(
@@ -65,20 +68,18 @@ class Issued(Adopted):
         return Leftover(found, "It cannot be kept.", f"{RUN_AGAIN}, which removes it. Or remove it by hand.")
 
 
-async def _await_unanswered_renewal(wait: Wait, secret: Grant) -> None:
-    """Waits until every replica shows what it made."""
-    assert isinstance(secret, Secret)
+async def _await_renewal(wait: Wait, secret: Secret) -> None:
+    """Waits until every replica shows what an earlier run made. State does not say when one was killed."""
     record = secret.context.record
-    while record.unfinished and secret.may_have_renewed:
-        await wait.read(secret.observe)  # which also tells Azure's time
-        if (left := record.written + wait.window - secret.now) <= 0:
-            return
-        await wait.pause(f"a renewal was interrupted, and its secret may take {left:.0f} s more to show")
+    await wait.read(secret.observe)  # which tells Azure's time
+    since = record.written if record.unfinished else secret.now
+    while (left := since + wait.window - secret.now) > 0:
+        await wait.pause(f"if an interrupted run has renewed it, that may take {left:.0f} s more to show")
 
 
-async def _others_of(wait: Wait, secret: Grant) -> list[Grant]:
+async def _others_of(wait: Wait, secret: Secret) -> list[Grant]:
     """What goes with a secret. The secret itself goes last, so that a delete which fails can be repeated."""
-    assert isinstance(secret, Secret)
-    await _await_unanswered_renewal(wait, secret)
-    reads = wait.conclusive_reads if secret.may_have_renewed else 0
-    return [*secret.superseded(), *(await wait.first_found(secret.lost_by_renewals, reads) or ())]
+    if not secret.may_have_renewed:
+        return [*secret.superseded()]
+    await _await_renewal(wait, secret)
+    return [*secret.superseded(), *(await wait.read(secret.lost_by_renewals) or ())]
