@@ -82,7 +82,11 @@ def test_the_reader_can_fail(new_world, kind):
     stack = Stack(world)
     stack.up(case.program)
     resource = Resource.of(stack, case.edited, "it")
-    if kind in ("ApplicationPassword", "ResourceCheck"):  # their edits change nothing that is read
+    if kind in (
+        "ApplicationPassword",
+        "ServicePrincipalPassword",
+        "ResourceCheck",
+    ):  # their edits change nothing that is read
         world.tenant.write(
             "DELETE", resource.inputs.get("resource_id") or f"/v1.0/applications/{stack['app']['id']}"
         )

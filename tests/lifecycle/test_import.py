@@ -10,7 +10,7 @@ from tests.support.resource import untrue
 from tests.support.stack import Stack
 from tests.support.truth import census
 
-IMPORTABLE = [kind for kind in CASES if kind != "ApplicationPassword"]
+IMPORTABLE = [kind for kind in CASES if not kind.endswith("Password")]
 ALWAYS_THERE = ("Policy", "IdentityAttachment", "ApiManagementNetwork", "ResourceCheck")
 """They describe what exists without any stack."""
 

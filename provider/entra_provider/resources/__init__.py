@@ -25,6 +25,7 @@ RESOURCES = {
     "ApplicationPassword": "directory.application_password",
     "ApplicationFederatedIdentityCredential": "directory.application_credential",
     "ServicePrincipal": "directory.service_principal",
+    "ServicePrincipalPassword": "directory.service_principal_password",
     "ServicePrincipalDelegatedPermissionGrant": "directory.delegated_grant",
     "AppRoleAssignment": "directory.app_role_assignment",
     "DirectoryRoleAssignment": "directory.role_assignment",

@@ -108,7 +108,7 @@ def _of_its_kind(resource: Resource, guid: str, name: str, earlier: Iterable[Val
             inherited = ("display_name", "app_role_ids", "oauth2_permission_scope_ids")
             known = {key: application[key] for key in inherited if key in application}
             return known | _graph_permissions(client_id) | {"type": "Application"}
-        case "ApplicationPassword":
+        case "ApplicationPassword" | "ServicePrincipalPassword":
             vars(resource.memory)["key_id"] = guid
             return {
                 "key_id": guid,

@@ -114,6 +114,9 @@ APPLICATION: Shape = {
     ),
     "samlMetadataUrl": text(),
     "serviceManagementReference": text(),
+    "servicePrincipalLockConfiguration": nested(
+        dict.fromkeys(("isEnabled", "allProperties", "credentialsWithUsageVerify"), flag()), default=None
+    ),
     "signInAudience": choice(
         "AzureADMyOrg", "AzureADMultipleOrgs", *PERSONAL_AUDIENCES, default="AzureADMyOrg", filter="yes"
     ),

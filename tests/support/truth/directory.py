@@ -182,11 +182,12 @@ class ApplicationFederatedIdentityCredential(Listed):
 
 
 class ApplicationPassword(Reader):
-    unchecked = ("application_id", "rotate_when_changed")
+    unchecked = ("application_id", "service_principal_id", "rotate_when_changed", "renew_within")
+    holders, holder_input = "applications", "application_id"
 
     @property
     def path(self):
-        return f"/v1.0/applications/{self.inputs['application_id']}"
+        return f"/v1.0/{self.holders}/{self.inputs[self.holder_input]}"
 
     def values(self):
         for row in (self.tenant.get(self.path) or {}).get("passwordCredentials", []):
@@ -205,7 +206,7 @@ class ApplicationPassword(Reader):
         return None
 
     def facts(self):
-        yield "password", self.inputs["application_id"], self.outputs["key_id"]
+        yield "password", self.inputs[self.holder_input], self.outputs["key_id"]
 
     def delete(self):
         self.tenant.write("POST", f"{self.path}/removePassword", {"keyId": self.outputs["key_id"]})

@@ -7,7 +7,7 @@ watching `pulumi up`. Sources: `azuread#N` and `azurerm#N` are threads of HashiC
 from collections.abc import Awaitable
 from typing import TypeVar
 
-from entra_provider.azure.error_table import applications, arm, directory, pim
+from entra_provider.azure.error_table import applications, arm, credentials, directory, pim
 from entra_provider.azure.error_table.arm import NO_SUCH_ROLE as NO_SUCH_ROLE
 from entra_provider.azure.error_table.directory import LAST_OWNER as LAST_OWNER
 from entra_provider.azure.error_table.pim import LAST_PIM_OWNER as LAST_PIM_OWNER
@@ -66,6 +66,7 @@ TABLE = (
     Rule(V.BUSY, 429, text="exclusive lock"),  # App Service's lock, in the Azure CLI's recordings
     Rule(V.THROTTLED, 429, cure="Lower --parallel, or look for other clients that share this quota."),
     Rule(V.EXISTS, code=ALREADY_THERE),
+    *credentials.RULES,
     *applications.RULES,
     *directory.RULES,
     *pim.RULES,

@@ -12,6 +12,7 @@ NOT_EXPORTED = {
     "User": "People come from elsewhere, so the program refers to them by sign-in name.",
     "Invitation": "Guests are referred to by sign-in name, like other users.",
     "ApplicationPassword": "A secret cannot be read back.",
+    "ServicePrincipalPassword": "A secret cannot be read back.",
     "IdentityAttachment": "It changes a machine or an app, which belongs to the program that made that.",
     "ApiManagementNetwork": "It changes a gateway, which belongs to the program that made that.",
     "ResourceCheck": "It is a check, and nothing in the tenant.",
