@@ -3,17 +3,48 @@
 from entra_provider.values.model import UNKNOWN
 from entra_sim import seed
 from tests.cases.case import Case, arg
-from tests.cases.random_values import GROUPS, OWNERS, PEOPLE, TEXTS, WORKLOADS, Some
+from tests.cases.licenses import unassign
+from tests.cases.random_values import GROUPS, OWNERS, PEOPLE, TEXTS, WORKLOADS, Of, Some
 from tests.cases.values import A_GROUP, ALICE, BOB, CAROL, TOO_LONG_TO_SEARCH
-from tests.support.program import Ref
+from tests.support.program import Ref, declare
 from tests.support.truth import directory
 
 RULE = {"enabled": True, "rule": "user.city -eq 'Leeds'"}
+UNITS = "administrative_unit_ids"
 DYNAMIC = {"dynamic_membership": RULE, "types": ["DynamicMembership"]}
+
+
+class Group(directory.Group):
+    def get(self):
+        """Only beta shows `writebackConfiguration`."""
+        raw = super().get()
+        on_beta = raw and self.tenant.get(f"/beta/groups/{self.id}")  # on a live tenant, either may lag
+        return on_beta and on_beta | raw
+
+    def units(self):
+        return [*self.tenant.ids(f"{self.path}/memberOf/microsoft.graph.administrativeUnit", select="id")]
+
+    def raw(self):
+        return super().raw() | {"units": self.units()}
+
+    def computed(self, raw):
+        return {UNITS: self.among(UNITS, self.units())} if UNITS in self.inputs else {}
+
+    @classmethod
+    def declared_links(cls, inputs, own_id):
+        in_units = [("administrativeUnitMembers", unit, own_id) for unit in inputs.get(UNITS, [])]
+        return [*super().declared_links(inputs, own_id), *in_units]
+
+    def delete(self):
+        """Graph deletes no group that has a licence."""
+        if licenses := self.tenant.get(self.path, select="assignedLicenses")["assignedLicenses"]:
+            unassign(self.tenant, self.path, *(each["skuId"] for each in licenses))
+        super().delete()
+
 
 GROUP = Case(
     "Group",
-    directory.Group,
+    Group,
     [
         arg("display_name", "displayName", "Operators", "Operations"),
         arg("description", "description", "Runs things", "", shown=("Runs things", None)),
@@ -41,6 +72,22 @@ GROUP = Case(
             arg("behaviors", "resourceBehaviorOptions", ["WelcomeEmailDisabled"]),
             arg("provisioning_options", "resourceProvisioningOptions", ["Team"]),
         ],
+        "written back": [
+            arg("display_name", "displayName", "Sales"),
+            arg("mail_enabled", "mailEnabled", True),
+            arg("types", "groupTypes", ["Unified"]),
+            arg("writeback_enabled", "writebackConfiguration.isEnabled", True, False),
+            arg(
+                "onpremises_group_type",
+                "writebackConfiguration.onPremisesGroupType",
+                "UniversalSecurityGroup",
+                "UniversalDistributionGroup",
+            ),
+        ],
+        "in units": [
+            arg("display_name", "displayName", "Sales"),
+            arg("administrative_unit_ids", "units", [Ref("north")], [Ref("south")], readable=False),
+        ],
         "from dynamic to static": [
             arg("display_name", "displayName", "Converted"),
             arg("types", "groupTypes", ["DynamicMembership"], []),
@@ -53,11 +100,20 @@ GROUP = Case(
             ),
         ],
     },
+    dependencies={name: declare("AdministrativeUnit", display_name=name) for name in ("north", "south")},
     inputs={"display_name": "Operators", "description": "Runs things", "owners": [ALICE], "members": [BOB]},
     edit={"display_name": "Operations", "owners": [CAROL], "members": [seed.PORTAL_ID]},
     more_permissions=["Application.Read.All", "Application.ReadWrite.All"],
     always_set=["display_name", "types", "dynamic_membership", "mail_enabled", "owners"],
-    never_empty=["display_name", "mail_nickname", "visibility", "types", "dynamic_membership.rule"],
+    never_empty=[
+        "display_name",
+        "mail_nickname",
+        "visibility",
+        "types",
+        "dynamic_membership.rule",
+        "onpremises_group_type",
+    ],
+    removed_when_dropped=["administrative_unit_ids"],
     conflicts=[
         ({"dynamic_membership": RULE}, "needs both dynamic_membership and types"),
         ({"types": ["DynamicMembership"]}, "needs both dynamic_membership and types"),
@@ -71,6 +127,7 @@ GROUP = Case(
         ({"security_enabled": False}, "security-enabled or mail-enabled"),
         ({"visibility": "HiddenMembership"}, 'need types=["Unified"]'),
         ({"theme": "Red"}, 'need types=["Unified"]'),
+        ({"onpremises_group_type": "UniversalDistributionGroup"}, 'needs types=["Unified"]'),
         (TOO_LONG_TO_SEARCH, "cannot search"),
     ],
     bad_values=[
@@ -90,6 +147,8 @@ GROUP = Case(
         "mail_nickname": [None, None, "ops", "operations"],
         "owners": OWNERS,
         "members": [None, [], Some(PEOPLE), Some(PEOPLE), Some(PEOPLE + WORKLOADS), Some(PEOPLE + WORKLOADS)],
+        "administrative_unit_ids": [None, None, None, None, Some([Of("AdministrativeUnit")])],
+        "writeback_enabled": [None, None, None, True, False],
         "exclusive_members": [None, False, True, True],
         "exclusive_owners": [None, None, True],
         "exclusive_eligibilities": [None, True],

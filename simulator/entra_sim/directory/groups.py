@@ -3,22 +3,22 @@
 import re
 import struct
 import uuid
+from collections.abc import Callable, Container
 
 from entra_sim import seed
 from entra_sim.core.call import Call
 from entra_sim.core.errors import ApiError, bad_request, denied
 from entra_sim.core.evidence import Behaviour, Fault
 from entra_sim.core.http import Json, Response
-from entra_sim.directory import faults, links, model, objects, query, reads, shapes
+from entra_sim.directory import faults, licenses, links, model, objects, query, reads, shapes
 from entra_sim.directory.collection import Collection, Relationship, collection_of
 from entra_sim.directory.permissions import MANAGE_ROLES, READ_ALL, READ_HIDDEN, Permissions
-from entra_sim.directory.routing import directory_routes
 from entra_sim.directory.schema import invalid_value
 from entra_sim.directory.shapes import MAILBOX
 
-routes = directory_routes()
-
 NICKNAME = re.compile(r'(?:(?![@()\\\[\]";:<>,])[!-~])+')
+
+_COPY_TYPES = ("universalsecuritygroup", "universaldistributiongroup", "universalmailenabledsecuritygroup")
 
 _API = "https://learn.microsoft.com/graph/api"
 
@@ -31,6 +31,11 @@ UNIQUE_NAME_REFUSED = Fault(
 )
 _EVIDENCE = (
     UNIQUE_NAME_REFUSED,
+    Behaviour(
+        "Only beta has `writebackConfiguration`. A security group is written back only as a security group.",
+        "documented",
+        f"{_API}/resources/groupwritebackconfiguration?view=graph-rest-beta",
+    ),
     Behaviour(
         "`Group.Create` allows a POST of a group, and neither an upsert nor a read.",
         "documented",
@@ -139,6 +144,10 @@ class _Groups(Collection):
         if not model.is_linked(call.replica, model.OWNERS, row["id"], call.caller.object_id):
             call.require("Group.ReadWrite.All")
         _require_role_management(call, row)
+        licenses.check_delete_of_group(call, row)
+
+    def computed(self, wanted: Container[str]) -> Callable[[Call, Json], Json] | None:
+        return licenses.of_group if "assignedLicenses" in wanted else None
 
     def check_purge(self, call: Call) -> None:
         if call.fires(faults.GROUP_PURGE_DENIED):
@@ -174,6 +183,7 @@ GROUPS = _Groups(
     },
     evidence=_EVIDENCE,
 )
+routes = licenses.routes_of(GROUPS)
 
 
 @routes.get(*GROUPS.paths("/transitiveMembers"), needs=GROUPS.permissions.read)
@@ -218,6 +228,9 @@ def _check_properties(group: Json, before: Json) -> None:
         raise bad_request("Property 'membershipRule' needs 'DynamicMembership' in 'groupTypes'.")
     if group.get("visibility") == "HiddenMembership" and not unified:
         raise invalid_value("visibility", GROUPS.name)
+    copy_type = (group.get("writebackConfiguration") or {}).get("onPremisesGroupType")
+    if copy_type and copy_type.lower() not in _COPY_TYPES[: None if unified else 1]:
+        raise invalid_value("onPremisesGroupType", GROUPS.name)
     if group.get("isAssignableToRole"):
         _check_role_assignable(group)
 

@@ -4,7 +4,7 @@ from entra_sim import seed
 from entra_sim.core.call import Call
 from entra_sim.core.errors import not_found
 from entra_sim.core.http import Json, Response
-from entra_sim.directory import query
+from entra_sim.directory import licenses, query
 from entra_sim.directory.entity import Entity
 from entra_sim.directory.permissions import READ_ALL
 from entra_sim.directory.routing import directory_routes
@@ -13,11 +13,6 @@ from entra_sim.directory.schema import flag, guid, many, number, opaque, text
 routes = directory_routes()
 
 _READ_ORGANIZATION = ("Organization.Read.All", "Organization.ReadWrite.All", *READ_ALL)
-_P2_SKU = "84a661c4-e949-4bd2-a560-ed7766fcaf2b"
-_PLANS = {
-    "AAD_PREMIUM": "41781fb2-bc02-4b7c-bd55-b576c07bb09d",
-    "AAD_PREMIUM_P2": "eec0eb4f-6444-4f95-aba0-50c24d67f998",
-}
 
 _ORGANIZATION = Entity(
     "Organization",
@@ -48,11 +43,11 @@ _SKU = Entity(
         "id": text(),
         "appliesTo": text(default="User"),
         "capabilityStatus": text(default="Enabled"),
-        "consumedUnits": number(default=0),
-        "prepaidUnits": opaque(default={"enabled": 100, "suspended": 0, "warning": 0}),
+        "consumedUnits": number(),
+        "prepaidUnits": opaque(),
         "servicePlans": many(opaque()),
-        "skuId": guid(default=_P2_SKU),
-        "skuPartNumber": text(default="AAD_PREMIUM_P2"),
+        "skuId": guid(),
+        "skuPartNumber": text(),
     },
 )
 
@@ -82,18 +77,29 @@ def list_domains(call: Call) -> Response:
 
 @routes.get("/subscribedSkus", needs=("LicenseAssignment.Read.All", *_READ_ORGANIZATION))
 def list_licences(call: Call) -> Response:
+    rows = [_subscription(call, sku, product) for sku, product in licenses.products_of(call).items()]
+    return query.listing(call, _SKU, "subscribedSkus", rows)
+
+
+def _subscription(call: Call, sku: str, product: licenses.Product) -> Json:
     plans = [
         {"servicePlanId": plan, "servicePlanName": name, "provisioningStatus": "Success", "appliesTo": "User"}
-        for name, plan in _PLANS.items()
+        for name, plan in product.plans.items()
     ]
-    rows = [{"id": f"{seed.TENANT_ID}_{_P2_SKU}", "servicePlans": plans}] if call.tenant.licensed else []
-    return query.listing(call, _SKU, "subscribedSkus", rows)
+    return {
+        "id": f"{seed.TENANT_ID}_{sku}",
+        "skuId": sku,
+        "skuPartNumber": product.part_number,
+        "servicePlans": plans,
+        "consumedUnits": len(licenses.users_with(call.replica, sku)),
+        "prepaidUnits": {"enabled": product.seats, "suspended": 0, "warning": 0},
+    }
 
 
 def _organization(call: Call) -> Json:
     plans = [
         {"capabilityStatus": "Enabled", "service": "AADPremiumService", "servicePlanId": plan}
-        for plan in _PLANS.values()
+        for plan in licenses.PRODUCTS[licenses.ENTRA_P2].plans.values()
     ]
     domains = [
         {"name": name, "type": "Managed", **_domain_flags(name)}

@@ -1,6 +1,7 @@
 """Users, with the rules for their properties, and their managers."""
 
 import re
+from collections.abc import Callable, Container
 
 from entra_sim import seed
 from entra_sim.core.call import Call
@@ -8,15 +9,12 @@ from entra_sim.core.errors import bad_request, not_found
 from entra_sim.core.evidence import Behaviour, Fault
 from entra_sim.core.http import Json, Response, no_content
 from entra_sim.core.times import iso
-from entra_sim.directory import links, model, objects, protected_users, query, reads, shapes
+from entra_sim.directory import licenses, links, model, objects, protected_users, query, reads, shapes
 from entra_sim.directory.collection import Collection
 from entra_sim.directory.groups import NICKNAME
 from entra_sim.directory.organization import Domains
 from entra_sim.directory.permissions import READ_ALL, Permissions
-from entra_sim.directory.routing import directory_routes
 from entra_sim.directory.schema import invalid_value, merged
-
-routes = directory_routes()
 
 _RESET_PASSWORDS = "User-PasswordProfile.ReadWrite.All"
 _ALIAS = re.compile(r"[A-Za-z0-9'._!#^~-]{1,64}(?<!\.)")
@@ -51,6 +49,7 @@ _EVIDENCE = (
         "https://learn.microsoft.com/graph/permissions-reference",
     ),
     *protected_users.EVIDENCE,
+    *licenses.EVIDENCE,
 )
 
 
@@ -84,6 +83,10 @@ class _Users(Collection):
         call.require("User.ReadWrite.All")
         protected_users.check_sensitive_action(call, row)
 
+    def computed(self, wanted: Container[str]) -> Callable[[Call, Json], Json] | None:
+        is_wanted = "assignedLicenses" in wanted or "licenseAssignmentStates" in wanted
+        return licenses.of_user if is_wanted else None
+
     def save(self, call: Call, row: Json, before: Json) -> Json:
         user = _with_proxy_addresses(row, before)
         if (user.get("passwordProfile") or {}).get("password"):
@@ -100,13 +103,14 @@ USERS = _Users(
         read=("User.ReadWrite.All", "User.Read.All", *READ_ALL),
         write=("User.ReadWrite.All", "Directory.ReadWrite.All"),
         restore=("User.DeleteRestore.All",),
-        others=(_RESET_PASSWORDS,),
+        others=(_RESET_PASSWORDS, licenses.ASSIGN_LICENSES),
     ),
     indexes=("userPrincipalName", "mail", "otherMails", "proxyAddresses", "mailNickname", "employeeId"),
     id_alias="userPrincipalName",
     single_links={"manager": model.MANAGERS},
     evidence=_EVIDENCE,
 )
+routes = licenses.routes_of(USERS)
 
 
 @routes.get("/users/{id}/manager", "/users/{id}/manager/$ref", needs=USERS.permissions.read)

@@ -18,6 +18,7 @@ ERRORS = {
         ),
         (400, "BadRequest", "1178: It is referenced by one or more Conditional Access policies."),
         (400, "LocationInUse", "the policy 'Block abroad' refers to it"),
+        (400, BAD, "A group with active licenses assigned cannot be deleted."),
         (400, "DirectoryPageTokenNotFoundException", ""),
         (403, "Authorization_RequestDenied", f"{DENIED} {JUST_UNPROTECTED}"),
     ],
@@ -37,6 +38,8 @@ ERRORS = {
         (400, BAD, "A conflicting object with one or more of the specified property values is present."),
     ],
     ErrorClass.GONE: [
+        (400, BAD, "User does not have a corresponding license."),
+        (400, BAD, "User license is inherited from group membership and cannot be removed directly."),
         (
             400,
             BAD,
@@ -48,6 +51,7 @@ ERRORS = {
         (400, BAD, "The source resource object or one of the objects being referenced don't exist."),
         (400, BAD, "The source resource object or one of the objects being referenced do not exist."),
         (400, BAD, NOT_FOUND),
+        (400, BAD, "License assignment cannot be done for user with invalid usage location."),
         (400, BAD, "One or more property values specified are invalid."),
     ],
     ErrorClass.PERMANENT: [
@@ -63,6 +67,8 @@ ERRORS = {
         (400, BAD, "The domain portion of the userPrincipalName property is invalid."),
         (403, "Forbidden", "Guest invitations not allowed for your company."),
         (400, BAD, "The specified password does not comply with password complexity requirements."),
+        (400, BAD, "License x does not correspond to a valid company License."),
+        (400, BAD, "Subscription with SKU x does not have any available licenses."),
         (400, BAD, "Groups without IsAssignableToRole property set cannot be added to roles."),
         (400, "Directory_QuotaExceeded", "The directory object quota limit has been exceeded."),
         (

@@ -1,4 +1,4 @@
-"""The rules for errors of groups, users, administrative units and named locations."""
+"""The rules for errors of groups, users, licences, administrative units and named locations."""
 
 from entra_provider.azure.error_table.rule import WRONG_ID, Rule, V
 
@@ -38,9 +38,17 @@ RULES = (
     ),
     # A second removal.
     Rule(V.GONE, text="removed object references do not exist"),
+    Rule(V.GONE, text="does not have a corresponding license"),
+    Rule(V.GONE, text="license is inherited from"),  # KelvinTegelaar/CIPP#4090
     # A write reached a replica that lacks something which it names. A wrong id gets the same reply.
     Rule(V.NOT_YET, 400, text="source resource object or one of the objects being referenced", cure=WRONG_ID),
     Rule(V.NOT_YET, 400, text="does not exist or one of its queried reference-property", cure=WRONG_ID),
+    Rule(
+        V.NOT_YET,
+        text="user with invalid usage location",  # KelvinTegelaar/CIPP#783
+        briefly=True,
+        cure="Give the user a usage_location, which every direct licence needs.",
+    ),
     # A replica is behind, and no id is to blame.
     Rule(V.UNKNOWN, 404, "Directory_ObjectNotFound", "company information", cure=TRY_LATER),
     Rule(V.BUSY, code="DirectoryPageTokenNotFoundException", cure=TRY_LATER),
@@ -66,6 +74,13 @@ RULES = (
         briefly=True,
         cure="Something else protects them: an Entra role, or being a member or an owner of a role-assignable group. "
         "Take that away, or give the signed-in principal the role Privileged Authentication Administrator.",
+    ),
+    Rule(
+        V.BUSY,
+        text="active licenses assigned cannot be deleted",
+        briefly=True,
+        cure="Remove the group's licences first. If this run has done so, Entra ID is still taking them from the "
+        "members: run it again later.",
     ),
     # Conditional access goes on saying these for a while after the cause is gone.
     Rule(V.BUSY, text="marked as a Trusted location", cure="Check that nothing marks it as trusted again."),
@@ -104,6 +119,16 @@ RULES = (
         V.PERMANENT,
         text="Primary SMTP Address is an invalid value",  # microsoftgraph/msgraph-sdk-dotnet#2786
         cure="Graph invites no address with + or most other symbols before the @. Use the person's plain address.",
+    ),
+    Rule(
+        V.PERMANENT,
+        text="does not correspond to a valid company License",
+        cure="The tenant has not bought that product. Graph's subscribedSkus has the ids of those that it has.",
+    ),
+    Rule(
+        V.PERMANENT,
+        text="does not have any available licenses",
+        cure="Every seat is taken. Buy more, or remove the licence from somebody.",
     ),
     Rule(V.PERMANENT, text="Non-external user already exists", cure="Look the member up with get_user."),
     Rule(

@@ -12,6 +12,7 @@ from entra_provider.converge.interfaces import ChecksChange, ChecksUpdate
 from entra_provider.converge.ownership import exclusive
 from entra_provider.converge.ownership.entity import UndeclaredLink
 from entra_provider.converge.ownership.owned import Owned
+from entra_provider.converge.resource import Observation
 from entra_provider.endpoints.codec import LOCAL, Derived, Wire
 from entra_provider.endpoints.directory import GROUP_MEMBERS, GROUP_OWNERS, GROUPS
 from entra_provider.endpoints.pim.graph_planes import GroupPlane
@@ -25,6 +26,13 @@ from entra_provider.resources.directory.group_surplus import (
     OnlyDeclaredOwners,
 )
 from entra_provider.resources.directory.group_takeover import refuse_unfit_group
+from entra_provider.resources.directory.group_units import InUnits
+from entra_provider.resources.directory.group_writeback import (
+    WRITEBACK,
+    OnPremisesType,
+    read_writeback,
+    write_writeback,
+)
 from entra_provider.resources.directory.probing import ProbedByName
 from entra_provider.resources.fields import (
     ExistingId,
@@ -93,6 +101,12 @@ class GroupInputs(Model):
         list[Literal["Team"]] | None, FIXED, Wire("resourceProvisioningOptions")
     ] = None
     """What is set up with a Microsoft 365 group."""
+    writeback_enabled: Annotated[bool | None, LOCAL] = None
+    """Mark the group for copying to Active Directory. This goes through Graph's beta."""
+    onpremises_group_type: Annotated[OnPremisesType | None, LOCAL] = None
+    """The type of that copy. A security group can only become a `UniversalSecurityGroup`."""
+    administrative_unit_ids: Annotated[ObjectIds | None, LOCAL, InUnits()] = None
+    """The units that it joins once it exists. It leaves only those that this list once held."""
     owners: Annotated[ObjectIds | None, LOCAL, LinksTo(GROUP_OWNERS)] = None
     """Users and service principals. Without `exclusive_owners`, only those that this list once held are removed."""
     members: Annotated[ObjectIds | None, LOCAL, LinksTo(GROUP_MEMBERS)] = None
@@ -152,6 +166,8 @@ class GroupInputs(Model):
         is_unified = "Unified" in (self.types or [])
         if bool(self.mail_enabled) != is_unified:
             yield 'Graph makes a group with a mailbox only with both mail_enabled=True and types=["Unified"]'
+        if not is_unified and self.onpremises_group_type not in (None, "UniversalSecurityGroup"):
+            yield f'onpremises_group_type={self.onpremises_group_type} needs types=["Unified"]'
         if self.security_enabled is False and not self.mail_enabled:
             yield "a group must be security-enabled or mail-enabled"
         if not is_unified and (
@@ -198,6 +214,9 @@ class Group(ProbedByName, ChecksChange, ChecksUpdate):
         replace(IF_HIDDEN, given=("existing_id",)),
         Need("Application.Read.All", given=("owners",), where="an owner is a service principal"),
         Need("Application.ReadWrite.All", given=("members",), where="a member is a service principal"),
+        Need("AdministrativeUnit.ReadWrite.All", given=("administrative_unit_ids",)),
+        Need("Privileged Role Administrator", given=("administrative_unit_ids",), for_users=True),
+        Need("Member.Read.Hidden", given=("administrative_unit_ids",), where="a unit hides its members"),
         replace(TO_TELL_ACTIVATIONS, given=("owners", "members")),
         Need(TO_TELL_ACTIVATIONS.name, to="spare activations", given=_EXCLUSIVE_LINKS),
         Need(
@@ -233,6 +252,22 @@ class Group(ProbedByName, ChecksChange, ChecksUpdate):
     def _is_role_assignable(self) -> bool:
         """The group stays so when the program drops the argument."""
         return bool(self.inputs.assignable_to_role or self.context.outputs.get("assignable_to_role"))
+
+    def desired(self) -> Values:
+        declared = self.inputs.declared()
+        return super().desired() | {name: declared[name] for name in WRITEBACK if name in declared}
+
+    async def observe(self) -> Observation:
+        observed = await super().observe()
+        if not self.desired().keys().isdisjoint(WRITEBACK):
+            observed.values |= await read_writeback(self.graph, self.id)
+        return observed
+
+    async def update(self, observed: Observation, changes: Values) -> None:
+        if properties := {name: value for name, value in changes.items() if name not in WRITEBACK}:
+            await super().update(observed, properties)
+        if len(properties) < len(changes):
+            await write_writeback(self.graph, self.id, observed.values | self.desired())
 
     async def create(self) -> str:
         return await _MARKER.for_entity(self).create(self, self.defaults() | self.encode(self.desired(), {}))
