@@ -40,6 +40,5 @@ def password(
         **given,
         opts=pulumi.ResourceOptions(parent=application),
     )
-    return pulumi.Output.all(**{key: getattr(child, key) for key in (*keys, "key_id", "value")}).apply(
-        _Password
-    )
+    outputs = {key: getattr(child, key) for key in (*keys, "key_id", "value")}
+    return pulumi.Output.secret(outputs).apply(_Password)

@@ -112,6 +112,7 @@ GROUP = Case(
         "types",
         "dynamic_membership.rule",
         "onpremises_group_type",
+        UNITS,  # as with any list of links, an empty one leaves what the stack did not add
     ],
     removed_when_dropped=["administrative_unit_ids"],
     conflicts=[

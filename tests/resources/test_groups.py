@@ -1,12 +1,17 @@
 """Groups that take more than the usual permission, or that refuse a member."""
 
+from collections import Counter
+
 import pytest
 
 from entra_provider.azure.errors import Problem
+from entra_provider.converge.inspection.forecast import Action
+from entra_provider.converge.operations.forecasting import FEW_LINKS
 from entra_sim import seed
-from tests.support import by_hand, truth
+from tests.support import by_hand, planning, truth
 from tests.support.permissions import allow_only, declared_for, run_through
-from tests.support.program import declare
+from tests.support.program import Ref, declare
+from tests.support.stack import Stack
 from tests.support.truth import census
 
 HIDDEN = declare(
@@ -64,3 +69,58 @@ def test_a_group_in_a_role_assignable_group_is_refused_with_the_cure(stack):
     result = stack.up({"it": nested}, check=False)
     assert "make the group eligible" in result.error
     assert result.seconds < 20
+
+
+def new_unit(world, name):
+    return by_hand.new_unit(world.tenant, name).rpartition("/")[2]
+
+
+def test_a_group_and_its_unit_cannot_both_list_the_link(world, stack):
+    unit = new_unit(world, "West")
+    program = {
+        "group": declare("Group", display_name="Sales", administrative_unit_ids=[unit]),
+        "link": declare(
+            "AdministrativeUnitMember", administrative_unit_object_id=unit, member_object_id=Ref("group")
+        ),
+    }
+
+    assert "both declare" in stack.up(program, check=False).error
+
+
+def test_a_plan_knows_which_of_many_units_have_the_group(new_world):
+    world = new_world("instant")
+    stack, units = Stack(world), [new_unit(world, f"Unit {n}") for n in range(FEW_LINKS + 2)]
+    group = declare("Group", existing_id=seed.APPROVERS_ID, administrative_unit_ids=units)
+    approvers = by_hand.reference_to(world.tenant, seed.APPROVERS_ID)
+    world.tenant.write("POST", f"/v1.0/directory/administrativeUnits/{units[0]}/members/$ref", approvers)
+
+    links = planning.only(planning.plan(stack, {"it": group})).links
+
+    assert Counter(link.action for link in links) == {Action.ADOPT: 1, Action.CREATE: len(units) - 1}
+
+
+def test_one_writeback_setting_keeps_the_other(world, stack):
+    group = declare("Group", display_name="Sales", onpremises_group_type="UniversalSecurityGroup")
+    stack.up({"it": group})
+    path = f"/beta/groups/{stack['it']['id']}"
+    as_documented = {"isEnabled": False, "onPremisesGroupType": "universalSecurityGroup"}
+    world.tenant.write("PATCH", path, {"writebackConfiguration": as_documented})
+    world.wait(600)
+    assert stack.is_quiet({"it": group})
+
+    stack.up({"it": group.edited(onpremises_group_type=None, writeback_enabled=True)})
+
+    found = stack.look_up("get_group", display_name="Sales")
+    assert world.tenant.get(path)["writebackConfiguration"]["isEnabled"] is found["writeback_enabled"] is True
+    assert found["onpremises_group_type"] == "UniversalSecurityGroup"
+
+
+def test_a_group_without_members_is_not_resumed_with_a_stranger_in_it(world, stack):
+    program = {"it": declare("GroupWithoutMembers", display_name="Sales")}
+    stack.up(program)
+    by_hand.add_link(world.tenant, stack["it"]["id"], seed.CAROL_ID)
+    world.wait(600)
+
+    result = Stack(world).up(program, check=False)  # the same stack, which has lost its state
+
+    assert seed.CAROL_ID in result.error

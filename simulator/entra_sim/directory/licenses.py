@@ -102,6 +102,10 @@ EVIDENCE = (
 )
 
 
+class _ProcessedAt(dict[str, float]):
+    """By holder, when the last change of its licences has reached any members."""
+
+
 def routes_of(holders: Collection) -> Routes:
     routes = directory_routes()
     needs = (ASSIGN_LICENSES, *holders.permissions.write)
@@ -141,16 +145,13 @@ def of_user(call: Call, user: Json) -> Json:
 
 
 def check_delete_of_group(call: Call, group: Json) -> None:
-    if any(view.find(LICENSES, "holder", group["id"]) for view in (call.primary, _as_processed(call))):
+    is_processing = call.now < call.tenant.state(_ProcessedAt).get(group["id"], 0) and not call.fault_free
+    if is_processing or call.primary.find(LICENSES, "holder", group["id"]):
         raise bad_request("A group with active licenses assigned cannot be deleted.")
 
 
-def _as_processed(call: Call) -> View:
-    return call.behind(call.lag + call.tenant.seconds(PROCESSING))
-
-
 def _inherited(call: Call, user: Json) -> list[Json]:
-    view = _as_processed(call)
+    view = call.behind(call.lag + call.tenant.seconds(PROCESSING))
     groups = model.sources(view, model.MEMBERS, user["id"])
     return [row for group in groups for row in view.find(LICENSES, "holder", group["id"])]
 
@@ -159,7 +160,7 @@ def _merged(rows: Iterable[Json]) -> list[Json]:
     """One entry for each product. A plan is on if any assignment has it on."""
     disabled: dict[str, list[str]] = {}
     for row in rows:
-        so_far = disabled.get(row["skuId"], row["disabledPlans"])
+        so_far = disabled.setdefault(row["skuId"], row["disabledPlans"])
         disabled[row["skuId"]] = [plan for plan in so_far if plan in row["disabledPlans"]]
     return [{"skuId": sku, "disabledPlans": plans} for sku, plans in disabled.items()]
 
@@ -184,6 +185,7 @@ def _assign(holders: Collection, call: Call) -> Response:
     for sku, disabled in added.items():
         row = {"holder": holder["id"], "skuId": sku, "disabledPlans": disabled}
         call.store.put(LICENSES, f"{holder['id']}/{sku}", row)
+    call.tenant.state(_ProcessedAt)[holder["id"]] = call.now + call.tenant.seconds(PROCESSING)
     shown = {name: holder.get(name, default) for name, default in holders.shown["v1.0"].items()}
     return query.one(call, holders.path[1:], shown, 200 if holder["@odata.type"] == model.USER else 202)
 

@@ -46,7 +46,7 @@ async def second_assignment(tenant: Tenant) -> Finding:
     has_words = absent.says("does not have a corresponding license") and unknown.says("valid company License")
     return agrees_if(
         has_words and not assigned["disabledPlans"],
-        f"{len(assigned['disabledPlans'])} plans stayed disabled; an absent licence: {absent}; an unknown one: {unknown}",
+        f"{len(assigned['disabledPlans'])} plans stayed disabled; absent: {absent}; unknown: {unknown}",
     )
 
 

@@ -9,6 +9,7 @@ from pydantic import AfterValidator
 from entra_provider.azure.transport import Json, Upload
 from entra_provider.converge.resource import Resource
 from entra_provider.endpoints.directory import APPLICATIONS
+from entra_provider.resources.directory.application_owners import as_owner
 from entra_provider.values.compare import at
 from entra_provider.values.model import Values
 
@@ -61,11 +62,14 @@ class Logo:
         return {LOGO: self._image if url and not is_outdated else None}
 
     async def upload_if_due(self, changes: Values) -> bool:
-        """Returns whether it did. It goes ahead of the other changes, and again only if it alone is missing."""
-        if LOGO not in changes or (self._was_uploaded and len(changes) > 1):
-            return False
-        await self._app.graph.send(
-            "PUT", f"{APPLICATIONS.url_of(self._app.id)}/logo", _decoded(changes[LOGO])
-        )
+        """Returns whether this step is the logo's. It goes ahead of the other changes.
+
+        It is sent only once, since each upload gets a new URL, and state would keep one that is out of date.
+        """
+        if LOGO not in changes or self._was_uploaded:
+            return changes.keys() == {LOGO}
+        async with as_owner(self._app):
+            path = f"{APPLICATIONS.url_of(self._app.id)}/logo"
+            await self._app.graph.send("PUT", path, _decoded(changes[LOGO]))
         self._was_uploaded = True
         return True
