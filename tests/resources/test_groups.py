@@ -124,3 +124,13 @@ def test_a_group_without_members_is_not_resumed_with_a_stranger_in_it(world, sta
     result = Stack(world).up(program, check=False)  # the same stack, which has lost its state
 
     assert seed.CAROL_ID in result.error
+
+
+def test_an_unmarked_group_with_writeback_is_recognised_after_a_lost_reply(world, stack):
+    world.sim.inject("lost_reply", "POST", "/groups")
+    unmarked = {"display_name": "Sales", "assignable_to_role": True, "mail_nickname": "sales"}
+
+    stack.up({"it": declare("Group", **unmarked, writeback_enabled=True)})
+
+    assert world.fired("lost_reply")
+    assert len(world.tenant.list("/v1.0/groups", filter="displayName eq 'Sales'")) == 1

@@ -31,7 +31,7 @@ from entra_provider.resources.directory.group_writeback import (
     WRITEBACK,
     OnPremisesType,
     read_writeback,
-    write_writeback,
+    writeback_in,
 )
 from entra_provider.resources.directory.probing import ProbedByName
 from entra_provider.resources.fields import (
@@ -267,7 +267,8 @@ class Group(ProbedByName, ChecksChange, ChecksUpdate):
         if properties := {name: value for name, value in changes.items() if name not in WRITEBACK}:
             await super().update(observed, properties)
         if len(properties) < len(changes):
-            await write_writeback(self.graph, self.id, observed.values | self.desired())
+            # Graph may reset what is left out of a nested object, so both settings are sent.
+            await GROUPS.on_beta.patch(self.graph, self.id, writeback_in(observed.values | self.desired()))
 
     async def create(self) -> str:
         return await _MARKER.for_entity(self).create(self, self.defaults() | self.encode(self.desired(), {}))

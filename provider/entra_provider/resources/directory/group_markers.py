@@ -11,6 +11,7 @@ from entra_provider.azure.permissions import may_have
 from entra_provider.azure.transport import Json
 from entra_provider.converge.ownership.marker import MOST_GENERATIONS, Match, is_marker_of
 from entra_provider.converge.state.record import digest
+from entra_provider.resources.directory.group_writeback import writeback_in
 from entra_provider.resources.graph_entity import GraphEntity, GraphMarker
 from entra_provider.resources.markers import UniqueName, created_at
 
@@ -50,7 +51,10 @@ class GeneratedNickname(GraphMarker):
 
     async def create(self, entity: GraphEntity, body: Json) -> str:
         await _refuse_if_only_creator(entity)
-        raw = await entity.endpoint.create(entity.graph, body)
+        # After a lost reply, a group without a marker counts as ours only if it has every declared value.
+        writeback = writeback_in(entity.desired())
+        endpoint = entity.endpoint.on_beta if writeback else entity.endpoint
+        raw = await endpoint.create(entity.graph, body | writeback)
         entity.context.ledger.outputs |= entity.decode(raw).outputs
         return str(raw["id"])
 

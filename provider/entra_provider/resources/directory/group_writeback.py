@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from entra_provider.azure.transport import Api
+from entra_provider.azure.transport import Api, Json
 from entra_provider.endpoints.codec import Wire, from_wire, to_wire
 from entra_provider.endpoints.directory import GROUPS
 from entra_provider.values.model import Model, Values
@@ -30,7 +30,7 @@ async def read_writeback(graph: Api, group_id: str) -> Values:
     return from_wire(_Settings, raw.get(_PROPERTY) or {})
 
 
-async def write_writeback(graph: Api, group_id: str, values: Values) -> None:
-    """Graph may reset what is left out of a nested object, so `values` should have both settings."""
+def writeback_in(values: Values) -> Json:
+    """The part of a request's body for these settings. Empty if `values` has neither."""
     settings = {name: values[name] for name in WRITEBACK if values.get(name) is not None}
-    await GROUPS.on_beta.patch(graph, group_id, {_PROPERTY: to_wire(_Settings, settings)})
+    return {_PROPERTY: to_wire(_Settings, settings)} if settings else {}

@@ -19,9 +19,7 @@ from entra_provider.resources.fields import ObjectId
 from entra_provider.values.model import FIXED, Model, Values
 
 _ASSIGN = "LicenseAssignment.ReadWrite.All"
-_TO_CHECK = Need(
-    "LicenseAssignment.Read.All", to="check the product and its plans in the preview", optional=True
-)
+_TO_CHECK = Need("Organization.Read.All", to="check the product and its plans in the preview", optional=True)
 _ADMINISTRATOR = "License Administrator"
 
 
@@ -107,7 +105,7 @@ class License(Grant, ChecksChange, NamesIds):
 
     async def refuse_mistakes(self, before: Values) -> None:
         """Only what is new is checked, so that a product which has lapsed does not stop every preview."""
-        declared = self.inputs.declared()
+        declared, before = self.inputs.declared(), self.Inputs.stored(before).declared()
         sku, plans = declared["sku_id"], declared.get("disabled_plans")
         known_plans = plans if isinstance(plans, list) else []
         new_plans = [plan for plan in known_plans if plan not in (before.get("disabled_plans") or ())]
