@@ -2,6 +2,7 @@
 
 from entra_provider.values.model import UNKNOWN
 from entra_sim import seed
+from tests.cases import logos
 from tests.cases.case import Case, arg
 from tests.cases.random_values import OWNERS
 from tests.cases.values import ALICE, BOB, ROLE_A, ROLE_B, SCOPE_A, TOO_LONG_TO_SEARCH, app_role
@@ -157,7 +158,11 @@ APPLICATION = Case(
         urls("terms_of_service_url", "info.termsOfServiceUrl"),
         arg("owners", "owners", [ALICE], [BOB, seed.PORTAL_ID], readable=False),
     ],
-    variants={"with features": [arg("display_name", "displayName", "Billing"), features()]},
+    variants={
+        "with features": [arg("display_name", "displayName", "Billing"), features()],
+        "with a logo": [arg("display_name", "displayName", "Billing", "Invoicing"), logos.ARGUMENT],
+    },
+    read=logos.with_logo,
     inputs={
         "display_name": "Billing",
         "owners": [ALICE],
@@ -175,7 +180,7 @@ APPLICATION = Case(
     },
     more_permissions=["Directory.Read.All"],
     always_set=["owners"],
-    never_empty=["sign_in_audience", "feature_tags"],
+    never_empty=["sign_in_audience", "feature_tags", "logo_image"],
     conflicts=[
         ({"sign_in_audience": "PersonalMicrosoftAccount", "api": None}, "requested_access_token_version"),
         ({"app_roles": [ROLE, ROLE | {"id": ROLE_B}]}, "two roles or two scopes have Read"),
@@ -197,6 +202,7 @@ APPLICATION = Case(
         ({"app_roles": [ROLE | {"allowed_member_types": []}]}, "app_roles[0].allowed_member_types"),
         ({"web": {"redirect_uri": "x"}}, "web.redirect_uri: is not an argument"),
         ({"feature_tags": [{}, {}]}, "at most 1"),
+        *logos.BAD_VALUES,
     ],
     random={
         "display_name": ["Billing", "Payroll"],

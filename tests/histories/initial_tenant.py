@@ -5,6 +5,7 @@ from typing import NamedTuple
 from entra_sim import seed
 from entra_sim.arm import builtin_roles, fixed
 from entra_sim.directory.roles import TEMPLATE_IDS
+from tests.cases.licenses import EXCHANGE, OFFICE_E5, assign
 from tests.cases.random_values import OLD_GUEST
 from tests.support.by_hand import new_custom_role, new_group
 from tests.support.constants import AUDITOR, OPERATOR
@@ -29,6 +30,9 @@ def populate(tenant):
     invite(OLD_GUEST)
     new_group(tenant, "Operators", mailNickname="theirs")  # a program may declare a group of this name
     new_group(tenant, "Auditors", mailNickname="theirs", isAssignableToRole=True)
+    for user in (seed.ALICE_ID, seed.BOB_ID):
+        tenant.write("PATCH", f"/v1.0/users/{user}", {"usageLocation": "GB"})
+    assign(tenant, f"/v1.0/users/{seed.ALICE_ID}", OFFICE_E5, [EXCHANGE])
     app_role = {"appRoleId": seed.PORTAL_ROLE_ID, "resourceId": seed.PORTAL_ID, "principalId": seed.ALICE_ID}
     tenant.write("POST", f"/v1.0/servicePrincipals/{seed.PORTAL_ID}/appRoleAssignedTo", app_role)
     entra_role = {

@@ -64,15 +64,16 @@ def test_a_preview_asks_only_about_roles_domains_and_settings(new_world, kind):
     assert stack.preview(case.program).steps
     is_of_new_group = kind == "GroupRoleManagementPolicy"
     assert len(asked()) == reads_of_a_setting - is_of_new_group + (
-        kind == "Invitation"
-    )  # which lists the tenant's domains
+        kind in ("Invitation", "GroupLicense", "UserLicense")
+    )  # which list the tenant's domains, or its products
     stack.up(case.program)
     asked()
     assert stack.preview(case.program).steps == []
     assert world.sim.requests == []
     assert stack.preview(case.edited).steps
     # A new part may take over what its application has, so the preview reads and names that.
-    assert len(asked()) == reads_of_a_setting + 2 * (kind == "ApplicationIdentifierUri")
+    checks_a_new_plan = kind.endswith("License")
+    assert len(asked()) == reads_of_a_setting + 2 * (kind == "ApplicationIdentifierUri") + checks_a_new_plan
 
 
 @pytest.mark.parametrize("kind", CASES)

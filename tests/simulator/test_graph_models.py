@@ -22,6 +22,7 @@ READS = [
     if (route.api, route.method) == ("graph", "GET")
     and ")/" not in route.template
     and route.versions != ("beta",)
+    and not route.template.endswith("/logo")  # an image
 ]
 
 # The SDK has no operation for one member or for the whole bin, and takes a `$ref` for a string, not an object.

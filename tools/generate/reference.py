@@ -9,6 +9,7 @@ from entra_provider.azure.needs import Needs
 from entra_provider.converge.resource import Definition, Kind
 from entra_provider.resources import LOOKUPS, RESOURCES, kind_named
 from entra_provider.values.model import AT_CREATE, FIXED, SECRET, Model
+from tools.generate.children import children_of
 from tools.generate.schema import (
     Field,
     Shape,
@@ -56,7 +57,8 @@ NOTES = {FIXED: "replaces", AT_CREATE: "only at creation", SECRET: "secret"}
 
 
 def page() -> str:
-    blocks = {block: None for name in RESOURCES for _, block in blocks_in(kind_named(name).Inputs)}
+    models = [model for name in RESOURCES for model in (kind_named(name).Inputs, children_of(name))]
+    blocks = {block: None for model in models for _, block in blocks_in(model)}
     sections = [
         f"{INTRODUCTION.format(side_reads=directory.NEED.describe(CODE))}\n{_contents()}",
         "## Resources",
@@ -103,6 +105,7 @@ def _resource(name: str, kind: Kind) -> str:
     parts = [
         _heading(name, kind) + f"\n- **On destroy:** {kind.ownership.on_destroy}",
         _arguments(kind.Inputs, "Argument"),
+        _arguments(children_of(name), "Argument for a child"),
         _outputs(computed_outputs(kind)),
         f"When they are not set, these outputs come from Azure: {', '.join(filled)}." if filled else "",
     ]

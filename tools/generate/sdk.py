@@ -10,6 +10,7 @@ from entra_provider.converge.ownership.entity import Entity
 from entra_provider.converge.resource import Definition, Kind
 from entra_provider.resources import LOOKUPS, RESOURCES, kind_named
 from entra_provider.values.model import FIXED, SECRET, STABLE, UNIQUE, Model
+from tools.generate.children import children_of
 from tools.generate.schema import (
     Field,
     Shape,
@@ -30,6 +31,7 @@ from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 import pulumi
 
+from pulumi_entra import _children
 from pulumi_entra._generated import blocks
 from pulumi_entra._lookup import look_up, look_up_output
 from pulumi_entra._resource import EntraResource
@@ -53,7 +55,8 @@ def _module_of(name: str) -> str:
 
 
 def _aliases() -> dict[str, type[Model]]:
-    return {name: block for kind in RESOURCES for name, block in blocks_in(kind_named(kind).Inputs, kind)}
+    models = [(kind, model) for kind in RESOURCES for model in (kind_named(kind).Inputs, children_of(kind))]
+    return {name: block for kind, model in models for name, block in blocks_in(model, kind)}
 
 
 def _results() -> list[type[Model]]:
@@ -134,6 +137,7 @@ def _arguments(fields: list[Field]) -> str:
 
 def _resource(name: str, kind: Kind) -> str:
     inputs, computed = fields_of(kind.Inputs), computed_outputs(kind)
+    children = fields_of(children_of(name))
     filled = {field.name for field in fields_of(kind.Outputs) if not field.nullable}
     traits = {
         "_outputs": tuple(field.name for field in computed),
@@ -155,7 +159,7 @@ def _resource(name: str, kind: Kind) -> str:
             field.doc,
             8,
         )
-        for field in (*computed, *inputs)
+        for field in (*computed, *inputs, *children)
     ]
     return (
         f'\n\nclass {name}(EntraResource, kind="{name}"):\n'
@@ -163,11 +167,15 @@ def _resource(name: str, kind: Kind) -> str:
         + "".join(f"    {trait} = {value!r}\n" for trait, value in traits.items() if value)
         + "\n    if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types\n"
         + "".join(attributes)
-        + f"\n    def __init__(self, resource_name: str, {_parameters(inputs, 'input')}"
+        + f"\n    def __init__(self, resource_name: str, {_parameters(inputs + children, 'input')}"
         + "opts: pulumi.ResourceOptions | None = None,) -> None:\n"
-        + _docstring(["Declares the resource.", _parameter_docs(inputs)], 8)
+        + _docstring(["Declares the resource.", _parameter_docs(inputs + children)], 8)
         + f"        inputs = {_arguments(inputs)}\n"
         + "        self._register(resource_name, inputs, opts)\n"
+        + "".join(
+            f"        self.{each.name} = _children.{each.name}(self, resource_name, {each.name})\n"
+            for each in children
+        )
     )
 
 

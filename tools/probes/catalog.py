@@ -10,6 +10,7 @@ from tools.probes.areas import (
     entra_roles,
     groups,
     lag,
+    licenses,
     locations,
     manifests,
     policies,
@@ -32,6 +33,7 @@ PROBES = (
     *LAG,
     *_probes_in(resources, users, groups, directory, applications, manifests, units, locations),
     *_probes_in(consents),
+    *_probes_in(licenses),
 )
 
 
@@ -58,6 +60,11 @@ UNTESTABLE = (
         ("The list of subscriptions has those",),
         "The list of subscriptions silently leaves out those in which the caller has no role.",
         "takes a second principal, who knows what the first cannot see",
+    ),
+    Untestable(
+        ("That another image gets another URL",),
+        "An application's `logoUrl` changes when another image is uploaded.",
+        "takes a request that is not JSON, which the probes cannot send",
     ),
     Untestable(
         ("operation_failed",),

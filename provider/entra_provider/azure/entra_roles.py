@@ -15,6 +15,7 @@ _TEMPLATE_IDS = {
     "Groups Administrator": "fdd7a751-b60b-444a-984c-02652fe8fa1c",
     "Guest Inviter": "95e79109-95c0-4d8e-aee3-d01accf2d47b",
     "Helpdesk Administrator": "729827e3-9c14-49f7-bb1b-9608f156bbb8",
+    "License Administrator": "4d6ac14f-3453-41d0-bef9-a3e0c569773a",
     "Password Administrator": "966707d0-3269-4727-9be2-8c3a10f19b9d",
     "Privileged Authentication Administrator": "7be44c8a-adaf-4e2a-84d6-ab2649e08a13",
     "Privileged Role Administrator": "e8611ab8-c189-46e8-94e1-60213ab1f814",
@@ -30,6 +31,7 @@ _ALSO_DONE_BY = {
     "Conditional Access Administrator": ("Security Administrator",),
     "Groups Administrator": ("User Administrator",),
     "Guest Inviter": ("User Administrator",),
+    "License Administrator": ("User Administrator",),
 }
 _ABOUT_PASSWORDS = (
     "Authentication Administrator",

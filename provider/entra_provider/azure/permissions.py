@@ -17,6 +17,8 @@ INCLUDED_IN = {
     "Group.Read.All": ("Directory.Read.All",),
     "GroupMember.Read.All": ("Group.Read.All",),
     "GroupMember.ReadWrite.All": ("Group.ReadWrite.All", "Directory.ReadWrite.All"),
+    "LicenseAssignment.ReadWrite.All": ("Directory.ReadWrite.All",),
+    "Organization.Read.All": ("Directory.Read.All",),
     "PrivilegedAssignmentSchedule.ReadWrite.AzureADGroup": ("PrivilegedAccess.ReadWrite.AzureADGroup",),
     "PrivilegedEligibilitySchedule.ReadWrite.AzureADGroup": ("PrivilegedAccess.ReadWrite.AzureADGroup",),
     "RoleAssignmentSchedule.Read.Directory": ("RoleManagement.Read.Directory",),

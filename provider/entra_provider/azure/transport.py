@@ -42,6 +42,14 @@ class Reply:
         return _retry_after(self.headers)
 
 
+@dataclass(frozen=True)
+class Upload:
+    """A body that is not JSON."""
+
+    content: bytes
+    content_type: str
+
+
 class Api:
     """A service at one address. Keyword arguments become the query: `filter=` is sent as `$filter`."""
 
@@ -97,7 +105,7 @@ class Api:
         raise Problem(f"Azure's list at {path} did not end within {MAX_PAGES} pages.")
 
     async def send(
-        self, method: str, path: str, body: Json | None = None, prefer: str = "", /, **query: str
+        self, method: str, path: str, body: Json | Upload | None = None, prefer: str = "", /, **query: str
     ) -> Reply:
         url = self._address(path, query)
         shown, signatures = (url, []) if path.startswith("/") else without_signature(url)
@@ -138,14 +146,17 @@ class Api:
         return self.url + path + ("?" + urlencode(options, safe="$", quote_via=quote) if options else "")
 
     async def _exchange(
-        self, request: Exchange, url: str, body: Json | None, headers: dict[str, str], token: str
+        self, request: Exchange, url: str, body: Json | Upload | None, headers: dict[str, str], token: str
     ) -> httpx.Response:
         headers = {**headers, "Authorization": f"Bearer {token}", self._id_header: request.client_request_id}
+        content = None
+        if isinstance(body, Upload):
+            headers["Content-Type"], content, body = body.content_type, body.content, None
         now = asyncio.get_running_loop().time
         asked_at, request.was_sent = now(), True
         try:
             response = await self._client.request(
-                request.method, url, json=body, headers=headers, follow_redirects=False
+                request.method, url, json=body, content=content, headers=headers, follow_redirects=False
             )
         except _NEVER_SENT as error:
             request.was_sent = False

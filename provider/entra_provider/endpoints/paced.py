@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 
 from entra_provider.azure.tokens import Caller
-from entra_provider.azure.transport import Api, Json, Reply
+from entra_provider.azure.transport import Api, Json, Reply, Upload
 from entra_provider.endpoints.limits import Limit, limits_on
 
 TakeTurn = Callable[[str, list[Limit]], AbstractAsyncContextManager[None]]
@@ -23,7 +23,7 @@ class PacedApi(Api):
         return await self._api.caller()
 
     async def send(
-        self, method: str, path: str, body: Json | None = None, prefer: str = "", /, **query: str
+        self, method: str, path: str, body: Json | Upload | None = None, prefer: str = "", /, **query: str
     ) -> Reply:
         if not (limits := limits_on(method, path)):
             return await self._api.send(method, path, body, prefer, **query)

@@ -18,7 +18,7 @@ MARKER = re.compile(r"pulumi-[0-9a-f]{10}-[0-9a-f]{16}-\d+")
 _MARKER_AS_NICKNAME = re.compile(r"[0-9a-f]{12}")
 
 _ALSO_SELECTED = {
-    GROUPS: ("createdDateTime", "onPremisesSyncEnabled"),
+    GROUPS: ("createdDateTime", "onPremisesSyncEnabled", "assignedLicenses"),
     APPLICATIONS: ("createdDateTime",),
     UNITS: ("membershipType",),
 }

@@ -13,7 +13,7 @@ from entra_provider.azure.error_table import MAY_BE_LAG, PASSING, ErrorClass, cl
 from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.session import Connection
 from entra_provider.azure.tokens import Caller
-from entra_provider.azure.transport import MAX_REQUESTS_AT_ONCE, Api, Json, Reply
+from entra_provider.azure.transport import MAX_REQUESTS_AT_ONCE, Api, Json, Reply, Upload
 from entra_provider.converge.consistency.pacing import Pacing
 from entra_provider.converge.consistency.polling import Deadline, Failure, Poller, monotonic
 from entra_provider.converge.secrecy import Report, Silent
@@ -150,7 +150,7 @@ class _Retrying(Api):
         return await self._api.caller()
 
     async def send(
-        self, method: str, path: str, body: Json | None = None, prefer: str = "", /, **query: str
+        self, method: str, path: str, body: Json | Upload | None = None, prefer: str = "", /, **query: str
     ) -> Reply:
         assert method == "GET", "an inventory changes nothing"
         route = _ID_OR_QUERY.sub("", path)

@@ -8,6 +8,9 @@ from entra_provider.converge.resource import Definition
 RESOURCES = {
     "Group": "directory.group",
     "GroupMember": "directory.group_member",
+    "GroupWithoutMembers": "directory.group_without_members",
+    "GroupLicense": "directory.license",
+    "UserLicense": "directory.license",
     "Invitation": "directory.invitation",
     "User": "directory.user",
     "Application": "directory.application",

@@ -1,6 +1,6 @@
 """A Graph type: its name and its properties."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,6 +19,10 @@ class Entity:
 
     def checker(self, call: Call) -> Checker:
         return Checker(self.name, call.version)
+
+    def computed(self, wanted: Container[str]) -> Callable[[Call, Json], Json] | None:
+        """What gives the properties that are not stored in a row, if any of those is wanted."""
+        return None
 
     @cached_property
     def spellings(self) -> Mapping[str, str]:

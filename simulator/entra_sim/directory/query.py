@@ -185,7 +185,13 @@ def _projector(call: Call, entity: Entity, selected: list[str] | None) -> Render
         wanted = entity.shown[call.version]
     else:
         wanted = {name: shape[name].default for name in selected if name in shape}
-    return lambda row: {name: row.get(name, default) for name, default in wanted.items()}
+    compute = entity.computed(wanted)
+
+    def project(row: Json) -> Json:
+        row = row | compute(call, row) if compute else row
+        return {name: row.get(name, default) for name, default in wanted.items()}
+
+    return project
 
 
 def _subtype_projector(call: Call, collection: Collection, selected: list[str] | None) -> Render:

@@ -14,7 +14,7 @@ NOT_CONTENT = {
     "pimRequests": "The log of requests to PIM. What they made is in `pimSchedules`.",
 }
 _SETTINGS = ("policy", "network")
-_PROPERTIES = ("tag", "password", "federated credential", "manager", "part")
+_PROPERTIES = ("tag", "password", "federated credential", "manager", "part", "licence")
 PARTS = {
     "appRoles": "id",
     "api.oauth2PermissionScopes": "id",
@@ -171,6 +171,11 @@ def _federated_credential(row, alive, _state):
         yield ("federated credential", row["_parent"], row["name"]), row
 
 
+def _licence(row, alive, _state):
+    if row["holder"] in alive:
+        yield ("licence", row["holder"], row["skuId"]), sorted(row["disabledPlans"])
+
+
 def _schedule(row, alive, state):
     key = row.key
     is_shown = key.principal in alive and (key.plane is not GROUPS or key.scope in alive)
@@ -214,6 +219,7 @@ _OWN_KEYS = {
     "oauth2PermissionGrants": _consent,
     "roleAssignments": _entra_role,
     "federatedIdentityCredentials": _federated_credential,
+    "licenses": _licence,
     "pimSchedules": _schedule,
     "pimPolicies": _policy,
     "azureRoleAssignments": _azure_role,

@@ -42,7 +42,7 @@ class Guest(Entity):
     name_property = "userPrincipalName"
     select = (
         "id,userPrincipalName,displayName,mail,userType,accountEnabled,passwordPolicies,"
-        "givenName,surname,companyName,department,jobTitle,city,country"
+        "givenName,surname,companyName,department,jobTitle,city,country,usageLocation"
     )
     unchecked = ("redirect_url", "message")
     tampered = ("display_name", "department", "company_name")

@@ -21,6 +21,7 @@ from entra_provider.commands.export.draft import Draft
 from entra_provider.commands.export.entities import declare_entities
 from entra_provider.commands.export.folder import Folder, Record, digest_of
 from entra_provider.commands.export.grants import declare_grants
+from entra_provider.commands.export.licenses import declare_licenses
 from entra_provider.commands.export.naming import tell_apart
 from entra_provider.commands.export.policies import declare_policies
 from entra_provider.commands.export.selection import Selection
@@ -88,6 +89,7 @@ def _draft_of(tenant: Tenant, selection: Selection, remembered: Mapping[str, str
     declare_entities(draft)
     declare_policies(draft)
     declare_consents(draft)
+    declare_licenses(draft)
     tell_apart(draft.program.declarations)
     for scope in tenant.scopes:
         if scope.is_disabled:

@@ -10,6 +10,8 @@ from entra_provider.resources.references import LinksTo, Reference
 
 NOT_EXPORTED = {
     "User": "People come from elsewhere, so the program refers to them by sign-in name.",
+    "UserLicense": "The program does not manage users, and so not their own licences either.",
+    "GroupWithoutMembers": "Every group is exported as a `Group`.",
     "Invitation": "Guests are referred to by sign-in name, like other users.",
     "ApplicationPassword": "A secret cannot be read back.",
     "ServicePrincipalPassword": "A secret cannot be read back.",
@@ -51,6 +53,7 @@ POLICIES = {
     Over.ENTRA: "DirectoryRoleManagementPolicy",
     Over.AZURE: "PimRoleManagementPolicy",
 }
+GROUP_LICENSE = "GroupLicense"
 IDENTITY = "UserAssignedIdentity"
 IDENTITY_CREDENTIAL = "FederatedIdentityCredential"
 APPLICATION_CREDENTIAL = "ApplicationFederatedIdentityCredential"
@@ -70,6 +73,7 @@ def selectable() -> list[str]:
     """In the order of their registration."""
     names = {*entity_kinds(), *GRANTS.values(), *POLICIES.values()}
     names |= {IDENTITY, IDENTITY_CREDENTIAL, APPLICATION_CREDENTIAL, CONSENT}
+    names |= {GROUP_LICENSE}
     return [name for name in RESOURCES if name in names]
 
 

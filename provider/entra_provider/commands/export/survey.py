@@ -124,6 +124,8 @@ class Survey:
             chosen = self._chosen(await self.directory.all_of(Group))
             look = partial(grants.of_group, reader, self.directory, eligible=self._wants_eligible(Over.GROUP))
             self.tenant.accesses += chain(*await reader.each("members of groups", chosen, look))
+        if selection.wants(kinds.GROUP_LICENSE):
+            await self.directory.all_of(Group)
         if selection.wants(kinds.POLICIES[Over.GROUP]):
             governable = list(filter(grants.is_governable, self._chosen(await self.directory.all_of(Group))))
             found = await reader.each("policies of groups", governable, partial(policies.of_group, reader))

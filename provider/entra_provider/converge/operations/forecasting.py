@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from entra_provider.converge.consistency.waiting import Wait
-from entra_provider.converge.inputs import Links, links_in, links_of
+from entra_provider.converge.inputs import Links, items_of, links_in, links_of
 from entra_provider.converge.inspection import forecast
 from entra_provider.converge.inspection.changes import changes_to, label_as_seen
 from entra_provider.converge.inspection.forecast import Action, Forecast, Glance, of_link, wait_for
@@ -113,7 +113,8 @@ async def _present(wait: Wait, links: Collection[str]) -> set[str]:
         asked = [link for key, link in links_in(resource, name).items() if key in links]
         if len(asked) > FEW_LINKS:
             listed = await wait.agree(partial(note.live_items, resource), wait.confirming_reads) or set()
-            present |= {link.key for link in asked if link.principal in listed}
+            keys = {note.key(resource, item) for item in items_of(resource, name) if item in listed}
+            present |= {link.key for link in asked if link.key in keys}
         else:
             found = await asyncio.gather(*(forecast.look(wait_for(link, wait)) for link in asked))
             present |= {link.key for link, observed in zip(asked, found, strict=True) if observed}

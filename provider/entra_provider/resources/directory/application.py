@@ -15,6 +15,7 @@ from entra_provider.converge.resource import Observation, Step
 from entra_provider.endpoints.codec import Wire, to_wire
 from entra_provider.endpoints.directory import APPLICATION_TRUSTS, APPLICATIONS
 from entra_provider.resources.directory import application_entitlements as entitlements
+from entra_provider.resources.directory import application_logo as logo
 from entra_provider.resources.directory import application_owners as owners
 from entra_provider.resources.directory import application_uris as uris
 from entra_provider.resources.directory.application_arrays import BY_INPUT
@@ -58,6 +59,10 @@ class RegistrationOutputs(Model):
     """The marker by which the stack finds the application again."""
     publisher_domain: str | None
     """The domain that consent screens show."""
+    logo_url: Annotated[str | None, Wire("info.logoUrl")]
+    """Where its logo is served."""
+    disabled_by_microsoft: Annotated[str | None, Wire("disabledByMicrosoftStatus")]
+    """`DisabledDueToViolationOfServicesAgreement` if Microsoft has disabled it."""
     sign_in_audience: str
 
 
@@ -144,8 +149,13 @@ class Application(ApplicationEntity, ChecksChange, ChecksCreate, HasArrays, Name
         owners.MANAGE_ALL, owners.TO_ADD_OWNERS, *uris.TO_CHECK_IDENTIFIERS, user_role=owners.ADMINISTRATOR
     )
     also_selects = (uris.DEFAULT,)
+    write_only = (logo.LOGO,)
 
     _is_beta_next = False
+
+    @cached_property
+    def _logo(self) -> logo.Logo:
+        return logo.Logo(self)
 
     @classmethod
     def shared_inputs(cls) -> tuple[str, ...]:
@@ -174,12 +184,16 @@ class Application(ApplicationEntity, ChecksChange, ChecksCreate, HasArrays, Name
         yield from self.array_keys()
 
     def desired(self) -> Values:
-        return super().desired() | ({_LEFT_DISABLED: []} if self.memory.left_disabled else {})
+        return (
+            super().desired()
+            | self._logo.desired
+            | ({_LEFT_DISABLED: []} if self.memory.left_disabled else {})
+        )
 
     def describe(self, change: Difference) -> str:
         if change.name == _LEFT_DISABLED:
             return f"an unfinished run disabled the roles or scopes {', '.join(change.observed or [])}"
-        return super().describe(change)
+        return logo.NOT_SHOWN if change.name == logo.LOGO else super().describe(change)
 
     async def names_of_ids(self) -> dict[str, str]:
         names: dict[str, str] = {}
@@ -220,6 +234,7 @@ class Application(ApplicationEntity, ChecksChange, ChecksCreate, HasArrays, Name
         observed = await super().observe()
         observed.values[_LEFT_DISABLED] = self._left_disabled(observed.raw)
         tags_seen_on(self.context.run, observed.raw["appId"]).update(observed.raw["tags"] or ())
+        observed.values |= self._logo.shown_in(observed.raw)
         del observed.values[_ON_BETA]
         if _ON_BETA in self.desired():
             on_beta = await self.endpoint.on_beta.get(self.graph, self.id, _BETA_PROPERTY)
@@ -241,6 +256,8 @@ class Application(ApplicationEntity, ChecksChange, ChecksCreate, HasArrays, Name
 
     async def update(self, observed: Observation, changes: Values) -> Step | None:
         """Sends one request, since Graph may refuse a second that follows at once."""
+        if await self._logo.upload_if_due(changes):
+            return Step.PREPARED if len(changes) > 1 else None
         if _ON_BETA in changes and (self._is_beta_next or len(changes) == 1):
             async with owners.as_owner(self):
                 await self.endpoint.on_beta.patch(self.graph, self.id, {_BETA_PROPERTY: changes[_ON_BETA]})

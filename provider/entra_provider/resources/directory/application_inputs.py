@@ -8,6 +8,7 @@ from pydantic import Field
 from entra_provider.endpoints.codec import LOCAL, AzureDefault, Wire
 from entra_provider.endpoints.directory import APPLICATION_OWNERS
 from entra_provider.resources.directory.application_entitlements import clashes, lacking_consent_texts
+from entra_provider.resources.directory.application_logo import Image
 from entra_provider.resources.directory.application_owners import OwnersOf
 from entra_provider.resources.directory.features import FeatureTags
 from entra_provider.resources.fields import (
@@ -222,6 +223,8 @@ class ApplicationInputs(RegistrationInputs):
     """All its tags."""
     feature_tags: FeatureTags = None
     """One block of switches that are stored as tags, in place of `tags`."""
+    logo_image: Annotated[Image | None, LOCAL] = None
+    """A PNG, JPEG, GIF or BMP image in base64. A refresh does not notice that somebody has uploaded another."""
     owners: Annotated[ObjectIds | None, LOCAL, OwnersOf(APPLICATION_OWNERS)] = None
     """Users and service principals. Only those that this list once held are ever removed."""
     prevent_duplicate_names: Annotated[bool | None, LOCAL] = None
