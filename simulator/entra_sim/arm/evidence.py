@@ -162,7 +162,41 @@ THROTTLE = Duration("resource_throttle", "The throttling of a resource type ends
 
 DURATIONS = (PRINCIPAL_LAG, CREDENTIAL_WRITE, COMPUTE_UPDATE, APIM_UPDATE, APIM_POLL, THROTTLE)
 
+_CUSTOM_ROLES = "https://learn.microsoft.com/azure/role-based-access-control/custom-roles"
+
 BEHAVIOURS = (
+    Behaviour(
+        "Writing or deleting a custom Azure role takes `roleDefinitions/write` on each of its assignable scopes. "
+        "Of those at most one is a management group, which need not exist. An action has at most one wildcard.",
+        "documented",
+        _CUSTOM_ROLES,
+    ),
+    Behaviour(
+        "A custom Azure role with data actions cannot be assigned at a management group.",
+        "documented",
+        _CUSTOM_ROLES,
+    ),
+    Behaviour(
+        "A custom Azure role cannot be deleted while it is assigned or eligible: `RoleDefinitionHasAssignments`.",
+        "documented",
+        _CUSTOM_ROLES,
+    ),
+    Behaviour(
+        "The delete of a custom Azure role is still refused by a replica that shows its last assignment.",
+        "guess",
+        _CUSTOM_ROLES,
+    ),
+    Behaviour(
+        "A custom Azure role cannot lose an assignable scope under which it is assigned.",
+        "reported",
+        "Azure/bicep#17145",
+    ),
+    Behaviour(
+        "Roles can be assigned at `/`, on an enrolment account, and at a few providers such as "
+        "`/providers/Microsoft.Capacity`. Those inherit from `/`, and not from the root management group.",
+        "reported",
+        "hashicorp/terraform-provider-azurerm#24536",
+    ),
     Behaviour(
         "A list of Azure role definitions comes in one reply, even when that is nearly a megabyte.",
         "recorded",

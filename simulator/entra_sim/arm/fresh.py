@@ -52,6 +52,11 @@ def _make(tenant: Tenant, scope: str) -> Json:
         return containers.add_subscription(tenant, name)
     if subscription and scope.lower() == f"{subscription}/resourcegroups/{name.lower()}":
         return containers.add_resource_group(tenant, add(tenant, subscription)["id"], name)
+    if scope == "/" or ids.is_namespace(scope):
+        return scopes.require(tenant, scope)
+    if outside := ids.outside_groups(scope):
+        add(tenant, outside.parent)
+        return scopes.save(tenant, {"id": scope, "name": name, "type": outside.type})
     target = ids.parse(scope)
     if target is None:
         raise ValueError(f"{scope!r} is not the id of an Azure scope or resource.")

@@ -13,6 +13,13 @@ _RESOURCE = re.compile(
     r"(/subscriptions/([^/]+)/resourceGroups/([^/]+))/providers/([^/]+)((?:/[^/]+/[^/]+)+)", re.IGNORECASE
 )
 _SUBSCRIPTION = re.compile(r"/subscriptions/[^/]+", re.IGNORECASE)
+_IN_SUBSCRIPTION = re.compile(r"(/subscriptions/[^/]+)/providers/([^/]+)((?:/[^/]+/[^/]+)+)", re.IGNORECASE)
+_IN_TENANT = re.compile(
+    r"()/providers/(Microsoft\.(?:Billing|BillingBenefits|Capacity))((?:/[^/]+/[^/]+)+)", re.IGNORECASE
+)
+_NAMESPACE = re.compile(
+    r"/providers/Microsoft\.(BillingBenefits|Capacity|Marketplace|Subscription)", re.IGNORECASE
+)
 _ROLE = re.compile(r"(?:^|/)providers/Microsoft\.Authorization/roleDefinitions/([^/]+)\Z", re.IGNORECASE)
 
 
@@ -42,6 +49,24 @@ def parse(text: str) -> ResourceId | None:
     parent = re.sub(r"/providers/[^/]+\Z", "", parent, flags=re.IGNORECASE)  # of an extension resource
     resource_type = "/".join([namespace, *segments[::2]])
     return ResourceId(text, subscription_id, group, resource_type, segments[-1], parent)
+
+
+def is_namespace(scope: str) -> bool:
+    """Such as `/providers/Microsoft.Capacity`, which is a scope in every tenant."""
+    return _NAMESPACE.fullmatch(scope) is not None
+
+
+def outside_groups(text: str) -> ResourceId | None:
+    """A resource directly in a subscription, or one of the tenant's own, such as an enrolment account."""
+    match = _IN_SUBSCRIPTION.fullmatch(text) or _IN_TENANT.fullmatch(text)
+    if not match:
+        return None
+    subscription, namespace, rest = match.groups()
+    segments, provider = rest.split("/")[1:], f"/providers/{namespace}"
+    top = subscription or (provider if is_namespace(provider) else "/")
+    parent = top if len(segments) == 2 else text.rsplit("/", 2)[0]
+    resource_type = "/".join([namespace, *segments[::2]])
+    return ResourceId(text, subscription.rpartition("/")[2], "", resource_type, segments[-1], parent)
 
 
 def scope_in_path(prefix: str) -> str:

@@ -22,14 +22,14 @@ def find_role(tenant: Tenant, view: View, guid: str, scope: str) -> Json | None:
     if guid in BUILT_IN:
         return BUILT_IN[guid]
     role = view.get(CUSTOM_ROLES, guid)
-    return role if role and _assignable(tenant, role, scope) else None
+    return role if role and is_assignable(tenant, role, scope) else None
 
 
 def custom_roles_at(tenant: Tenant, view: View, scope: str) -> list[Json]:
-    return [role for role in view.all(CUSTOM_ROLES) if _assignable(tenant, role, scope)]
+    return [role for role in view.all(CUSTOM_ROLES) if is_assignable(tenant, role, scope)]
 
 
-def _assignable(tenant: Tenant, role: Json, scope: str) -> bool:
+def is_assignable(tenant: Tenant, role: Json, scope: str) -> bool:
     above = scopes.lineage(tenant, scope)
     return scope == "/" or any(each.lower() in above for each in role["assignableScopes"])
 

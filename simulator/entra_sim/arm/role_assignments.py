@@ -98,9 +98,14 @@ def require_role(call: Call, role_definition_id: str, scope: str) -> str:
     if guid is None or not GUID.match(guid):
         message = f"The role definition ID '{role_definition_id}' is not valid."
         raise ApiError(400, "InvalidRoleDefinitionId", message)
-    if rbac.find_role(call.tenant, call.replica, guid, scope) is None:
+    role = rbac.find_role(call.tenant, call.primary, guid, scope)
+    if role is None or rbac.find_role(call.tenant, call.replica, guid, scope) is None:
         message = f"The specified role definition with ID '{guid.replace('-', '')}' does not exist."
         raise ApiError(400, "RoleDefinitionDoesNotExist", message)
+    has_data_actions = any(each["dataActions"] for each in role["permissions"])
+    if role["type"] == "CustomRole" and has_data_actions and ids.is_management_group(scope):
+        message = "A custom role with data actions cannot be assigned at the scope of a management group."
+        raise ApiError(400, "InvalidCreateOrUpdateRoleAssignmentRequest", message)
     return guid
 
 

@@ -58,11 +58,11 @@ def lineage(tenant: Tenant, scope: str) -> list[str]:
 
 
 def _parent(tenant: Tenant, key: str) -> str:
-    if resource := ids.parse(key):
+    if resource := ids.parse(key) or ids.outside_groups(key):
         return resource.parent
     if (subscription := ids.subscription_of(key)) and subscription != key:
         return subscription
-    return "/" if key == _ROOT else tenant.primary.get(PARENTS, key) or _ROOT
+    return "/" if key == _ROOT or ids.is_namespace(key) else tenant.primary.get(PARENTS, key) or _ROOT
 
 
 def related(tenant: Tenant, scope: str, other: str) -> bool:
@@ -74,9 +74,12 @@ def require(tenant: Tenant, scope: str) -> Json:
     """The node, or the error for the outermost missing part of its id."""
     if row := find(tenant, scope):
         return row
-    if scope == "/":
-        return {"id": "/", "name": "/", "type": "tenant"}
     name = scope.rpartition("/")[2]
+    if scope == "/" or ids.is_namespace(scope):
+        return {"id": scope, "name": name or "/", "type": "tenant"}
+    if resource := ids.outside_groups(scope):
+        require(tenant, resource.parent)
+        raise ApiError(404, "ResourceNotFound", f"The Resource '{resource.type}/{name}' was not found.")
     if ids.is_management_group(scope):
         raise ApiError(404, "ManagementGroupNotFound", f"The management group '{name}' cannot be found.")
     subscription = ids.subscription_of(scope)

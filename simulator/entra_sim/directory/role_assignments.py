@@ -64,6 +64,7 @@ def post_assignment(call: Call) -> Response:
             "A conflicting object with one or more of the specified property values is present in the "
             "directory."
         )
+    role_definitions.check_enabled(call.primary, role_id)
     row = roles.assign_role(call.tenant, role_id, principal_id, scope)
     return query.one(call, _ASSIGNMENTS, _renderer(call)(row), 201)
 

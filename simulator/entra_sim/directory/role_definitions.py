@@ -2,22 +2,25 @@
 
 from entra_sim.core import odata
 from entra_sim.core.call import Call
-from entra_sim.core.errors import bad_request, not_found
+from entra_sim.core.errors import bad_request, denied, not_found
 from entra_sim.core.evidence import Behaviour, Fault
-from entra_sim.core.http import Json, Response
+from entra_sim.core.http import Json, Response, no_content
 from entra_sim.core.store import View
 from entra_sim.core.tenant import Tenant
-from entra_sim.directory import query
+from entra_sim.directory import query, roles
 from entra_sim.directory.entity import Entity
 from entra_sim.directory.model import indexed
 from entra_sim.directory.permissions import MANAGE_ROLES, READ_ALL
 from entra_sim.directory.roles import IMPLICIT, ROLE_DEFINITIONS
 from entra_sim.directory.routing import directory_routes
-from entra_sim.directory.schema import flag, guid, many, opaque, text
+from entra_sim.directory.schema import flag, guid, invalid_value, many, nested, text
 
 routes = directory_routes()
 
 CUSTOM_ROLES = indexed("customRoles", "_pimId")
+
+_API = "https://learn.microsoft.com/graph/api"
+_MOST_CUSTOM_ROLES = 100
 
 NAME_FILTER_HEEDS_CASE = Fault(
     "role_name_filter_heeds_case",
@@ -56,21 +59,62 @@ BEHAVIOURS = (
         "guess",
         "https://learn.microsoft.com/graph/paging",
     ),
+    Behaviour(
+        "A custom Entra role's id is the `templateId` that it was given, and changes with that.",
+        "peer source",
+        "https://github.com/hashicorp/terraform-provider-azuread/blob/main/internal/services/directoryroles/"
+        "custom_directory_role_resource.go",
+    ),
+    Behaviour(
+        "A second custom Entra role may have the first one's name, but not its `templateId`.",
+        "guess",
+        f"{_API}/resources/unifiedroledefinition",
+    ),
+    Behaviour(
+        "Built-in Entra roles cannot be changed or deleted. Custom ones need a licence.",
+        "documented",
+        f"{_API}/unifiedroledefinition-delete",
+    ),
+    Behaviour(
+        "A tenant has at most 100 custom Entra roles.",
+        "documented",
+        "https://learn.microsoft.com/entra/identity/users/directory-service-limits-restrictions",
+    ),
+    Behaviour(
+        "A custom Entra role that is not enabled cannot be assigned. The error, a 400, is a guess.",
+        "documented",
+        f"{_API}/resources/unifiedroledefinition",
+    ),
+    Behaviour(
+        "A custom Entra role can be deleted while it is held, and its assignments and schedules go with it.",
+        "guess",
+        f"{_API}/unifiedroledefinition-delete",
+    ),
+    Behaviour(
+        "A custom Entra role takes only actions of `microsoft.directory`. The error is a 400.",
+        "guess",
+        "https://learn.microsoft.com/entra/identity/role-based-access-control/custom-create",
+    ),
 )
 
 _PATH = "roleManagement/directory/roleDefinitions"
 _READ = (MANAGE_ROLES, "RoleManagement.Read.Directory", "RoleManagement.Read.All", *READ_ALL)
+_PERMISSION = {
+    "allowedResourceActions": many(text(required=True)),
+    "condition": text(),
+    "excludedResourceActions": many(text()),
+}
 _DEFINITION = Entity(
     "UnifiedRoleDefinition",
     {
         "id": text(access="read", filter="yes"),
-        "description": text(),
+        "description": text(1024, blank=True),
         "displayName": text(256, required=True, filter="yes"),
         "isBuiltIn": flag(access="read", filter="yes"),
         "isEnabled": flag(required=True),
         "isPrivileged": flag(default=False, access="read", filter="yes", beta=True),
         "resourceScopes": many(text()),
-        "rolePermissions": many(opaque(required=True)),
+        "rolePermissions": many(nested(_PERMISSION, required=True)),
         "templateId": guid(filter="yes"),
         "version": text(),
     },
@@ -99,6 +143,11 @@ def require(view: View, role_id: str) -> Json:
 def check_assignable(role_id: str) -> None:
     if role_id in IMPLICIT:
         raise bad_request(f"The role '{role_id}' is implicit and cannot be assigned.")
+
+
+def check_enabled(view: View, role_id: str) -> None:
+    if not require(view, role_id)["isEnabled"]:
+        raise bad_request(f"The role '{role_id}' is disabled and cannot be assigned.")
 
 
 def id_in_pim(view: View, public_id: str) -> str:
@@ -146,6 +195,60 @@ def get_definition(call: Call) -> Response:
 @routes.post(f"/{_PATH}", needs=(MANAGE_ROLES,))
 def post_definition(call: Call) -> Response:
     values = _DEFINITION.checker(call).creation(_DEFINITION.shape, call.json())
-    if find(call.primary, values.get("templateId") or ""):
-        raise bad_request("Another object with the same value for property templateId already exists.")
+    _check_write(call, values)
+    _check_id_is_free(call, values.get("templateId"))
+    if len(call.primary.all(CUSTOM_ROLES)) >= _MOST_CUSTOM_ROLES:
+        raise bad_request(f"A tenant can have at most {_MOST_CUSTOM_ROLES} custom roles.")
     return query.one(call, _PATH, add_custom(call.tenant, values), 201)
+
+
+@routes.patch(f"/{_PATH}/{{id}}", needs=(MANAGE_ROLES,))
+def patch_definition(call: Call) -> Response:
+    row = _custom(call)
+    values = _DEFINITION.checker(call).update(_DEFINITION.shape, call.json())
+    _check_write(call, values)
+    if (new_id := values.pop("templateId", None) or row["id"]) != row["id"]:
+        _check_id_is_free(call, new_id)
+        _delete(call.tenant, row["id"])
+    call.store.put(CUSTOM_ROLES, new_id, row | values | {"id": new_id, "templateId": new_id})
+    return no_content()
+
+
+@routes.delete(f"/{_PATH}/{{id}}", needs=(MANAGE_ROLES,))
+def delete_definition(call: Call) -> Response:
+    _delete(call.tenant, _custom(call)["id"])
+    return no_content()
+
+
+def _custom(call: Call) -> Json:
+    """The stored row of the role that a write names."""
+    require(call.replica, call.params["id"])
+    row = call.primary.get(CUSTOM_ROLES, require(call.primary, call.params["id"])["id"])
+    if row is None:
+        raise bad_request("Built-in role definitions cannot be modified or deleted.")
+    return row
+
+
+def _check_write(call: Call, values: Json) -> None:
+    if not (call.tenant.licensed or call.tenant.arranging):
+        raise denied("Only companies who have purchased AAD Premium may perform this operation.")
+    if values.get("rolePermissions") == []:
+        raise invalid_value("rolePermissions", _DEFINITION.name)
+    for permission in values.get("rolePermissions", ()):
+        for action in permission["allowedResourceActions"]:
+            if not action.lower().startswith("microsoft.directory/"):
+                raise bad_request(f"Action '{action}' is not supported for Custom Role creation.")
+
+
+def _check_id_is_free(call: Call, template_id: str | None) -> None:
+    if template_id and find(call.primary, template_id):
+        raise bad_request(
+            "A conflicting object with one or more of the specified property values is present in the directory."
+        )
+
+
+def _delete(tenant: Tenant, role_id: str) -> None:
+    tenant.store.delete(CUSTOM_ROLES, role_id)
+    for assignment in tenant.primary.find(roles.ROLE_ASSIGNMENTS, "roleDefinitionId", role_id):
+        tenant.store.delete(roles.ROLE_ASSIGNMENTS, assignment["id"])
+    roles.note_deleted(tenant, role_id)

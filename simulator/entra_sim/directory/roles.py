@@ -2,6 +2,7 @@
 
 import base64
 import uuid
+from collections.abc import Callable
 
 from entra_sim.core.http import Json
 from entra_sim.core.tenant import Tenant
@@ -30,6 +31,18 @@ ROLE_DEFINITIONS: dict[str, Json] = {
 }
 
 ROLE_ASSIGNMENTS = indexed("roleAssignments", "principalId", "roleDefinitionId")
+
+
+class Deletions:
+    """What to run for each custom role that is deleted, of Entra or of Azure, so that PIM forgets it."""
+
+    def __init__(self) -> None:
+        self.listeners: list[Callable[[Tenant, str], None]] = []
+
+
+def note_deleted(tenant: Tenant, role_id: str) -> None:
+    for listener in tenant.state(Deletions).listeners:
+        listener(tenant, role_id)
 
 
 def assignment_id(role_id: str, principal_id: str, scope: str = "/") -> str:

@@ -4,13 +4,15 @@ One policy model (`rules`, `policies`) and one schedule model (`schedules`, `req
 The `graph_` and `azure_` modules only translate.
 """
 
+from entra_sim.arm.role_definitions import Uses
 from entra_sim.arm.scopes import Removals
 from entra_sim.core.service import Service
 from entra_sim.core.tenant import Tenant
-from entra_sim.directory import role_definitions
+from entra_sim.directory import role_definitions, role_templates, roles
 from entra_sim.pim import (
     azure_policies,
     azure_schedules,
+    custom_roles,
     evidence,
     graph_policies,
     graph_schedules,
@@ -19,14 +21,17 @@ from entra_sim.pim import (
 )
 
 
-def _follow_scopes(tenant: Tenant) -> None:
+def _follow_scopes_and_roles(tenant: Tenant) -> None:
     tenant.state(Removals).listeners += [policies.forget_scope, schedules.forget_scope]
+    tenant.state(roles.Deletions).listeners.append(custom_roles.forget)
+    tenant.state(Uses).finders.append(custom_roles.scopes_of_schedules)
 
 
 SERVICE = Service(
     "Privileged Identity Management",
     routes=(
         role_definitions.routes,
+        role_templates.routes,
         graph_policies.routes,
         graph_schedules.routes,
         azure_policies.routes,
@@ -34,7 +39,7 @@ SERVICE = Service(
     ),
     faults=(*evidence.FAULTS, role_definitions.NAME_FILTER_HEEDS_CASE),
     durations=evidence.DURATIONS,
-    behaviours=(*evidence.BEHAVIOURS, *role_definitions.BEHAVIOURS),
+    behaviours=(*evidence.BEHAVIOURS, *role_definitions.BEHAVIOURS, *role_templates.BEHAVIOURS),
     permissions=(
         "PrivilegedAssignmentSchedule.ReadWrite.AzureADGroup",
         "PrivilegedEligibilitySchedule.ReadWrite.AzureADGroup",
@@ -43,5 +48,5 @@ SERVICE = Service(
         "RoleManagementPolicy.ReadWrite.AzureADGroup",
         "RoleManagementPolicy.ReadWrite.Directory",
     ),
-    seed=_follow_scopes,
+    seed=_follow_scopes_and_roles,
 )

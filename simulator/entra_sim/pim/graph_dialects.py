@@ -114,7 +114,11 @@ class _ForEntraRoles(Dialect):
         if not _DIRECTORY_SCOPE.match(scope):
             raise invalid_request()
         role = _known_role(call, wire.required(body, "roleDefinitionId", str).lower())
-        return Key(ENTRA_ROLES, scope, role, wire.required(body, "principalId", str).lower())
+        key = Key(ENTRA_ROLES, scope, role, wire.required(body, "principalId", str).lower())
+        is_held = any(schedules.current(call.primary, call.now, level, key) for level in schedules.LEVELS)
+        if wire.choice(body.get("action"), ("adminAssign",)) and not is_held:
+            role_definitions.check_enabled(call.primary, role)
+        return key
 
     def show_key(self, call: Call, key: Key) -> Json:
         role = role_definitions.id_in_pim(call.primary, key.role)

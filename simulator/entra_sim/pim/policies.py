@@ -141,6 +141,12 @@ def forget_scope(tenant: Tenant, removed: Json) -> None:
         tenant.store.delete(POLICIES, _row_key(policy.plane, policy.scope, policy.role))
 
 
+def forget_role(tenant: Tenant, role: str) -> None:
+    for policy in tenant.primary.all(POLICIES):
+        if policy.role == role:
+            tenant.store.delete(POLICIES, _row_key(policy.plane, policy.scope, role))
+
+
 def _save(tenant: Tenant, policy: Policy) -> None:
     tenant.store.put(POLICIES, _row_key(policy.plane, policy.scope, policy.role), policy)
 
