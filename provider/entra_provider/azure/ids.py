@@ -20,7 +20,14 @@ _OBJECT = re.compile(
 )
 _IS_RESOURCE = re.compile(_RESOURCE, re.IGNORECASE)
 _IS_SCOPE = re.compile(
-    rf"/providers/Microsoft\.Management/managementGroups/{_NAME}|/subscriptions/{GUID}|{_GROUP}|{_RESOURCE}",
+    rf"/providers/Microsoft\.Management/managementGroups/{_NAME}|{_GROUP}|{_RESOURCE}"
+    # A role's id has the form of a resource directly in a subscription, and is a likely mistake for a scope.
+    rf"|/subscriptions/{GUID}(?!/providers/Microsoft\.Authorization/role)(?:{_PROVIDED})*",
+    re.IGNORECASE,
+)
+_IS_TENANT_SCOPE = re.compile(
+    rf"/providers/Microsoft\.(?:Marketplace|Subscription|(?:Capacity|BillingBenefits)(?:/{_NAME}/{_NAME})*"
+    rf"|Billing(?:/billingAccounts/{_NAME})?/enrollmentAccounts/{_NAME})",
     re.IGNORECASE,
 )
 _ROLE = re.compile(rf"(?:(?:.*/)?roleDefinitions/)?({GUID})/?", re.IGNORECASE)
@@ -82,11 +89,29 @@ def scope(text: str) -> Caseless:
     """A management group, a subscription, a resource group or a resource."""
     if _IS_SCOPE.fullmatch(_rooted(text)):
         return Caseless(_rooted(text))
+    if _is_of_the_tenant(text):
+        raise ValueError(
+            f"'{text}' is not a scope for this. Outside the management groups, only a RoleAssignment can give a role"
+        )
     raise ValueError(
         f"'{text}' is not a scope. A scope looks like /subscriptions/{{guid}}, "
         "/subscriptions/{guid}/resourceGroups/{group}, the id of a resource, "
         "or /providers/Microsoft.Management/managementGroups/{name}"
     )
+
+
+def assignment_scope(text: str) -> Caseless:
+    """Also a scope outside the management groups: `/`, an enrolment account, or `/providers/Microsoft.Capacity`."""
+    return Caseless(_rooted(text)) if _is_of_the_tenant(text) else scope(text)
+
+
+def _is_of_the_tenant(text: str) -> bool:
+    # Exactly `/`: an empty variable must not give a role over everything.
+    return text == "/" or _IS_TENANT_SCOPE.fullmatch(_rooted(text)) is not None
+
+
+def is_management_group(at_scope: str) -> bool:
+    return at_scope.lower().startswith("/providers/microsoft.management/")
 
 
 def is_group_name(text: str) -> bool:
@@ -96,7 +121,8 @@ def is_group_name(text: str) -> bool:
 def with_parents(at_scope: str) -> list[str]:
     """The scope, then its resource group and its subscription, if it has them."""
     segments = at_scope.split("/")
-    lengths = (5, 3) if segments[1].lower() == "subscriptions" else ()
+    is_in_group = "/".join(segments[3:4]).lower() == "resourcegroups"
+    lengths = (*[5] * is_in_group, 3) if segments[1].lower() == "subscriptions" else ()
     return list(dict.fromkeys([at_scope, *("/".join(segments[:length]) for length in lengths)]))
 
 

@@ -15,7 +15,7 @@ class ResourceType:
     version: str
 
     def id_of(self, parent_id: str, name: str) -> str:
-        return f"{parent_id}/{self.path}/{name}"
+        return f"{parent_id.rstrip('/')}/{self.path}/{name}"
 
     async def get(self, arm: Api, resource_id: str) -> Json:
         return await arm.get(resource_id, version=self.version)
@@ -39,7 +39,7 @@ class ResourceType:
         return await arm.send("DELETE", resource_id, version=self.version)
 
     async def list(self, arm: Api, parent_id: str, **query: str) -> list[Json]:
-        return await arm.list(f"{parent_id}/{self.path}", **query, version=self.version)
+        return await arm.list(f"{parent_id.rstrip('/')}/{self.path}", **query, version=self.version)
 
 
 MANAGEMENT_GROUPS = ResourceType("providers/Microsoft.Management/managementGroups", "2021-04-01")
@@ -69,3 +69,12 @@ HOSTS = {
     }.items()
 }
 """Resources that others create, and on which we change one thing in place."""
+
+
+async def is_missing_scope(arm: Api, scope: str) -> bool:
+    """False also if Azure refuses to say."""
+    try:
+        await OWN_PERMISSIONS.list(arm, scope)
+    except ApiError as error:
+        return error.status == 404
+    return False

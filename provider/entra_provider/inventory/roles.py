@@ -12,6 +12,7 @@ from entra_provider.endpoints.directory import ENTRA_ROLES
 from entra_provider.inventory.directory import is_microsoft_graph
 from entra_provider.inventory.entities import Listed
 from entra_provider.inventory.reader import Reader, Wanted
+from entra_provider.resources.custom_roles.azure import RoleDefinition
 from entra_provider.resources.directory.permission_names import DEFAULT_ACCESS
 
 _READ_AZURE_ROLES = "Microsoft.Authorization/roleDefinitions/read"
@@ -62,6 +63,18 @@ async def custom_azure_roles(reader: Reader, in_use: dict[str, str]) -> dict[str
     guids = sorted(in_use)
     found = await reader.each("custom Azure roles", guids, one)
     return {guid: role for guid, role in zip(guids, found, strict=True) if role}
+
+
+async def every_custom_azure_role(reader: Reader) -> list[Listed]:
+    async def look(azure: Connection) -> list[Listed]:
+        rows = await AZURE_ROLES.list(azure.arm, "", filter=ids.equals(type="CustomRole"))
+        return [
+            Listed(row["name"].lower(), "Azure role", seen.values["name"], seen.values, seen.outputs, row)
+            for row in sorted(rows, key=lambda row: row["name"])
+            for seen in [RoleDefinition.decode(row)]
+        ]
+
+    return await reader.read(Wanted("the custom Azure roles", _READ_AZURE_ROLES), look) or []
 
 
 def _azure_role(row: Json) -> Role:

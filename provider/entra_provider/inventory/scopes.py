@@ -11,9 +11,9 @@ from entra_provider.azure.transport import Json
 from entra_provider.endpoints.arm import (
     DESCENDANTS,
     MANAGEMENT_GROUPS,
-    OWN_PERMISSIONS,
     RESOURCE_GROUPS,
     SUBSCRIPTIONS,
+    is_missing_scope,
 )
 from entra_provider.inventory.reader import Gap, Reader, Wanted
 
@@ -33,15 +33,25 @@ class Scope:
 
     @classmethod
     def at(cls, scope_id: str) -> "Scope":
-        return cls(scope_id, scope_id.rpartition("/")[2])
+        return cls(scope_id, scope_id.rpartition("/")[2] or scope_id)
 
     @property
     def is_management_group(self) -> bool:
-        return self.id.lower().startswith("/providers/")
+        return ids.is_management_group(self.id)
 
     @property
     def is_subscription(self) -> bool:
-        return self.id.count("/") == 2
+        return self.is_in_subscription and self.id.count("/") == 2
+
+    @property
+    def is_in_subscription(self) -> bool:
+        """Or is one. `/` and `/providers/Microsoft.Capacity` are in none."""
+        return self.id.lower().startswith("/subscriptions/")
+
+    @property
+    def listing_query(self) -> dict[str, str]:
+        """For the grants that `contains` accepts, and those above."""
+        return {"filter": "atScope()"} if self.is_management_group or self.id == "/" else {}
 
     @property
     def label(self) -> str:
@@ -50,7 +60,7 @@ class Scope:
         return f"the subscription '{self.name}'" if self.is_subscription else self.id
 
     def contains(self, scope_id: str) -> bool:
-        """As far as ids show it, so a management group contains only itself."""
+        """As far as ids show it, so a management group contains only itself, and so does `/`."""
         return f"{scope_id}/".lower().startswith(f"{self.id}/".lower())
 
 
@@ -112,11 +122,7 @@ async def is_missing(reader: Reader, scope_id: str) -> bool:
     """False also if Azure does not say. The lists of that scope then fail, and give the reason."""
 
     async def look(azure: Connection) -> bool:
-        try:
-            await OWN_PERMISSIONS.list(azure.arm, scope_id)
-        except ApiError as error:
-            return error.status == 404
-        return False
+        return await is_missing_scope(azure.arm, scope_id)
 
     return bool(await reader.read(Wanted(scope_id, "Microsoft.Authorization/permissions/read"), look))
 

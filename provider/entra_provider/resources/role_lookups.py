@@ -12,10 +12,13 @@ from entra_provider.converge.resource import Backend, Lookup
 from entra_provider.endpoints.arm import AZURE_ROLES
 from entra_provider.endpoints.codec import Wire, from_wire
 from entra_provider.endpoints.directory import ENTRA_ROLES
+from entra_provider.endpoints.graph import Collection
 from entra_provider.resources.directory.lookups import only
 from entra_provider.resources.fields import ObjectId, Role, Scope, SearchedName, exactly_one
-from entra_provider.resources.roles import entra_roles_named
+from entra_provider.resources.roles import ACTIVATED_ROLES, entra_roles_named
 from entra_provider.values.model import Model, Values
+
+_TEMPLATES = Collection("directoryRoleTemplates", "Entra role template", "directoryRoleTemplate")
 
 
 class GetDirectoryRoleInputs(Model):
@@ -59,6 +62,78 @@ class GetDirectoryRole(Lookup):
         else:
             raw = await self.endpoint.get(self.graph, str(self.inputs.template_id))
         return raw and from_wire(self.Outputs, raw)
+
+
+class RoleTemplate(Model):
+    object_id: Annotated[str, Wire("id")]
+    """The role's id, which is the same in every tenant."""
+    display_name: str
+    """Its name."""
+    description: str | None
+    """What it allows."""
+
+
+class GetDirectoryRoleTemplatesResult(Model):
+    role_templates: list[RoleTemplate]
+    """By name."""
+    object_ids: list[str]
+    """Their ids, in the same order."""
+
+
+class GetDirectoryRoleTemplates(Lookup):
+    """Lists the built-in Entra roles."""
+
+    Outputs = GetDirectoryRoleTemplatesResult
+    permissions = Needs("RoleManagement.Read.Directory")
+
+    @property
+    def label(self) -> str:
+        return "list of built-in Entra roles"
+
+    async def find(self) -> Values:
+        found = _by_name(RoleTemplate, await _TEMPLATES.list(self.graph))
+        return {"role_templates": found, "object_ids": [each["object_id"] for each in found]}
+
+
+class ActivatedRole(Model):
+    object_id: Annotated[str, Wire("id")]
+    """Its id in this tenant. An argument that names an Entra role takes either id."""
+    template_id: Annotated[str, Wire("roleTemplateId")]
+    """Its id in every tenant."""
+    display_name: str
+    """Its name."""
+    description: str | None
+    """What it allows."""
+
+
+class GetDirectoryRolesResult(Model):
+    roles: list[ActivatedRole]
+    """By name."""
+    object_ids: list[str]
+    """Their object ids, in the same order."""
+    template_ids: list[str]
+    """Their template ids, in the same order."""
+
+
+class GetDirectoryRoles(Lookup):
+    """Lists the built-in Entra roles that the tenant has activated. `get_directory_role_templates` lists them all."""
+
+    Outputs = GetDirectoryRolesResult
+    permissions = Needs("RoleManagement.Read.Directory")
+
+    @property
+    def label(self) -> str:
+        return "list of activated Entra roles"
+
+    async def find(self) -> Values:
+        found = _by_name(ActivatedRole, await ACTIVATED_ROLES.list(self.graph))
+        lists = {f"{name}s": [each[name] for each in found] for name in ("object_id", "template_id")}
+        return {"roles": found} | lists
+
+
+def _by_name(model: type[Model], rows: list[Json]) -> list[Values]:
+    """Graph promises no order, and a program that loops over them should get the same one each time."""
+    return sorted((from_wire(model, row) for row in rows), key=lambda each: each["display_name"].casefold())
 
 
 class GetRoleDefinitionInputs(Model):

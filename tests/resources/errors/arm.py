@@ -4,6 +4,10 @@ from entra_provider.azure.error_table import ErrorClass
 
 ERRORS = {
     ErrorClass.BUSY: [
+        (409, "RoleDefinitionHasAssignments", "There are existing role assignments referencing role."),
+        (409, "RoleInUse", "it still has the assignment of x"),
+        (409, "RoleVersionNotShown", "a replica shows an older version of the role"),
+        (400, "RoleScopeBeingRemovedContainsAssignments", "Role assignments found under scope 'x'."),
         (409, "ServiceLocked", "The API Service is transitioning at this time."),
         (400, "OperationPreempted", "Operation execution has been preempted by a more recent operation."),
         (
@@ -20,6 +24,7 @@ ERRORS = {
         (404, "IdentityNotFound", "The parent resource 'x' was not found."),
     ],
     ErrorClass.EXISTS: [
+        (409, "RoleDefinitionWithSameNameExists", "A custom role with the same name already exists."),
         (400, "RoleAssignmentExists", "The Role assignment already exists."),
         (409, "RoleAssignmentExists", "The ID of the existing role assignment is 0123."),
         (400, "BadRequest", "Issuer and subject combination already exists for this Managed Identity."),
@@ -36,6 +41,12 @@ ERRORS = {
         (404, "ParentResourceNotFound", "The parent resource 'x' was not found."),
     ],
     ErrorClass.PERMANENT: [
+        (400, "Request_BadRequest", "Action 'x' is not supported for Custom Role creation."),
+        (
+            400,
+            "InvalidActionOrNotAction",
+            "'x' does not match any of the actions supported by the providers.",
+        ),
         (400, "FailedIdentityOperation", "Failed to perform resource identity operation: x was not found."),
         (400, "RoleAssignmentUpdateNotPermitted", "principal ID, and scope are not allowed to be updated."),
         (412, "CannotDeleteLastRbacAdminAssignment", "Cannot delete the last RBAC admin assignment"),

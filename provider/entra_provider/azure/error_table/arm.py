@@ -1,5 +1,6 @@
 """The rules for errors of Resource Manager."""
 
+from entra_provider.azure.error_table import custom_roles
 from entra_provider.azure.error_table.rule import SAME_TRUST, WRONG_ID, Rule, V
 
 NO_SUCH_ROLE = "RoleDefinitionDoesNotExist"
@@ -10,6 +11,7 @@ _CHECK_THE_ID = "Check the resource's id. If this program makes the resource, pa
 _CHECK_THE_VERSION = "Check the resource's type, and that Azure has this API version for it."
 
 RULES = (
+    *custom_roles.RULES,
     # A second create. Most of these are 400, not 409.
     Rule(V.EXISTS, code="RoleAssignmentExists"),  # azuread#1412, azurerm#9379
     Rule(V.EXISTS, text="issuer and subject combination already exists", briefly=True, cure=SAME_TRUST),

@@ -59,12 +59,12 @@ class AzurePlane(Plane):
         return ids.role_definition_id(self.scope, self.role)
 
     def path(self, collection: str) -> str:
-        return f"{self.scope}/providers/Microsoft.Authorization/{collection}"
+        return f"{self.scope.rstrip('/')}/providers/Microsoft.Authorization/{collection}"
 
     def is_here(self, properties: Json) -> bool:
         """Lists have rows of other scopes too, and a row's `id` does not tell its scope."""
         same_role = ids.Role.meaning(properties["roleDefinitionId"]) == self.role
-        return same_role and properties["scope"].lower().rstrip("/") == self.scope.lower()
+        return same_role and properties["scope"].lower().rstrip("/") == self.scope.lower().rstrip("/")
 
     async def policy(self) -> Policy | None:
         listed = await self.azure.arm.list(
@@ -111,6 +111,16 @@ class AzurePlane(Plane):
             and raw["principalId"].lower() == principal
             and raw.get("memberType") == "Direct"
         ]
+
+    async def everybodys(self, level: Level) -> list[LiveSchedule]:
+        """The role's schedules at this scope, above it and below it, that are in force or still to come."""
+        rows = await self.azure.arm.list(
+            self.path(f"role{level.title()}Schedules"),
+            filter=ids.equals(roleDefinitionId=self.role_id),
+            version=VERSION,
+        )
+        schedules = (azure_schedule(level, row["properties"]) for row in rows)
+        return [each for each in schedules if each.is_current(self.azure.now)]
 
     async def send_request(self, level: Level, action: str, principal: str, details: Json) -> str:
         properties = {

@@ -244,6 +244,12 @@ class DirectoryPlane(GraphPlane):
         if action in GRANTING and self.scope != "/" and request.get("directoryScopeId") == "/":
             raise ScopeWidened(request.get("id"))
 
+    async def everybodys(self, level: Level) -> list[LiveSchedule]:
+        """The role's schedules at any scope that are in force or still to come."""
+        rows = await self.azure.graph.list(f"{self.collection(level)}Schedules", expand="roleDefinition")
+        schedules = (schedule_from(raw) for raw in rows if self.role in role_ids_of(raw))
+        return [each for each in schedules if each.is_current(self.azure.now)]
+
     async def lacks_scope(self) -> bool:
         parent, _, object_id = self.scope.rpartition("/")
         collection = "directory/administrativeUnits" if parent else "directoryObjects"

@@ -13,6 +13,7 @@ from entra_provider.azure.spelling import format_time, parse_time
 from entra_provider.azure.transport import Json
 
 Level = Literal["eligibility", "assignment"]
+LEVELS: tuple[Level, ...] = ("eligibility", "assignment")
 
 ENDED_WITHOUT_EFFECT = {
     "failedasresourceislocked",

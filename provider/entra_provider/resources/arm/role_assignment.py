@@ -3,7 +3,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
+from pydantic import AfterValidator
+
 from entra_provider.access.grants import Access
+from entra_provider.azure import ids
 from entra_provider.azure.error_table import already_there, if_readable, not_there
 from entra_provider.azure.needs import Need, Needs
 from entra_provider.azure.transport import Json
@@ -14,7 +17,7 @@ from entra_provider.converge.resource import Backend, Observation
 from entra_provider.converge.state.memory import Memory
 from entra_provider.endpoints.arm import AZURE_ROLE_ASSIGNMENTS, FOR_MESSAGES
 from entra_provider.endpoints.pim.azure_plane import AzurePlane
-from entra_provider.resources.fields import ObjectId, Role, Scope, exactly_one
+from entra_provider.resources.fields import ObjectId, Role, exactly_one
 from entra_provider.resources.pim.for_azure_roles import (
     FIND_ROLE,
     Condition,
@@ -27,8 +30,11 @@ from entra_provider.values.model import AT_CREATE, FIXED, Model, Values
 
 
 class RoleAssignmentInputs(Condition):
-    scope: Annotated[Scope, FIXED]
-    """A management group, a subscription, a resource group or a resource."""
+    scope: Annotated[str, AfterValidator(ids.assignment_scope), FIXED]
+    """A management group, a subscription, a resource group or a resource.
+
+    Also `/`, an enrolment account, or a provider such as `/providers/Microsoft.Capacity`.
+    """
     principal_id: Annotated[ObjectId, FIXED]
     """The object id of the user, group or service principal that gets the role."""
     role_definition_id: Annotated[Role | None, FIXED, AZURE_ROLE] = None

@@ -1,3 +1,4 @@
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -34,22 +35,29 @@ class AssignmentMemory(Memory):
     """The id of a tenant-wide assignment with which Azure answered our create, until it is dealt with."""
 
 
-class DirectoryRoleAssignment(Grant, Narrowed, GivesAccess):
-    """A standing Entra role, outside PIM."""
+class StandingRole(Grant, Narrowed, GivesAccess):
+    """Its three forms have one key for one grant, so a program can move between them without a gap."""
 
-    inputs: DirectoryRoleAssignmentInputs
     memory: AssignmentMemory
     permissions = Needs("RoleManagement.ReadWrite.Directory", user_role=ROLE_ADMINISTRATOR)
     ownership = Adopted(is_role=True)
     backend = Backend(drops_writes=False)
 
     @property
-    def _plane(self) -> DirectoryPlane:
-        return DirectoryPlane(self, role_of(self), self.inputs.directory_scope_id)
+    @abstractmethod
+    def principal(self) -> str: ...
 
     @property
-    def principal(self) -> str:
-        return self.inputs.principal_object_id
+    @abstractmethod
+    def role_as_given(self) -> str: ...
+
+    @property
+    def scope(self) -> str:
+        return "/"
+
+    @property
+    def _plane(self) -> DirectoryPlane:
+        return DirectoryPlane(self, role_of(self), self.scope)
 
     @property
     def key(self) -> str:
@@ -57,20 +65,20 @@ class DirectoryRoleAssignment(Grant, Narrowed, GivesAccess):
 
     @property
     def label(self) -> str:
-        return f"the Entra role {self.inputs.role_id}{self._plane.limit} for {self.principal}"
+        return f"the Entra role {self.role_as_given}{self._plane.limit} for {self.principal}"
 
     def access(self, observed: Observation | None = None) -> Access:
         return Access(*self._plane.held, self.principal)
 
     async def observe(self) -> Observation | None:
-        role = await public_entra_role(self, self.inputs.role_id)
+        role = await public_entra_role(self, self.role_as_given)
         matching = ids.equals(principalId=self.principal, roleDefinitionId=role)
         listed = await ENTRA_ROLE_ASSIGNMENTS.list(self.graph, filter=matching)
         return next((Observation(raw=raw) for raw in listed if self._plane.is_at_scope(raw)), None)
 
     async def create(self) -> None:
         made = await ENTRA_ROLE_ASSIGNMENTS.create(self.graph, self._plane.subject(self.principal))
-        if made.get("directoryScopeId") == "/" != self.inputs.directory_scope_id:
+        if made.get("directoryScopeId") == "/" != self.scope:
             self.memory.widened = made["id"]
             raise ScopeWidened
 
@@ -83,13 +91,14 @@ class DirectoryRoleAssignment(Grant, Narrowed, GivesAccess):
         return await self._plane.temporary_access(self.principal)
 
     async def other_keys(self) -> list[str]:
-        role = await public_entra_role(self, self.inputs.role_id)
+        role = await public_entra_role(self, self.role_as_given)
         return await self._plane.other_keys("assignment", self.principal, role)
 
     def widened(self) -> Grant | None:
-        if self.inputs.directory_scope_id == "/":
+        if self.scope == "/":
             return None
-        return _Widened(self.context, self.inputs.model_copy(update={"directory_scope_id": "/"}))
+        given = {"role_id": self.role_as_given, "principal_object_id": self.principal}
+        return _Widened(self.context, DirectoryRoleAssignmentInputs.stored(given))
 
     @property
     def can_recognise_widened(self) -> bool:
@@ -97,6 +106,24 @@ class DirectoryRoleAssignment(Grant, Narrowed, GivesAccess):
 
     def disown(self, widened: Observation | None) -> None:
         self.memory.widened = None
+
+
+class DirectoryRoleAssignment(StandingRole):
+    """A standing Entra role, outside PIM."""
+
+    inputs: DirectoryRoleAssignmentInputs
+
+    @property
+    def principal(self) -> str:
+        return self.inputs.principal_object_id
+
+    @property
+    def role_as_given(self) -> str:
+        return self.inputs.role_id
+
+    @property
+    def scope(self) -> str:
+        return self.inputs.directory_scope_id
 
 
 class _Widened(DirectoryRoleAssignment):

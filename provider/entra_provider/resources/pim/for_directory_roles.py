@@ -4,6 +4,7 @@ import contextlib
 from typing import Annotated
 
 from entra_provider.azure import ids
+from entra_provider.azure.errors import ApiError
 from entra_provider.azure.needs import Need, Needs
 from entra_provider.azure.transport import Json
 from entra_provider.converge.inputs import role_of
@@ -17,7 +18,12 @@ from entra_provider.resources.pim.for_groups import GraphPolicyOutputs
 from entra_provider.resources.pim.policy import ABOUT_APPROVERS, RolePolicy
 from entra_provider.resources.pim.policy_inputs import PolicyInputs
 from entra_provider.resources.pim.schedule import RoleSchedule
-from entra_provider.resources.pim.schedule_inputs import GraphScheduleInputs, ScheduleOutputs
+from entra_provider.resources.pim.schedule_inputs import (
+    GraphScheduleInputs,
+    ScheduleInputs,
+    ScheduleOutputs,
+    Term,
+)
 from entra_provider.resources.pim.schedule_scopes import ScopedMemory, WidenedSchedule, scope_marker
 from entra_provider.resources.roles import ENTRA_ROLE, ROLE_ADMINISTRATOR, public_entra_role
 from entra_provider.values.model import FIXED, NotKnownYet
@@ -51,15 +57,19 @@ class DirectoryRoleManagementPolicy(RolePolicy):
         return DirectoryPlane(self, role_of(self))
 
 
-class DirectoryScheduleInputs(GraphScheduleInputs):
+class RoleInDirectory(ScheduleInputs):
     role_definition_id: Annotated[Role, FIXED, ENTRA_ROLE]
     """The Entra role, by name or id."""
     directory_scope_id: Annotated[DirectoryScope, FIXED] = "/"
     """`/` for the tenant, `/administrativeUnits/{id}`, or `/{object id}` for one application."""
 
 
+class DirectoryScheduleInputs(RoleInDirectory, GraphScheduleInputs):
+    pass
+
+
 class DirectorySchedule(RoleSchedule, Narrowed, Slow):
-    inputs: DirectoryScheduleInputs
+    inputs: RoleInDirectory
     memory: ScopedMemory
     Outputs = ScheduleOutputs
 
@@ -131,9 +141,15 @@ def _to_schedule(permission: str, *more: Need) -> Needs:
     )
 
 
+_SEE_ACTIVATIONS = Need(
+    "RoleAssignmentSchedule.Read.Directory", to="warn of an activation that outlasts it", optional=True
+)
+
+
 class DirectoryRoleEligibilitySchedule(DirectorySchedule):
     """Lets a user or a role-assignable group activate an Entra role."""
 
+    inputs: DirectoryScheduleInputs
     permissions = _to_schedule(
         "RoleEligibilitySchedule.ReadWrite.Directory",
         Need(
@@ -142,17 +158,36 @@ class DirectoryRoleEligibilitySchedule(DirectorySchedule):
             given=("start_date",),
             where="an application removes it before that date",
         ),
-        Need(
-            "RoleAssignmentSchedule.Read.Directory",
-            to="warn of an activation that outlasts it",
-            optional=True,
-        ),
+        _SEE_ACTIVATIONS,
     )
     level = "eligibility"
+
+
+class PermanentEligibilityInputs(RoleInDirectory):
+    ticket_arguments = "ticket_number and ticket_system on a DirectoryRoleEligibilitySchedule"
+
+    def term(self) -> Term:
+        return Term(start=None, end=None, length=None)
+
+    def ticket_info(self) -> tuple[None, None]:
+        return None, None
+
+
+class DirectoryRoleEligibilityScheduleRequest(DirectorySchedule):
+    """A permanent eligibility for an Entra role. It is another form of `DirectoryRoleEligibilitySchedule`."""
+
+    inputs: PermanentEligibilityInputs
+    permissions = _to_schedule("RoleEligibilitySchedule.ReadWrite.Directory", _SEE_ACTIVATIONS)
+    level = "eligibility"
+
+    async def explain(self, error: ApiError) -> str:
+        hint = " For an end, use DirectoryRoleEligibilitySchedule." * ("ExpirationRule" in error.message)
+        return await super().explain(error) + hint
 
 
 class DirectoryRoleAssignmentSchedule(DirectorySchedule):
     """An active Entra role through PIM, which can have an end."""
 
+    inputs: DirectoryScheduleInputs
     permissions = _to_schedule("RoleAssignmentSchedule.ReadWrite.Directory")
     level = "assignment"

@@ -99,7 +99,7 @@ class RoleSchedule(Grant, Scheduled, Repairable, GivesAccess):
             desired["length"] = Duration(format_duration(term.length))
         else:
             desired["end"] = Instant(format_time(term.end)) if term.end else "never"
-        if self.inputs.renew_within:
+        if self.inputs.renewal:
             desired["due_for_renewal"] = False
         return desired | {"request": self.inputs.request_details()}
 
@@ -110,7 +110,7 @@ class RoleSchedule(Grant, Scheduled, Repairable, GivesAccess):
         has_ended = end and end.timestamp() <= self.now
         return (
             f"it {'ended' if has_ended else 'ends'} at {end and format_time(end)}, and renew_within is "
-            f"{self.inputs.renew_within}, so `up` renews it for {self.desired()['length']}"
+            f"{self.inputs.renewal}, so `up` renews it for {self.desired()['length']}"
         )
 
     def changes_between(self, first: Observation, last: Observation) -> list[str]:
@@ -155,7 +155,7 @@ class RoleSchedule(Grant, Scheduled, Repairable, GivesAccess):
         end, length = self._end_so_far, self.inputs.term().length
         if end is None or end.timestamp() > self.now or self.context.record.unfinished:
             return False
-        is_our_renewal = self.inputs.renew_within and length and _lasts(schedule, length)
+        is_our_renewal = self.inputs.renewal and length and _lasts(schedule, length)
         return not is_our_renewal
 
     @property
@@ -215,7 +215,7 @@ class RoleSchedule(Grant, Scheduled, Repairable, GivesAccess):
         return term.length is not None and end.timestamp() < start + term.length.total_seconds()
 
     def _is_due(self, end: datetime | None) -> bool:
-        within = self.inputs.renew_within
+        within = self.inputs.renewal
         return bool(end and within and (end - Duration(within).length).timestamp() <= self.now)
 
     def remember(self, observed: Observation) -> None:
@@ -233,7 +233,7 @@ class RoleSchedule(Grant, Scheduled, Repairable, GivesAccess):
 
     def lapsed(self) -> Observation | None:
         end = self._end_so_far
-        is_renewing = self.previous is not None and self.inputs.renew_within and not self._theirs
+        is_renewing = self.previous is not None and self.inputs.renewal and not self._theirs
         if end is None or end.timestamp() > self.now + 1 or is_renewing:
             return None
         outputs = {"status": "Expired", "ends_at": format_time(end)}

@@ -39,11 +39,14 @@ class ScheduleInputs(Model):
     """The user or group that gets the access."""
     justification: str | None = None
     """The reason, for PIM's audit log. The default policies demand one for an active assignment."""
-    renew_within: Duration | None = None
-    """Grant the same duration again when a refresh finds it expired or ending within this time, such as `P30D`."""
 
     ticket_arguments: ClassVar[str]
     """For a message."""
+
+    @property
+    def renewal(self) -> str | None:
+        """How long before its end it is renewed."""
+        return None
 
     @abstractmethod
     def term(self) -> Term: ...
@@ -54,6 +57,17 @@ class ScheduleInputs(Model):
     def request_details(self) -> Json:
         ticket = _given(dict(zip(("ticketNumber", "ticketSystem"), self.ticket_info(), strict=True)))
         return _given({"justification": self.justification, "ticketInfo": ticket})
+
+
+class TermInputs(ScheduleInputs):
+    """Of a schedule that can have an end."""
+
+    renew_within: Duration | None = None
+    """Grant the same duration again when a refresh finds it expired or ending within this time, such as `P30D`."""
+
+    @property
+    def renewal(self) -> str | None:
+        return self.renew_within
 
     def conflicts(self) -> Iterator[str]:
         term = self.term()
@@ -77,7 +91,7 @@ class ScheduleOutputs(Model):
     """When Azure says that it ends. A permanent schedule has no end."""
 
 
-class GraphScheduleInputs(ScheduleInputs):
+class GraphScheduleInputs(TermInputs):
     start_date: Instant | None = None
     """When it starts; by default at once. A time in the past means at once."""
     duration: Duration | None = None
@@ -134,7 +148,7 @@ class Ticket(Model):
     """The system that holds the ticket."""
 
 
-class AzureScheduleInputs(ScheduleInputs):
+class AzureScheduleInputs(TermInputs):
     schedule: Schedule | None = None
     """When it starts and ends. Without this it is permanent, which the policy must allow."""
     ticket: Ticket | None = None

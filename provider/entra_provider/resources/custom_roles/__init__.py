@@ -1,0 +1,1 @@
+"""Roles that a tenant defines for itself, in Entra and in Azure."""
