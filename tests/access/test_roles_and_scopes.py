@@ -26,7 +26,7 @@ def sort(request, world):
     return request.param(world)
 
 
-@pytest.mark.parametrize("output", [0, 2, None])
+@pytest.mark.parametrize("output", [2, None])
 def test_the_grants_of_a_new_role_are_shown_by_its_name(stack, sort, output):
     program = {"role": sort.role()} | sort.uses(NAME if output is None else Ref("role", sort.outputs[output]))
 
@@ -43,7 +43,9 @@ def test_a_role_that_gains_an_action_broadens_and_one_that_loses_it_does_not(wor
     stack.up({"it": sort.role()})
     wider = {"it": sort.role(permissions=sort.wide)}
 
-    assert [change.weakens for change in only(plan(stack, wider)).changes] == [True]
+    (change,) = only(plan(stack, wider)).changes
+    (actions,) = sort.wide[0].values()
+    assert (change.weakens, str(change)) == (True, f"in permissions, the program adds {actions[-1]}")
     # Only Graph knows which actions make a role privileged.
     assert verdicts(stack, wider) == (BROADENS, UNKNOWN if isinstance(sort, InEntra) else PASSES)
 

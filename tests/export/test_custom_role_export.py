@@ -51,7 +51,7 @@ def test_a_stacks_role_is_left_out_and_a_grant_of_it_has_its_name(world, tmp_pat
     other.up({"it": sort.role()})
     sort.plane(other["it"]["id"]).ask(ELIGIBLE, "adminAssign")
 
-    exported = harness.export(world, tmp_path)
+    exported = harness.export(world, tmp_path, without=["Group,Application,ServicePrincipal,RoleAssignment"])
 
     assert of_roles(exported) == {}
     assert "A Pulumi stack made it" in exported.reason_for(NAME)

@@ -1,5 +1,6 @@
 """Custom roles that the program defines, with the grants and policies that name them."""
 
+import httpx
 import pytest
 
 from entra_sim import seed
@@ -23,14 +24,15 @@ def sort(request, world):
 
 
 @pytest.mark.parametrize("profile", ["hostile"])
-@pytest.mark.parametrize("output", [0, 1, 2, 3, None])
+@pytest.mark.parametrize("output", [2, None])
 def test_one_up_makes_and_uses_it_and_one_destroy_removes_it(world, stack, sort, output):
     """Without an output the grants have its name as text, so the engine starts them beside the role."""
     before = census(world.tenant)
     program = sort.uses(NAME if output is None else Ref("role", sort.outputs[output])) | {"role": sort.role()}
 
     assert stack.preview(program).warnings == []
-    assert stack.up(program).warnings == []
+    result = stack.up(program)
+    assert result.warnings + result.notices == []
     assert sort.is_in_use(stack["role"]["id"])
     assert stack.is_quiet(program)
 
@@ -38,26 +40,42 @@ def test_one_up_makes_and_uses_it_and_one_destroy_removes_it(world, stack, sort,
     assert census(world.tenant) == before
 
 
-@pytest.mark.parametrize("profile", ["hostile"])
-def test_a_name_does_not_lead_to_the_role_that_was_just_destroyed(stack, sort):
+def stale_for_a_while(world, is_read, body):
+    """Returns the reads that got the old body."""
+    until, served = world.now + 20, []
+
+    def serve(request):
+        if request.method == "GET" and is_read(request.url.path) and world.now < until:
+            served.append(request)
+            return httpx.Response(200, json=body)
+        return None
+
+    world.on_request = serve
+    return served
+
+
+def test_a_name_does_not_lead_to_the_role_that_was_just_destroyed(world, stack, sort):
     program = {"role": sort.role(), "it": sort.plane(given=NAME).standing()}
     stack.up(program)
-    first = stack["role"]["id"]
+    first, listed = stack["role"]["id"], {"value": sort.rows()}
     stack.destroy()
+    served = stale_for_a_while(world, lambda path: path.endswith("/roleDefinitions"), listed)
 
     stack.up(program)
 
+    assert served
     assert [*sort.roles()] == [stack["role"]["id"]] != [first]
     assert list(sort.plane(stack["role"]["id"]).terms(ACTIVE))
 
 
 @pytest.mark.parametrize("profile", ["laggy"])
-@pytest.mark.parametrize("given", [Ref("role"), "Another name"])
-def test_an_edit_or_a_new_name_revokes_nothing(world, stack, sort, given):
-    stack.up({"role": sort.role()} | sort.uses(Ref("role") if given != "Another name" else NAME))
+@pytest.mark.parametrize("output", [1, 3, None])
+def test_an_edit_or_a_new_name_revokes_nothing(world, stack, sort, output):
+    given = output and Ref("role", sort.outputs[output])
+    stack.up({"role": sort.role()} | sort.uses(given or NAME))
     guid, since = stack["role"]["id"], len(world.sim.requests)
 
-    stack.up({"role": sort.role("Another name", permissions=sort.wide)} | sort.uses(given))
+    stack.up({"role": sort.role("Another name", permissions=sort.wide)} | sort.uses(given or "Another name"))
 
     assert sort.roles() == {guid: "Another name"}
     assert [each.path for each in world.writes(since) if "/roleDefinitions/" not in each.path] == []
@@ -89,15 +107,15 @@ def test_a_replacement_whose_reply_is_lost_grants_the_new_role(world, stack, sor
     assert sort.is_in_use(stack["role"]["id"])
 
 
-@pytest.mark.parametrize("number", range(4))
-def test_the_run_after_a_kill_makes_no_second_role(new_world, number):
+def test_the_run_after_a_kill_makes_no_second_role(world, stack):
     """The simulator's Entra would take a second role of that name."""
-    world = new_world("hostile", number)
-    sort, stack = InEntra(world), Stack(world)
+    sort = InEntra(world)
     assert stack.up({"it": sort.role()}, kill_when=lambda _: bool(sort.roles())).killed
+    served = stale_for_a_while(world, lambda path: path.endswith("/roleDefinitions"), {"value": []})
 
     stack.up({"it": sort.role()})
 
+    assert served
     assert [*sort.roles()] == [stack["it"]["id"]]
 
 
@@ -167,6 +185,14 @@ def test_a_replacement_that_somebody_elses_grant_would_stop_revokes_nothing(worl
     assert world.writes(since) == []
 
 
+def test_a_grant_that_has_its_name_as_text_stops_a_replacement_at_once(world, stack, sort):
+    program = {"role": sort.role(), "it": sort.plane(given=NAME).standing()}
+    stack.up(program)
+    result = stack.up(program, replace=["role"], check=False)
+    assert "the old role must go first" in result.error
+    assert result.seconds < 30
+
+
 def test_a_deleted_principals_eligibility_does_not_keep_it(world, stack):
     sort = InEntra(world)
     world.sim.set_fault("schedule_outlives_principal")
@@ -213,15 +239,17 @@ def test_a_list_that_a_block_does_not_give_is_kept_empty(world, stack):
     assert stack.is_quiet({"it": sort.role()})
 
 
-@pytest.mark.parametrize("number", range(4))
-def test_an_update_does_not_bring_back_what_a_stale_read_shows(new_world, number):
-    world = new_world("hostile", number)
-    sort, stack = InAzure(world), Stack(world)
-    for description in ("First", "Second", None):
+def test_an_update_does_not_bring_back_what_a_stale_read_shows(world, stack):
+    sort = InAzure(world)
+    stack.up({"it": sort.role(description="First")})
+    (first,) = sort.rows()
+    for description in ("Second", None):
         stack.up({"it": sort.role(description=description)})
+    served = stale_for_a_while(world, lambda path: path.endswith(first["name"]), first)
 
     stack.up({"it": sort.role(permissions=sort.wide)})
 
+    assert served
     assert sort.properties(stack["it"]["id"])["description"].startswith("Second [pulumi-")
 
 

@@ -42,10 +42,12 @@ class InEntra(_Sort):
     def plane(self, guid=None, *, given=None, principal=seed.BOB_ID):
         return EntraRoles(self.world, principal, role=guid, given=given)
 
+    def rows(self):
+        return self.tenant.list(f"{ENTRA_ROLES}/roleDefinitions", filter="isBuiltIn eq false")
+
     def roles(self):
         """By GUID, the name of each custom role."""
-        rows = self.tenant.list(f"{ENTRA_ROLES}/roleDefinitions", filter="isBuiltIn eq false")
-        return {row["id"]: row["displayName"] for row in rows}
+        return {row["id"]: row["displayName"] for row in self.rows()}
 
     def by_hand(self, guid, name=NAME):
         body = {"displayName": name, "isEnabled": True, "templateId": guid}
@@ -76,9 +78,11 @@ class InAzure(_Sort):
     def plane(self, guid=None, *, given=None, principal=seed.BOB_ID):
         return _AzurePlane(self.world, guid, given, principal)
 
+    def rows(self):
+        return self.tenant.list(f"{AUTHORIZATION}/roleDefinitions", filter="type eq 'CustomRole'")
+
     def roles(self):
-        rows = self.tenant.list(f"{AUTHORIZATION}/roleDefinitions", filter="type eq 'CustomRole'")
-        return {row["name"]: row["properties"]["roleName"] for row in rows}
+        return {row["name"]: row["properties"]["roleName"] for row in self.rows()}
 
     def properties(self, guid):
         return self.tenant.get(f"{self.definitions}/{guid}")["properties"]

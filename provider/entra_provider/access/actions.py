@@ -6,6 +6,11 @@ from typing import Any
 Block = Mapping[str, Any]
 
 _AZURE_LISTS = (("actions", "not_actions"), ("data_actions", "not_data_actions"))
+_IN_WORDS = {
+    "not_actions": "the exception {}",
+    "data_actions": "the data action {}",
+    "not_data_actions": "the data exception {}",
+}
 
 
 def entra_role_gains(before: list[Block] | None, after: object) -> bool:
@@ -21,6 +26,17 @@ def azure_role_gains(before: list[Block] | None, after: object) -> bool:
         for allowed, denied in _AZURE_LISTS
         for action in _list(new, allowed)
     )
+
+
+def entries(blocks: Iterable[Block]) -> dict[str, str]:
+    """Each action and each exception in words, by those words in lower case."""
+    found = (
+        _IN_WORDS.get(name, "{}").format(action)
+        for block in blocks
+        for name, actions in block.items()
+        for action in actions or ()
+    )
+    return {text.lower(): text for text in found}
 
 
 def _blocks(value: object) -> list[Block]:

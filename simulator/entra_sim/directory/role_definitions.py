@@ -60,7 +60,8 @@ BEHAVIOURS = (
         "https://learn.microsoft.com/graph/paging",
     ),
     Behaviour(
-        "A custom Entra role's id is the `templateId` that it was given, and changes with that.",
+        "A custom Entra role's id is the `templateId` that it was given, and changes with that. An empty one "
+        "counts as none.",
         "peer source",
         "https://github.com/hashicorp/terraform-provider-azuread/blob/main/internal/services/directoryroles/"
         "custom_directory_role_resource.go",
@@ -194,7 +195,7 @@ def get_definition(call: Call) -> Response:
 
 @routes.post(f"/{_PATH}", needs=(MANAGE_ROLES,))
 def post_definition(call: Call) -> Response:
-    values = _DEFINITION.checker(call).creation(_DEFINITION.shape, call.json())
+    values = _DEFINITION.checker(call).creation(_DEFINITION.shape, _body(call))
     _check_write(call, values)
     _check_id_is_free(call, values.get("templateId"))
     if len(call.primary.all(CUSTOM_ROLES)) >= _MOST_CUSTOM_ROLES:
@@ -205,7 +206,7 @@ def post_definition(call: Call) -> Response:
 @routes.patch(f"/{_PATH}/{{id}}", needs=(MANAGE_ROLES,))
 def patch_definition(call: Call) -> Response:
     row = _custom(call)
-    values = _DEFINITION.checker(call).update(_DEFINITION.shape, call.json())
+    values = _DEFINITION.checker(call).update(_DEFINITION.shape, _body(call))
     _check_write(call, values)
     if (new_id := values.pop("templateId", None) or row["id"]) != row["id"]:
         _check_id_is_free(call, new_id)
@@ -218,6 +219,10 @@ def patch_definition(call: Call) -> Response:
 def delete_definition(call: Call) -> Response:
     _delete(call.tenant, _custom(call)["id"])
     return no_content()
+
+
+def _body(call: Call) -> Json:
+    return {name: value for name, value in call.json().items() if (name, value) != ("templateId", "")}
 
 
 def _custom(call: Call) -> Json:

@@ -1,4 +1,4 @@
-"""Entra roles in PIM: their names, the two ids of a custom one, and scopes."""
+"""Entra roles in PIM: their names, custom ones, and scopes."""
 
 from tools.probes import make
 from tools.probes.client import Json
@@ -12,6 +12,8 @@ FOR_HOLDERS = (*FOR_USERS, *FOR_ROLES)
 ROLES = "/v1.0/roleManagement/directory"
 HELPDESK_ADMINISTRATOR = "729827e3-9c14-49f7-bb1b-9608f156bbb8"
 """The readers' roles cannot be limited to a unit."""
+READ_APPLICATIONS = "microsoft.directory/applications/standard/read"
+REPORTS_READER = "4a5d8f65-41da-4de4-8968-e035b65339cf"
 RESTRICTED_GUEST_USER = "2af84b1e-32c8-42b7-82bc-daa82404023b"
 
 
@@ -125,3 +127,83 @@ async def first_eligibility_in_unit(tenant: Tenant) -> Finding:
     await tenant.settle()
     await tenant.settle()
     return widened(*await scopes_after_request(tenant, unit, user))
+
+
+@probe("The first assignment of a built-in role activates it", needs=FOR_HOLDERS)
+async def assigned_roles_are_activated(tenant: Tenant) -> Finding:
+    """Reports Reader is among the activated roles once somebody has it."""
+
+    async def is_activated() -> bool:
+        return REPORTS_READER in [row["roleTemplateId"] for row in await tenant.rows("/v1.0/directoryRoles")]
+
+    if await is_activated():
+        raise CouldNotTell("the role was activated already")
+    user = await make.user(tenant)
+    await tenant.settle()
+    await tenant.must(
+        "POST", f"{ROLES}/roleAssignments", assignment(REPORTS_READER, user), to="assign a role"
+    )
+    await tenant.settle()
+    found = await is_activated()
+    return agrees_if(found, "it was listed" if found else "it was not listed")
+
+
+def definition(name: str, action: str = READ_APPLICATIONS, **more: object) -> Json:
+    return {
+        "displayName": name,
+        "isEnabled": True,
+        "rolePermissions": [{"allowedResourceActions": [action]}],
+    } | more
+
+
+@probe("may have the first one's name, but not its `templateId`", needs=FOR_ROLES)
+async def second_custom_role(tenant: Tenant) -> Finding:
+    """A second custom role can have the first one's name, and not its template id."""
+    first = await make.custom_role(tenant)
+    await tenant.settle()
+    same_id = definition(tenant.new_name(), templateId=first.body["templateId"])
+    by_name = await tenant.send("POST", ROLE_DEFINITIONS, definition(first.body["displayName"]))
+    by_id = await tenant.send("POST", ROLE_DEFINITIONS, same_id)
+    return agrees_if(
+        by_name.ok and by_id.says("conflicting object"), f"the name got {by_name}, and the id {by_id}"
+    )
+
+
+@probe("takes only actions of `microsoft.directory`", needs=FOR_ROLES)
+async def action_of_another_service(tenant: Tenant) -> Finding:
+    """A custom role with an action of the Message Center gets 400."""
+    body = definition(tenant.new_name(), "microsoft.office365.messageCenter/messages/read")
+    reply = await tenant.send("POST", ROLE_DEFINITIONS, body)
+    return agrees_if(reply.status == 400, f"it got {reply}")
+
+
+async def role_and_workload(tenant: Tenant) -> tuple[Made, Made]:
+    """Not a user: User Administrator cannot delete one who has a custom role."""
+    made = (
+        await make.custom_role(tenant),
+        await make.service_principal(tenant, await make.application(tenant)),
+    )
+    await tenant.settle()
+    return made
+
+
+@probe("that is not enabled cannot be assigned", needs=(*FOR_ROLES, *FOR_APPLICATIONS))
+async def assignment_of_disabled_role(tenant: Tenant) -> Finding:
+    """An assignment of a custom role that is not enabled gets 400."""
+    role, holder = await role_and_workload(tenant)
+    await tenant.must("PATCH", role.path, {"isEnabled": False}, to="disable the role")
+    await tenant.settle()
+    reply = await tenant.send("POST", f"{ROLES}/roleAssignments", assignment(role.id, holder))
+    return agrees_if(reply.status == 400, f"it got {reply}")
+
+
+@probe("can be deleted while it is held", needs=(*FOR_ROLES, *FOR_APPLICATIONS))
+async def delete_of_held_role(tenant: Tenant) -> Finding:
+    """A custom role can be deleted while it is assigned, and the assignment goes with it."""
+    role, holder = await role_and_workload(tenant)
+    await tenant.must("POST", f"{ROLES}/roleAssignments", assignment(role.id, holder), to="assign the role")
+    await tenant.settle()
+    reply = await tenant.send("DELETE", role.path)
+    await tenant.settle()
+    left = len(await tenant.rows(f"{ROLES}/roleAssignments?$filter=principalId eq '{holder.id}'"))
+    return agrees_if(reply.ok and not left, f"the delete got {reply}, and left {left} assignments")

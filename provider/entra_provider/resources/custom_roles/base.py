@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from entra_provider.access.access_map import Role
+from entra_provider.access.actions import entries
 from entra_provider.access.grants import Target
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.transport import Json
@@ -15,6 +16,7 @@ from entra_provider.converge.ownership.entity import Entity
 from entra_provider.converge.ownership.marker import Match
 from entra_provider.resources.markers import SuffixOf
 from entra_provider.resources.roles import RoleCatalog
+from entra_provider.values.compare import Difference
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,19 @@ class CustomRole(Entity):
     @property
     def label(self) -> str:
         return f"the custom {self.catalog.noun} '{self.role_name}'"
+
+    def describe(self, change: Difference) -> str:
+        """Two lists of fifty actions would hide the one in which they differ."""
+        is_comparable = isinstance(change.desired, list) and isinstance(change.observed, list)
+        if change.name != "permissions" or not is_comparable or change.name in self.context.origin.secrets:
+            return super().describe(change)
+        desired, observed = entries(change.desired), entries(change.observed)
+        moves = [
+            f"{verb} {', '.join(texts)}"
+            for verb, these, others in (("adds", desired, observed), ("takes away", observed, desired))
+            if (texts := [text for key, text in these.items() if key not in others])
+        ]
+        return f"in permissions, the program {' and '.join(moves)}" if moves else super().describe(change)
 
     @cached_property
     def new_guid(self) -> str:

@@ -28,9 +28,10 @@ class OwnedRole(Owned):
         """The engine revokes the stack's own grants first, and they would stay revoked if the role could not go."""
         urn = successor.context.origin.urn
         snapshot = await wait.run.stack.snapshot(urn)
-        stored = snapshot.resources if snapshot else []
+        stored, dependents = (snapshot.resources, snapshot.dependents.get(urn, [])) if snapshot else ([], [])
         for old in (each for each in stored if each.urn == urn and each.record.get("owned")):
-            grants = [each for each in stored if each.memory.get("role") == old.memory.get("id")]
+            # The engine does not know that a grant which has the role's name as text must go too.
+            grants = [each for each in stored if each.urn in dependents and each.memory.get("role")]
             # The key of a grant with a secret input cannot be worked out from the snapshot.
             can_tell = old.memory.get("id") and not any(each.record.get("secrets") for each in grants)
             if can_tell and (
