@@ -13,7 +13,7 @@ from entra_provider.endpoints.arm import AZURE_ROLES
 from entra_provider.endpoints.codec import Wire, from_wire
 from entra_provider.endpoints.directory import ENTRA_ROLES
 from entra_provider.endpoints.graph import Collection
-from entra_provider.resources.directory.lookups import only
+from entra_provider.resources.directory.lookups import FoundAll, id_of_all, only
 from entra_provider.resources.fields import ObjectId, Role, Scope, SearchedName, exactly_one
 from entra_provider.resources.roles import ACTIVATED_ROLES, entra_roles_named
 from entra_provider.values.model import Model, Values
@@ -73,7 +73,7 @@ class RoleTemplate(Model):
     """What it allows."""
 
 
-class GetDirectoryRoleTemplatesResult(Model):
+class GetDirectoryRoleTemplatesResult(FoundAll):
     role_templates: list[RoleTemplate]
     """By name."""
     object_ids: list[str]
@@ -92,7 +92,8 @@ class GetDirectoryRoleTemplates(Lookup):
 
     async def find(self) -> Values:
         found = _by_name(RoleTemplate, await _TEMPLATES.list(self.graph))
-        return {"role_templates": found, "object_ids": [each["object_id"] for each in found]}
+        object_ids = [each["object_id"] for each in found]
+        return {"id": id_of_all(object_ids), "role_templates": found, "object_ids": object_ids}
 
 
 class ActivatedRole(Model):
@@ -106,7 +107,7 @@ class ActivatedRole(Model):
     """What it allows."""
 
 
-class GetDirectoryRolesResult(Model):
+class GetDirectoryRolesResult(FoundAll):
     roles: list[ActivatedRole]
     """By name."""
     object_ids: list[str]
@@ -128,7 +129,7 @@ class GetDirectoryRoles(Lookup):
     async def find(self) -> Values:
         found = _by_name(ActivatedRole, await ACTIVATED_ROLES.list(self.graph))
         lists = {f"{name}s": [each[name] for each in found] for name in ("object_id", "template_id")}
-        return {"roles": found} | lists
+        return {"id": id_of_all(lists["object_ids"]), "roles": found} | lists
 
 
 def _by_name(model: type[Model], rows: list[Json]) -> list[Values]:
