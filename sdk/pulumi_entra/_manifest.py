@@ -18,7 +18,8 @@ from pulumi_entra._inline import engine_environment
 _SOURCE = "entra source"
 """Among an Output's attributes, the number of our resource and the name of the output that it is."""
 _ID = re.compile(r"/.*|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_MAKES_A_ROLE = re.compile(r"RoleDefinition|CustomDirectoryRole", re.IGNORECASE)
+_MAKES_A_ROLE = re.compile(r"(?<!/entra:)(RoleDefinition|CustomDirectoryRole)", re.IGNORECASE)
+"""Another provider's. The manifest has the names of our own."""
 _APP_ROLES = "app_role_ids"
 _UNKNOWN = {PENDING: None}
 _FROM_THE_RECORD: dict[str, Any] = {"memory": {}, "written": 0, "tenant": ""}

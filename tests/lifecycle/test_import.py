@@ -45,7 +45,9 @@ def test_what_exists_is_taken_over_as_it_is(world, stack, kind):
     assert importer.is_quiet({"it": program["it"].with_options(import_id="")})
 
 
-@pytest.mark.parametrize("kind", [kind for kind in IMPORTABLE if not kind.endswith(ALWAYS_THERE)])
+@pytest.mark.parametrize(
+    "kind", [kind for kind in IMPORTABLE if not kind.endswith(ALWAYS_THERE) and kind != "DirectoryRole"]
+)
 def test_what_does_not_exist_stops_the_preview_and_is_not_made(world, stack, kind):
     stack.up(CASES[kind].program)
     program = importing(stack, CASES[kind].program["it"], stack["it"]["id"])

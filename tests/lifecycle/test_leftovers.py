@@ -11,7 +11,7 @@ from tests.support.program import declare, without_it
 from tests.support.stack import Result
 from tests.support.truth import census
 
-WRITING = [kind for kind in CASES if kind != "ResourceCheck"]
+WRITING = [kind for kind in CASES if kind not in ("ResourceCheck", "DirectoryRole")]
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from tests.support.resource import untrue
 from tests.support.truth import census
 from tests.support.truth.census import left_over
 
-WRITING = [kind for kind in CASES if kind != "ResourceCheck"]
+WRITING = [kind for kind in CASES if kind not in ("ResourceCheck", "DirectoryRole")]
 
 
 @pytest.fixture

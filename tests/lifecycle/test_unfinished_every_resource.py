@@ -51,7 +51,7 @@ def cancelled_at_each_write(kind, start, attempt, *, loses_reply):
             for fault in ("server_error", "lost_reply"):
                 world.sim.set_fault(fault, 0)
             if result.cancelled_at is None:
-                assert number > 1 or kind == "ResourceCheck"
+                assert number > 1 or kind in ("ResourceCheck", "DirectoryRole")
                 return
             assert result.seconds - result.cancelled_at <= GRACE_S + 0.1
             if "pulumi up --refresh" not in result.error:

@@ -45,15 +45,6 @@ def forgetting_identities():
     return tamper
 
 
-def delete_custom_role(request):
-    """Stands in for a route that the simulator lacks."""
-    return (
-        httpx.Response(204)
-        if request.method == "DELETE" and "/roleDefinitions/" in request.url.path
-        else None
-    )
-
-
 PLAIN = Tenant()
 TOO_SLOW = Tenant(profile=replace(STEADY_LAG, replica_lags=(WINDOW_S + 2.0,)))
 
@@ -108,6 +99,11 @@ WITHOUT = {
     "second_id_of_custom_role": tampered("POST .*ScheduleRequests", error(404, "RoleNotFound")),
     "page_of_roles": tampered("GET .*roleDefinitions", httpx.Response(200, json={"value": [{}] * 145})),
     "assignment_of_implicit_role": tampered("POST .*roleAssignments", error(404)),
+    "assigned_roles_are_activated": tampered("GET .*directoryRoles", httpx.Response(200, json={"value": []})),
+    "second_custom_role": tampered("POST .*templateId", error(409)),
+    "action_of_another_service": tampered("POST .*roleDefinitions", error(409)),
+    "assignment_of_disabled_role": tampered("POST .*roleAssignments", error(404)),
+    "delete_of_held_role": tampered("GET .*roleAssignments", httpx.Response(200, json={"value": [{}]})),
     "unit_purge": tampered("DELETE .*deletedItems", httpx.Response(204)),
     "location_limits": tampered("GET .*select", ACCEPTED),
     "location_lag": Tenant(tamper=only_directory_lags),
@@ -124,7 +120,7 @@ def found(new_world, probe, tenant):
     """The caller has only the permissions that the probe declares, and the role that docs/live.md asks for."""
     world = new_world(tenant.profile, faults=tenant.faults)
     world.sim.permissions, world.sim.entra_roles = probe.needs, ["User Administrator"]
-    world.on_request, world.on_response = delete_custom_role, tenant.tamper
+    world.on_response = tenant.tamper
     if tenant.once:
         world.sim.inject(tenant.once)
     finding = finding_of(world, probe.name)

@@ -32,6 +32,8 @@ ASKED = {
     "get_domains": {"only_initial": True},
     "get_group_role_management_policy": {"group_id": ALICE, "role_id": "owner"},
     "get_directory_role": {"display_name": "Global Reader"},
+    "get_directory_roles": {},
+    "get_directory_role_templates": {},
     "get_role_definition": {"name": "AcrPush"},
 }
 

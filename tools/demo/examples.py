@@ -9,6 +9,7 @@ from entra_sim import seed
 from entra_sim.arm import fixed
 from entra_sim.directory.roles import TEMPLATE_IDS
 from entra_sim.inspector import Inspector, Json
+from tools.demo import custom_role
 
 Findings = Iterator[tuple[str, Any, Any]]
 """What is being judged, what the tenant has, and what it should."""
@@ -201,6 +202,7 @@ REPORTS = {
     "api-management-network": Example(_gateway_is_internal_with(1), _gateway_is_internal_with(0)),
 }
 EXAMPLES = REPORTS | {
+    "custom-role": Example(custom_role.roles_are_given, custom_role.roles_are_gone),
     "failed-run": Example(
         _admins_are(seed.ALICE_ID),
         _admins_are_gone,
@@ -209,5 +211,5 @@ EXAMPLES = REPORTS | {
             revert=f"admins={seed.ALICE_ID}",
             after_failure=_admins_are(seed.ALICE_ID, seed.BOB_ID),
         ),
-    )
+    ),
 }

@@ -48,6 +48,7 @@ See also [schedules and policies](pim.md), [`Provider` and the resource options]
 AREAS = {
     "directory": "Directory",
     "conditional_access": "Conditional access",
+    "custom_roles": "Custom roles",
     "pim": "PIM",
     "arm": "Azure resources",
 }

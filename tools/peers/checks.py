@@ -113,6 +113,7 @@ CHECKS = (
     Check("group-pim-policy", AZUREAD_WITHOUT_WAITS, "instant", works),
     Check("azure-eligibility", AZURERM, "instant", works, _eligibility(fixed.SUBSCRIPTION + _READER)),
     Check("api-and-client", AZUREAD, "instant", works),
+    Check("custom-role", AZUREAD, "instant", works, {"principal_id": seed.BOB_ID}),
     Check("guest-into-group", AZUREAD, "laggy", loses_a_member, {"guests": _GUESTS}),
     Check("group-pim-policy", AZUREAD, "laggy", leaves_the_defaults),
     # Under lag this version often fails sooner, on a stale policy id, which is another bug than the reported one.

@@ -3,7 +3,7 @@
 from entra_sim.arm import fixed, ids
 from entra_sim.inspector import Inspector
 
-_COLLECTIONS = ("users", "groups", "applications")
+_COLLECTIONS = ("users", "groups", "applications", "roleManagement/directory/roleDefinitions")
 
 
 def member_count(tenant: Inspector, group: str) -> int:

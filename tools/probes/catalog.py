@@ -67,6 +67,11 @@ UNTESTABLE = (
         "takes a request that is not JSON, which the probes cannot send",
     ),
     Untestable(
+        ("The delete of a custom Azure role is still refused",),
+        "Azure goes on refusing the delete of a custom role for a while after its last assignment has gone.",
+        "takes a custom Azure role, which would outlive the resource group that the clean-up deletes",
+    ),
+    Untestable(
         ("operation_failed",),
         "What a failed operation leaves behind on a host.",
         "no request can cause it",

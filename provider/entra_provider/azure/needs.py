@@ -110,7 +110,7 @@ def _as_scope(value: Any) -> str | None:
     if not isinstance(value, str):
         return None
     try:
-        return ids.scope(value)
+        return ids.assignment_scope(value)
     except ValueError:
         return value if ids.is_group_name(value) and not ids.is_guid(value) else None
 

@@ -71,6 +71,10 @@ class NamesRole(ABC):
     """A role can have two ids, so one that is given by id is looked up too."""
 
     @abstractmethod
+    def is_declared(self, resource: "Resource", role: Role) -> bool | None:
+        """Whether the program defines it as a custom role. None if a name that is not known yet may be its."""
+
+    @abstractmethod
     async def guid_of(self, resource: "Resource", role: Role) -> str: ...
 
     @abstractmethod

@@ -61,10 +61,9 @@ class AzureAccess:
 
     async def _denials_at(self, scope: Scope) -> list[Denial]:
         async def look(azure: Connection) -> list[Denial]:
-            query = {"filter": "atScope()"} if scope.is_management_group else {}
             return [
                 _denial(row["properties"])
-                for row in await DENY_ASSIGNMENTS.list(azure.arm, scope.id, **query)
+                for row in await DENY_ASSIGNMENTS.list(azure.arm, scope.id, **scope.listing_query)
             ]
 
         wanted = Wanted(
@@ -89,7 +88,7 @@ class AzureAccess:
             each.id.lower(): each for each in tops if each.is_subscription and not ids.is_guid(each.name)
         }
         others = {
-            ids.with_parents(each.id.lower())[-1] for each in tops if not each.is_management_group
+            ids.with_parents(each.id.lower())[-1] for each in tops if each.is_in_subscription
         } - named.keys()
         found = await self._reader.each(
             "subscriptions", sorted(others), partial(scopes.subscription_of, self._reader)

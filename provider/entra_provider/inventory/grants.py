@@ -121,7 +121,7 @@ async def of_azure_roles(
     reader: Reader, directory: Directory, scope: Scope, *, eligible: bool
 ) -> list[Access]:
     """Those at the scope, and those that it inherits. Within a subscription, also those below it."""
-    query = {"filter": "atScope()"} if scope.is_management_group else {}
+    query = scope.listing_query
     above: list[Access] = []
 
     async def assignments(azure: Connection) -> list[Access]:
@@ -138,7 +138,7 @@ async def of_azure_roles(
 
     def listing(level: Level, ending: str, noun: str) -> Listing:
         collection = f"Microsoft.Authorization/role{level.title()}{ending}"
-        look = partial(_azure_schedules, f"{scope.id}/providers/{collection}", query, level)
+        look = partial(_azure_schedules, f"{scope.id.rstrip('/')}/providers/{collection}", query, level)
         return Listing(Wanted(f"PIM's {noun} for {scope.label}", f"{collection}/read"), look)
 
     sources = Sources(plain, *(listing(*each) for each in _PIM_LISTS))

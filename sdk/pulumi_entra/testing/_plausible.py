@@ -118,6 +118,18 @@ def _of_its_kind(resource: Resource, guid: str, name: str, earlier: Iterable[Val
         case "RoleAssignment":
             vars(resource.memory)["name"] = declared.get("name", guid)
             return {"name": guid}
+        case "CustomDirectoryRole":
+            return dict.fromkeys(
+                ("id", "template_id"), existing_id_of(resource) or declared.get("template_id", guid)
+            )
+        case "DirectoryRole":
+            return dict.fromkeys(("object_id", "template_id"), role_of(resource))
+        case "RoleDefinition":
+            guid = existing_id_of(resource) or declared.get("role_definition_id", guid)
+            return dict.fromkeys(("id", "role_definition_id"), guid) | {
+                "role_definition_resource_id": ids.role_definition_id(declared["scope"], guid),
+                "assignable_scopes": [declared["scope"]],
+            }
         case "UserAssignedIdentity":
             group = _group_id(declared["resource_group_name"], declared.get("subscription_id"))
             return {"id": f"{group}/providers/{ids.IDENTITY_TYPE}/{declared.get('name', ids.segment(name))}"}
@@ -176,6 +188,10 @@ def _of_its_look_up(name: str, known: Values, object_id: str) -> Values:
         case "get_directory_role":
             guid = _role_guid(known.get("template_id") or known["display_name"], on_arm=False)
             return {"id": guid, "template_id": guid}
+        case "get_directory_role_templates":
+            roles = well_known.ENTRA_ROLES.ids
+            templates = [{"display_name": name, "object_id": guid} for name, guid in roles.items()]
+            return {"role_templates": templates, "object_ids": list(roles.values())}
         case "get_role_definition":
             guid = _role_guid(known.get("role_definition_id") or known["name"], on_arm=True)
             scope = known.get("scope") or f"/subscriptions/{seed.SUBSCRIPTION_ID}"

@@ -16,7 +16,9 @@ _BLOCKS = {"optional_claims": "optionalClaims"}
 def entra_role(tenant, role):
     """The public id of a role that is given by name or by either id."""
     if guid := guid_in(role):
-        return tenant.get(f"{ENTRA_ROLES}/roleDefinitions/{guid}")["id"]
+        return (tenant.get(f"{ENTRA_ROLES}/roleDefinitions/{guid}") or {"id": guid})[
+            "id"
+        ]  # it may be deleted
     return tenant.list(f"{ENTRA_ROLES}/roleDefinitions", filter=f"displayName eq '{role}'")[0]["id"]
 
 

@@ -154,6 +154,6 @@ RULES = (
     Rule(
         V.PERMANENT,
         text="purchased AAD Premium",
-        cure="A role-assignable group needs an Entra ID P1 licence.",
+        cure="A role-assignable group, or a custom Entra role, needs an Entra ID P1 licence.",
     ),
 )

@@ -116,7 +116,7 @@ async def _add_by_id(mapper: Mapper, places: Places, object_id: str) -> None:
 
 async def _existing(mapper: Mapper, text: str) -> Scope:
     try:
-        scope = ids.scope(text)
+        scope = ids.assignment_scope(text)
     except ValueError as error:
         raise Problem(printable(f"--scope: {error}.")) from None
     if await scopes.is_missing(mapper.reader, scope):

@@ -24,6 +24,7 @@ from entra_provider.commands.export.grants import declare_grants
 from entra_provider.commands.export.licenses import declare_licenses
 from entra_provider.commands.export.naming import tell_apart
 from entra_provider.commands.export.policies import declare_policies
+from entra_provider.commands.export.roles import declare_roles
 from entra_provider.commands.export.selection import Selection
 from entra_provider.commands.export.source import source_of
 from entra_provider.commands.export.survey import Survey, Tenant
@@ -85,6 +86,7 @@ async def export_from(
 
 def _draft_of(tenant: Tenant, selection: Selection, remembered: Mapping[str, str]) -> Draft:
     draft = Draft(tenant, selection, remembered)
+    declare_roles(draft)
     declare_grants(draft)
     declare_entities(draft)
     declare_policies(draft)
@@ -121,7 +123,7 @@ def _refuse_unknown_values(draft: Draft) -> None:
             hint = did_you_mean(pattern, (name for _, name in roles))
             raise Problem(printable(f"--role: no role of the selected kinds matches '{pattern}'.{hint}"))
     names = {name for each in objects for name in (each.name, each.sign_in_name)}
-    names |= {each.name for each in tenant.identities}
+    names |= {each.name for each in (*tenant.identities, *tenant.custom_azure_roles)}
     for pattern in draft.selection.names:
         if not any(matches(pattern, name) for name in names):
             hint = did_you_mean(pattern, names) or " A pattern covers the whole name, as in 'sales*'."

@@ -10,7 +10,7 @@ from entra_provider.access.grants import Access, Over
 from entra_provider.azure import ids
 from entra_provider.commands.export import arguments
 from entra_provider.commands.export.naming import Names, slug, suffixed
-from entra_provider.commands.export.program import Noted, Permission, Program
+from entra_provider.commands.export.program import Noted, Permission, Program, Ref
 from entra_provider.commands.export.protection import Protection
 from entra_provider.commands.export.selection import Selection
 from entra_provider.commands.export.survey import Tenant
@@ -32,11 +32,15 @@ class Roles:
 
     def __init__(self, names: Mapping[str, str]) -> None:
         self.names = names
+        self.declared: set[str] = set()
+        """The custom ones that the program defines."""
         self._namesakes = Counter(name.strip().casefold() for name in names.values())
         self._alike = Counter(map(slug, names.values()))
 
-    def argument(self, guid: str) -> str | Noted:
+    def argument(self, guid: str) -> str | Noted | Ref:
         """The name, if the provider would find this role by it and no other."""
+        if guid in self.declared:
+            return Ref(guid)
         if (name := self.names.get(guid)) is None:
             return guid
         if self._namesakes[name.strip().casefold()] > 1:

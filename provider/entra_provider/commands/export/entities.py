@@ -13,6 +13,7 @@ from entra_provider.inventory.entities import MARKER, Listed
 from entra_provider.inventory.workloads import Credential
 from entra_provider.resources import kind_named
 from entra_provider.resources.arm.identity import MARKER_TAG
+from entra_provider.resources.custom_roles.entra import CustomDirectoryRole
 from entra_provider.resources.directory.application import Application
 from entra_provider.resources.references import LinksTo
 from entra_provider.values.model import Values
@@ -34,6 +35,7 @@ def declare_entities(draft: Draft) -> None:
     selection, tenant = draft.selection, draft.tenant
     found = {name: draft.directory.entities.get(kind) or [] for name, kind in kinds.entity_kinds().items()}
     found = {} if selection.roles or selection.has_scopes else found
+    found.pop(kinds.ENTRA_ROLE, None)
     declarer = _Entities(draft)
     for kind, listed in (found | {kinds.IDENTITY: tenant.identities}).items():
         for entity in listed if selection.wants(kind) else ():
@@ -44,6 +46,13 @@ def declare_entities(draft: Draft) -> None:
             _declare_credential(draft, kind, credential)
 
 
+def declare_entra_roles(draft: Draft) -> None:
+    """Apart from the other entities, since the grants must know of them."""
+    for role in draft.directory.entities.get(CustomDirectoryRole) or []:
+        if draft.selection.has_name(role.name):
+            _Entities(draft).declare(kinds.ENTRA_ROLE, role)
+
+
 class _Entities:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
@@ -52,6 +61,7 @@ class _Entities:
         self._tags_of = {each.outputs["client_id"]: each.values["tags"] or [] for each in applications}
         self._tidiers: dict[str, Callable[[Values], Values]] = {
             "Group": _tidy_group,
+            kinds.ENTRA_ROLE: lambda values: values | {"template_id": None},
             "Application": lambda values: values | {"feature_tags": None},
             "ServicePrincipal": self._tidy_service_principal,
             kinds.IDENTITY: self._tidy_identity,

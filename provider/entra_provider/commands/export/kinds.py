@@ -18,6 +18,7 @@ NOT_EXPORTED = {
     "IdentityAttachment": "It changes a machine or an app, which belongs to the program that made that.",
     "ApiManagementNetwork": "It changes a gateway, which belongs to the program that made that.",
     "ResourceCheck": "It is a check, and nothing in the tenant.",
+    "DirectoryRole": "It only reads a built-in role, which the program gives by name.",
 }
 
 EXPORTED_AS = dict.fromkeys(
@@ -33,7 +34,11 @@ EXPORTED_AS = dict.fromkeys(
         "ApplicationRedirectUris",
     ),
     "Application",
-)
+) | {
+    "DirectoryRoleMember": "DirectoryRoleAssignment",
+    "AdministrativeUnitRoleMember": "DirectoryRoleAssignment",
+    "DirectoryRoleEligibilityScheduleRequest": "DirectoryRoleEligibilitySchedule",
+}
 """Other ways to declare what the exported kind has among its arguments."""
 
 GRANTS = {
@@ -54,6 +59,7 @@ POLICIES = {
     Over.AZURE: "PimRoleManagementPolicy",
 }
 GROUP_LICENSE = "GroupLicense"
+ENTRA_ROLE, AZURE_ROLE = "CustomDirectoryRole", "RoleDefinition"
 IDENTITY = "UserAssignedIdentity"
 IDENTITY_CREDENTIAL = "FederatedIdentityCredential"
 APPLICATION_CREDENTIAL = "ApplicationFederatedIdentityCredential"
@@ -72,8 +78,7 @@ def entity_kinds() -> dict[str, type[GraphEntity]]:
 def selectable() -> list[str]:
     """In the order of their registration."""
     names = {*entity_kinds(), *GRANTS.values(), *POLICIES.values()}
-    names |= {IDENTITY, IDENTITY_CREDENTIAL, APPLICATION_CREDENTIAL, CONSENT}
-    names |= {GROUP_LICENSE}
+    names |= {AZURE_ROLE, IDENTITY, IDENTITY_CREDENTIAL, APPLICATION_CREDENTIAL, CONSENT, GROUP_LICENSE}
     return [name for name in RESOURCES if name in names]
 
 

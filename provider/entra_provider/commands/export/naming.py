@@ -53,7 +53,7 @@ class Names:
             by_type[each.type].append(_Candidate(each.created, each.id, slug(text)))
         for candidates in by_type.values():
             self._assign(candidates)
-        for others in (tenant.identities, tenant.subscriptions):
+        for others in (tenant.identities, tenant.subscriptions, tenant.custom_azure_roles):
             self._assign([_Candidate("", each.id.lower(), slug(each.name)) for each in others])
 
     def of(self, object_id: str) -> str:
@@ -72,7 +72,7 @@ class Names:
         segments = scope.lower().split("/")
         if segments[1] != "subscriptions":
             return "mg-root" if segments[-1] == self._tenant.caller.tenant_id else f"mg-{slug(segments[-1])}"
-        below = [*segments[4:5], *segments[8::2]]
+        below = segments[6::2] if "providers" in segments[3:4] else [*segments[4:5], *segments[8::2]]
         return ".".join([self.of(ids.with_parents(scope)[-1]), *map(slug, below)])
 
     def _assign(self, candidates: list[_Candidate]) -> None:

@@ -56,6 +56,7 @@ class Tenant:
     subscriptions: list[Scope] = field(default_factory=list)
     entra_roles: dict[str, str] | None = None
     azure_roles: dict[str, str] = field(default_factory=dict)
+    custom_azure_roles: list[Listed] = field(default_factory=list)
     callers_groups: set[str] = field(default_factory=set)
 
 
@@ -161,12 +162,15 @@ class Survey:
         wants_grants = selection.wants(*kinds.over(Over.AZURE))
         wants_policies = selection.wants(kinds.POLICIES[Over.AZURE]) and not selection.names
         wants_identities = selection.wants(kinds.IDENTITY, kinds.IDENTITY_CREDENTIAL) and not selection.roles
-        if not (wants_grants or wants_policies or wants_identities):
+        wants_roles = selection.wants(kinds.AZURE_ROLE) and not selection.roles
+        if not (wants_grants or wants_policies or wants_identities or wants_roles):
             return
         await self._find_scopes()
         enabled = [each for each in tenant.scopes if not each.is_disabled]
         if wants_grants or wants_policies:
             await self._azure_roles(enabled, wants_grants=wants_grants, wants_policies=wants_policies)
+        if wants_roles:
+            tenant.custom_azure_roles = await roles.every_custom_azure_role(self.reader)
         if wants_identities:
             await self._identities([each for each in enabled if not each.is_management_group])
 

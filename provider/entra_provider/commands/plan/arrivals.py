@@ -113,7 +113,9 @@ class Arrival:
     async def _new(self, wait: Wait) -> Forecast:
         resource, unknown = wait.resource, self.known.naming
         roles = resource.Inputs.annotated(NamesRole)
-        if {*roles, *(note.scope_input for note in roles.values())}.isdisjoint(unknown):
+        if (given := given_role(resource)) and given[0].guid in self._outputs.new_ids:
+            resource.memory.role = given[0].guid
+        elif {*roles, *(note.scope_input for note in roles.values())}.isdisjoint(unknown):
             await wait.read(lambda: resolve_role(resource))
             if given_role(resource) and not resource.memory.role:
                 return Forecast(Action.CREATE, resource.label, "its role does not exist yet")

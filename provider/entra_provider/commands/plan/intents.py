@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import inflection
 
-from entra_provider.access.access_map import Principal
+from entra_provider.access.access_map import Principal, Role
 from entra_provider.access.edits import Edits
 from entra_provider.access.grants import Access, Over, Target
 from entra_provider.access.paths import Paths
@@ -17,6 +17,7 @@ from entra_provider.converge.interfaces import Governs, Scheduled, access_of
 from entra_provider.converge.resource import Resource
 from entra_provider.converge.run import Run
 from entra_provider.endpoints.directory import GROUPS, USERS
+from entra_provider.resources.custom_roles.base import CustomRole
 from entra_provider.resources.directory.last_owner import WHICHEVER
 from entra_provider.values.protections import may_weaken
 
@@ -55,6 +56,8 @@ class Intent:
     deleted_client_ids: set[str] = field(default_factory=set)
     """An application takes its service principal with it."""
     disabled: set[str] = field(default_factory=set)
+    roles: dict[Target, Role] = field(default_factory=dict)
+    """The custom roles that it makes or changes, as they will be."""
     weakenings: list[Remark] = field(default_factory=list)
     doubts: list[Remark] = field(default_factory=list)
     attributes: set[str] = field(default_factory=set)
@@ -112,6 +115,8 @@ class _Noting:
         resource = self.resource
         if isinstance(resource, Governs):
             return Remark(text, resource.governed)
+        if isinstance(resource, CustomRole):
+            return Remark(text, resource.definition()[0])
         access = access_of(resource)
         return Remark(text, access.target) if access else Remark(text, principal=resource.memory.id)
 
@@ -168,6 +173,8 @@ class _Noting:
         elif isinstance(resource, Governs) and found.changes:
             rules = self.resource.desired().get("activation_rules", {})
             self.intent.edits.policies[resource.governed] = rules
+        elif isinstance(resource, CustomRole) and (found.action is not Action.TAKE_OVER or found.changes):
+            self.intent.roles.update([resource.definition()])
         live = found.observed.values if found.observed else None
         for path in self.subject.unknown if live is not None else ():
             if isinstance(resource, Scheduled) or may_weaken(self.resource.Inputs, path, live or {}):

@@ -12,6 +12,7 @@ from entra_provider.converge.inspection.names import Name
 from entra_provider.converge.ownership.entity import Entity
 from entra_provider.converge.program.manifest import PENDING
 from entra_provider.converge.resource import Resource
+from entra_provider.resources.custom_roles.base import CustomRole
 from entra_provider.values.compare import leaves
 from entra_provider.values.model import STABLE, UNKNOWN, Values
 
@@ -34,18 +35,21 @@ class Outputs:
         return (await self._by_urn[urn]).get(output) or UNKNOWN if urn in self._by_urn else UNKNOWN
 
     def note(self, urn: str, resource: Resource, found: Forecast, *, is_replacement: bool) -> None:
-        if not isinstance(resource, Entity) or found.action in (Action.FAIL, Action.UNKNOWN):
-            return
         stable = resource.Outputs.having(STABLE)
-        if found.action is Action.CREATE:
+        if not (isinstance(resource, Entity) or stable) or found.action in (Action.FAIL, Action.UNKNOWN):
+            return
+        if found.action is Action.CREATE and isinstance(resource, Entity):
             outputs = {name: self._stand_in(resource, name) for name in ("id", *stable)}
             # An identity that was deleted by hand gets its id again, so its attachment does not change.
             if not is_replacement and (real_id := resource.id_to_be):
                 self.new_ids[real_id.lower()], outputs["id"] = self.new_ids[outputs["id"]], real_id
+            if isinstance(resource, CustomRole):  # each of its outputs is another spelling of its id
+                outputs = dict.fromkeys(outputs, outputs["id"])
+                self.new_ids[outputs["id"]] = Name(self.new_ids[outputs["id"]].text, "role")
             resource.memory.id = outputs["id"]
         else:
             known = resource.context.outputs | (found.observed.outputs if found.observed else {})
-            outputs = {name: known.get(name) for name in stable} | {"id": resource.memory.id}
+            outputs = {name: known.get(name) for name in stable} | {"id": resource.id}
             if not found.changes:  # then an entry of a map, such as `app_role_ids.Read`, stays as it is too
                 outputs |= {".".join(path): value for path, value in leaves(known) if len(path) > 1}
         self._by_urn[urn].set_result(outputs)

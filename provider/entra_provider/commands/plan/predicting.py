@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from entra_provider.commands.plan.arrivals import Arrival
+from entra_provider.commands.plan.custom_roles import refer_to_roles
 from entra_provider.commands.plan.entries import Entry, in_names
 from entra_provider.commands.plan.intents import Intent, intents_of
 from entra_provider.commands.plan.outputs import Outputs
@@ -34,12 +35,17 @@ from entra_provider.converge.run import Run
 async def predict(steps: Steps, run_for: Callable[[Hashable], Run]) -> tuple[list[Entry], list[Intent]]:
     """`run_for` gives the one run of each provider."""
     reader, declared, gone_first = Reader(run_for), Declared(), set[str]()
+    refer_to_roles(steps.coming)
     outputs = Outputs(step.urn for step in steps.coming)
     arrivals = {step: Arrival(step, reader, outputs, gone_first) for step in steps.coming}
     removals = [Removal(step, reader, declared) for step in steps.going]
     await asyncio.gather(*(each.prepare() for each in removals))
 
     first = [each for each in removals if each.step.goes_first]
+    # A custom role that is replaced can go only if its grants do.
+    _note_moves(
+        [], [each.subject for each in first if each.subject.resource and each.subject.resource.memory.role]
+    )
     await asyncio.gather(*(each.forecast() for each in first))
     for each in (each.subject for each in first):
         gone_first.update(keys_of(each.resource) if each.resource and each.action in TAKING_AWAY else ())

@@ -21,6 +21,7 @@ from entra_provider.converge.inspection.forecast import (
 from entra_provider.converge.inspection.names import NOT_KNOWN_ID
 from entra_provider.converge.operations import forecasting
 from entra_provider.converge.ownership import links
+from entra_provider.converge.ownership.adopted import Grant
 from entra_provider.converge.program.claims import Claims, keys_of, object_key
 from entra_provider.converge.program.handing_back import owed_back
 from entra_provider.converge.resource import Resource
@@ -128,7 +129,8 @@ class Removal:
 
 def leave_last_owners(removals: list[Removal]) -> None:
     """A group's last owner stops an `up`. A destroy leaves them, with a warning."""
-    for entry in (each.subject.entry for each in removals if not each.step.is_protected):
+    of_grants = (each for each in removals if isinstance(each.subject.resource, Grant))
+    for entry in (each.subject.entry for each in of_grants if not each.step.is_protected):
         if entry.forecast.action is Action.FAIL:
             entry.forecast = replace(entry.forecast, action=Action.LEAVE)
 

@@ -100,6 +100,10 @@ class Surroundings:
 
     def _with_what_is_new(self, listed: AccessMap) -> AccessMap:
         principals, roles = listed.principals | self._intent.new, dict(listed.roles)
+        for target, role in self._intent.roles.items():
+            # An Entra role that is privileged is taken to stay so.
+            stays_privileged = role.is_privileged is None and listed.role(target).is_privileged
+            roles[role_key(target)] = replace(role, is_privileged=stays_privileged or role.is_privileged)
         for grant in self._edits.created:
             # An id that is not even in the recycle bin is wrong, or so new that the run will wait for it.
             if (found := listed.principal(grant.principal)).flags == ("deleted",) and not found.noun:

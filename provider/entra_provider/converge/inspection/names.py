@@ -138,8 +138,9 @@ def _spelt(match: re.Match[str], name: Name | None, mask: Callable[[str], str]) 
         return match[0]
     if not (segments := (match["within"] or "").split("/")[1:]):
         return mask(name.after(match.string[: match.start()]))
-    places = [f"resource group '{group}'" for group in segments[1:2]]
-    resource = "/".join(segments[3:])
+    groups = [] if segments[0].lower() == "providers" else segments[1:2]
+    places = [f"resource group '{group}'" for group in groups]
+    resource = "/".join(segments[2 * len(groups) + 1 :])
     return " in ".join([*[resource] * bool(resource), *places, name.after("")])
 
 

@@ -108,6 +108,10 @@ async def _resolve_role(wait: Wait) -> ApiError | None:
     return missing
 
 
+async def is_role_missing(wait: Wait) -> bool:
+    return await _resolve_role(wait) is not None
+
+
 async def role_of(resource: Resource) -> str | None:
     """The GUID of the role that its inputs name now, if that can be found."""
     fresh = without_state(resource)
@@ -122,7 +126,11 @@ async def refuse_unknown_role(resource: Resource) -> None:
     async def question(wait: Wait) -> None:
         if missing := await _resolve_role(wait):
             manifest = await whole_manifest(wait)
-            if not (manifest.makes_roles or _awaited(wait) & {"depends_on", *inputs.role_inputs(resource)}):
+            given = inputs.given_role(resource)
+            if is_declared := given and given[1].is_declared(resource, given[0]):
+                return
+            may_be_made = manifest.makes_roles or is_declared is None
+            if not (may_be_made or _awaited(wait) & {"depends_on", *inputs.role_inputs(resource)}):
                 raise CannotSucceed(missing.message)
             resource.context.report.warning(
                 f"Unless this run makes that role, it will fail: {missing.message}"

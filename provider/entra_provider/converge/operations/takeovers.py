@@ -49,6 +49,8 @@ async def preview(declared: Resource, inputs: Values, old: Resource | None = Non
 async def _preview(known: PartlyKnown, old: Resource | None, patient: Wait) -> None:
     resource, report = patient.resource, patient.resource.context.report
     wait, ownership = Glance(resource, patient.deadline), resource.ownership
+    if await preflight.is_role_missing(wait):
+        return  # the policy of a role that this run makes is nobody else's
     await wait.read(lambda: resolve_role(resource))
     found = await (
         ownership.forecast_update(wait, old, resource) if old else ownership.forecast_acquire(wait, resource)
@@ -106,7 +108,7 @@ async def _announce(names: Names, resource: Resource, label: str, found: Forecas
 async def report(resource: Resource, deadline: Deadline, *, is_new: bool) -> None:
     """After a create or an update."""
     context, live = resource.context, resource.context.ledger.overwritten
-    given = (getattr(resource.inputs, name) for name in resource.named_by())
+    given = (resource.memory.role, *(getattr(resource.inputs, name) for name in resource.named_by()))
     # Such as the policy of a group that this run has made, which had only Azure's defaults.
     is_part_of_ours = any(isinstance(value, str) and value in context.run.made for value in given)
     if is_part_of_ours or not resource.ownership.is_somebody_elses(resource):
