@@ -11,6 +11,7 @@ from entra_sim.core.http import Json
 from entra_sim.core.times import iso
 from entra_sim.directory.collection import Collection
 from entra_sim.directory.permissions import Permissions
+from entra_sim.directory.policy_store import is_referenced, locations_in, malformed
 from entra_sim.directory.schema import Shape, choice, flag, many, moment, nested, text
 
 _API = "https://learn.microsoft.com/graph/api"
@@ -95,7 +96,8 @@ _EVIDENCE = (
         _NETWORKS,
     ),
     Behaviour(
-        "A DELETE of a trusted location gets 400, with error 1177 in `innerError.message`.",
+        "A DELETE of a trusted location gets 400, with error 1177 in `innerError.message`. One that a policy "
+        "names gets error 1178.",
         "peer source",
         f"{_PEER}/crud_delete_test.go",
     ),
@@ -110,19 +112,19 @@ _EVIDENCE = (
 class _Locations(Collection):
     def apply(self, call: Call, row: Json, changes: Json) -> Json:
         if changes.keys().isdisjoint(("ipRanges", "countriesAndRegions")) and call.fires(PATCH_NEEDS_LIST):
-            raise _malformed("The location has neither ranges nor countries.")
+            raise malformed("The location has neither ranges nor countries.")
         return super().apply(call, row, changes)
 
     def check(self, call: Call, row: Json, before: Json) -> None:
         if not before and len(call.primary.all(self.table)) >= _MAX_LOCATIONS:
-            raise _malformed(f"A tenant can have at most {_MAX_LOCATIONS} named locations.")
+            raise malformed(f"A tenant can have at most {_MAX_LOCATIONS} named locations.")
         if row.get("ipRanges") == []:
-            raise _malformed("'ipRanges' must have at least one range.")
+            raise malformed("'ipRanges' must have at least one range.")
         for each in row.get("ipRanges", ()):
             _check_range(each["cidrAddress"], _IP_VERSIONS[each["@odata.type"]])
         for country in row.get("countriesAndRegions", ()):
             if not re.fullmatch("[A-Z]{2}", country):
-                raise _malformed(f"'{country}' is not a two-letter country code.")
+                raise malformed(f"'{country}' is not a two-letter country code.")
 
     def save(self, call: Call, row: Json, before: Json) -> Json:
         return super().save(call, {**row, "modifiedDateTime": iso(call.now)}, before)
@@ -143,8 +145,13 @@ class _Locations(Collection):
     def check_delete(self, call: Call, row: Json) -> None:
         earlier = call.behind(call.lag + call.tenant.seconds(TRUST_LAG)).get(self.table, row["id"]) or {}
         if row.get("isTrusted") or call.fires(STILL_TRUSTED, due=bool(earlier.get("isTrusted"))):
-            raise _malformed(
+            raise malformed(
                 f"1177: Named location: '{row['id']}' cannot be deleted because it is marked as a Trusted location."
+            )
+        if is_referenced(call, row["id"], locations_in):
+            raise malformed(
+                f"1178: Named location: '{row['id']}' cannot be deleted because it is referenced by one or more "
+                "Conditional Access policies."
             )
 
     def not_found(self, key: str) -> ApiError:
@@ -173,12 +180,6 @@ def _check_range(cidr: str, ip_version: int) -> None:
     except ValueError:
         network = None
     if network is None or network.version != ip_version or not cidr.endswith(f"/{network.prefixlen}"):
-        raise _malformed(f"'{cidr}' is not an IPv{ip_version} range in CIDR notation.")
+        raise malformed(f"'{cidr}' is not an IPv{ip_version} range in CIDR notation.")
     if network.prefixlen < _MIN_PREFIX_LENGTH:
-        raise _malformed(f"The mask of '{cidr}' must be /{_MIN_PREFIX_LENGTH} or longer.")
-
-
-def _malformed(reason: str) -> ApiError:
-    """Conditional access gives one message for every 400, and the reason inside `innerError`."""
-    message = "The server could not process the request because it is malformed or incorrect."
-    return ApiError(400, "BadRequest", message, inner_message=reason)
+        raise malformed(f"The mask of '{cidr}' must be /{_MIN_PREFIX_LENGTH} or longer.")

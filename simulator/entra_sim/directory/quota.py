@@ -1,14 +1,26 @@
-"""Graph's documented limits for one application in one tenant, as token buckets."""
+"""Graph's documented limits for one application in one tenant, and for conditional access, as token buckets."""
 
 import math
 import re
 from dataclasses import dataclass
 
 from entra_sim.core.call import Call
+from entra_sim.core.evidence import Fault
 from entra_sim.core.global_faults import too_many_requests
 from entra_sim.directory import model
 from entra_sim.directory.faults import GRAPH_QUOTA
 
+CONDITIONAL_ACCESS_QUOTA = Fault(
+    "conditional_access_quota",
+    "429 without `Retry-After` beyond one request a second about policies and named locations, reads included, "
+    "from all of a tenant's callers together. That no burst is allowed is a guess.",
+    "documented",
+    "https://learn.microsoft.com/graph/throttling-limits",
+    hostile=1.0,
+    realistic=1.0,
+)
+
+_CONDITIONAL_ACCESS = re.compile(r"/identity/conditionalAccess/(policies|namedLocations)\b", re.IGNORECASE)
 _WRITES = (3_000, 150.0)  # how many, in how many seconds
 _INVITATIONS = (150, 5.0)
 _READ_COSTS = (
@@ -33,12 +45,15 @@ class _Bucket:
 class _Buckets:
     def __init__(self) -> None:
         self.units, self.writes, self.invitations = _Bucket(), _Bucket(), _Bucket()
+        self.conditional_access = _Bucket()
 
 
 def charge(call: Call) -> None:
     """Takes the request's cost from each bucket that it draws on, or refuses it and takes nothing."""
     if call.fault_free:
         return
+    if _CONDITIONAL_ACCESS.search(call.request.path):
+        _charge_conditional_access(call)
     if call.tenant.faults.take_injection(GRAPH_QUOTA, call.request):
         call.note(GRAPH_QUOTA)
         raise too_many_requests(call, "1")
@@ -56,6 +71,13 @@ def charge(call: Call) -> None:
         raise too_many_requests(call, str(math.ceil(wait)))
     for bucket, cost, _, _ in draws:
         bucket.spent += cost
+
+
+def _charge_conditional_access(call: Call) -> None:
+    bucket = call.tenant.state(_Buckets).conditional_access
+    if call.fires(CONDITIONAL_ACCESS_QUOTA, due=bucket.wait_for(1, 1, 1.0, call.now) > 0):
+        raise too_many_requests(call, None)
+    bucket.spent = 1
 
 
 def _units_allowed(call: Call) -> int:
