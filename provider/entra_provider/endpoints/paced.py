@@ -1,14 +1,23 @@
-"""Resource Manager as a kind sees it: a request that has a documented rate limit is sent in its turn."""
+"""Graph and Resource Manager as a kind sees them: a request that has a documented rate limit is sent in its turn."""
 
+import asyncio
+import re
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 
+from entra_provider.azure.errors import ApiError
+from entra_provider.azure.exchange import note_in_recordings
 from entra_provider.azure.tokens import Caller
 from entra_provider.azure.transport import Api, Json, Reply
+from entra_provider.azure.turns import Turns
 from entra_provider.endpoints.limits import Limit, limits_on
 
 TakeTurn = Callable[[str, list[Limit]], AbstractAsyncContextManager[None]]
 """Is given a request's method and limits. The waiting is the lifecycle's."""
+WaitingReads = dict[str, asyncio.Future[Reply | ApiError | None]]
+"""By address, the outcome of each read that waits for its turn. None if it was given up."""
+
+_CONDITIONAL_ACCESS = re.compile(r"/identity/conditionalAccess/(policies|namedLocations)\b", re.IGNORECASE)
 
 
 class PacedApi(Api):
@@ -22,10 +31,67 @@ class PacedApi(Api):
     async def caller(self) -> Caller:
         return await self._api.caller()
 
+    def _limits_on(self, method: str, path: str) -> list[Limit]:
+        return limits_on(method, path)
+
     async def send(
         self, method: str, path: str, body: Json | None = None, prefer: str = "", /, **query: str
     ) -> Reply:
-        if not (limits := limits_on(method, path)):
+        if not (limits := self._limits_on(method, path)):
             return await self._api.send(method, path, body, prefer, **query)
         async with self._take_turn(method, limits):
             return await self._api.send(method, path, body, prefer, **query)
+
+
+class PacedGraph(PacedApi):
+    """Conditional access allows one request a second, so equal reads that wait for a turn are sent as one.
+
+    A read joins only one that has yet to be sent. So no reply is older than the question, and two reads that must
+    agree are still two requests.
+    """
+
+    def __init__(self, api: Api, take_turn: TakeTurn, turns: Turns, waiting: WaitingReads) -> None:
+        super().__init__(api, take_turn)
+        self._turns = turns
+        self._waiting = waiting
+
+    def _limits_on(self, method: str, path: str) -> list[Limit]:
+        is_limited = _CONDITIONAL_ACCESS.search(path)
+        return [Limit(self.url, 1, 0, "conditional access", self._turns)] if is_limited else []
+
+    async def send(
+        self, method: str, path: str, body: Json | None = None, prefer: str = "", /, **query: str
+    ) -> Reply:
+        if not self._limits_on(method, path):
+            return await self._api.send(method, path, body, prefer, **query)
+        self._turns.tenant = self._turns.tenant or f"{self.url} {(await self.caller()).tenant_id}"
+        if method != "GET":
+            return await super().send(method, path, body, prefer, **query)
+        address = f"{path} {query}"
+        while address in self._waiting:
+            if outcome := await asyncio.shield(self._waiting[address]):
+                return _as_our_own(outcome)
+        return await self._read_for_all(address, path, query)
+
+    async def _read_for_all(self, address: str, path: str, query: dict[str, str]) -> Reply:
+        shared = self._waiting[address] = asyncio.get_running_loop().create_future()
+        outcome: Reply | ApiError | None = None
+        try:
+            async with self._take_turn("GET", self._limits_on("GET", path)):
+                del self._waiting[address]
+                return (outcome := await self._api.send("GET", path, **query))
+        except ApiError as error:
+            outcome = error
+            raise
+        finally:
+            if self._waiting.get(address) is shared:
+                del self._waiting[address]
+            shared.set_result(outcome)
+
+
+def _as_our_own(outcome: Reply | ApiError) -> Reply:
+    if outcome.request:
+        note_in_recordings(outcome.request)  # so that this resource's error can name it too
+    if isinstance(outcome, ApiError):
+        raise outcome
+    return outcome
