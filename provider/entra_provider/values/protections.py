@@ -11,10 +11,20 @@ from entra_provider.values.model import Model, Values
 
 @dataclass(frozen=True)
 class Protection:
+    """On a block, it judges the whole block for each value within that has no protection of its own."""
+
     is_weaker: Callable[[Any, Any], bool]
     """Given the value that Azure has, and the one that it would get."""
     only_with: str = ""
     """A switch in the same input, without which it protects nothing: a limit counts only if expiry is required."""
+
+
+@dataclass(frozen=True)
+class OnlyWhile:
+    """On an input that protects nothing unless Azure has this value for another: a disabled policy stops nobody."""
+
+    name: str
+    value: Any
 
 
 def _gains(before: list[Any] | None, after: list[Any]) -> bool:
@@ -48,10 +58,14 @@ WHILE_UNCHANGED = Protection(lambda before, _after: bool(before))
 """For a condition or an authentication context. We cannot tell whether another one is as strict."""
 
 
-def weakens(model: type[Model], change: Difference, live: Values) -> bool:
-    """`live` has all the values that Azure showed."""
-    protection = _in_force(model, change.path, live)
-    return protection is not None and protection.is_weaker(change.observed, change.desired)
+def weakens(model: type[Model], change: Difference, live: Values, desired: Values) -> bool:
+    """`live` has all the values that Azure showed, and `desired` all that it is to get."""
+    if (found := _in_force(model, change.path, live)) is None:
+        return False
+    place, protection = found
+    if place == change.path:
+        return protection.is_weaker(change.observed, change.desired)
+    return protection.is_weaker(at(live, place), at(desired, place))
 
 
 def may_weaken(model: type[Model], path: Path, live: Values) -> bool:
@@ -70,8 +84,14 @@ def _block_at(model: type[Model], path: Path) -> type[Model] | None:
     return block
 
 
-def _in_force(model: type[Model], path: Path, live: Values) -> Protection | None:
-    block = _block_at(model, path[:-1])
-    protection = block.annotated(Protection).get(path[-1]) if block else None
-    is_off = protection and protection.only_with and not at(live, (path[0], protection.only_with))
-    return None if is_off else protection
+def _in_force(model: type[Model], path: Path, live: Values) -> tuple[Path, Protection] | None:
+    """The value's own protection, or else that of the nearest block around it, and where that is."""
+    condition = model.annotated(OnlyWhile).get(path[0])
+    if condition and live.get(condition.name) != condition.value:
+        return None
+    for place in (path[:length] for length in range(len(path), 0, -1)):
+        block = _block_at(model, place[:-1])
+        if protection := block.annotated(Protection).get(place[-1]) if block else None:
+            is_off = protection.only_with and not at(live, (path[0], protection.only_with))
+            return None if is_off else (place, protection)
+    return None

@@ -55,7 +55,8 @@ class Gate:
         return None if is_an_unknown_group else plan.after.access.role(target).is_privileged
 
     def _matters(self, plan: AccessPlan, remark: Remark) -> bool | None:
-        if not self.only_privileged:
+        # Nothing tells whom a policy, a strength or a location protects: administrators sign in like anybody else.
+        if not self.only_privileged or remark.is_about_sign_ins:
             return True
         targets = [*remark.roles_in(plan.after), *filter(None, [remark.target])]
         marks = {self._counts(plan, each) for each in targets}

@@ -4,26 +4,21 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from entra_provider.azure.error_table import if_readable
+from entra_provider.azure.error_table.conditional_access import LAST_TRUSTED_LOCATION
 from entra_provider.azure.errors import ApiError
 from entra_provider.azure.needs import Needs
 from entra_provider.azure.spelling import Spelled
 from entra_provider.azure.transport import Json
-from entra_provider.converge.ownership.owned import Owned
+from entra_provider.converge.interfaces import ProtectsSignIns
 from entra_provider.converge.resource import Observation
 from entra_provider.endpoints.codec import AzureDefault, Subtype, Wire
-from entra_provider.endpoints.graph import Collection
-from entra_provider.resources.directory.probing import ProbedByName
+from entra_provider.endpoints.conditional_access import EVERY_POLICY, LOCATIONS
+from entra_provider.resources.conditional_access.fields import ALL_TRUSTED
+from entra_provider.resources.conditional_access.listed import ADMINISTRATOR, READ, WRITE, ListedEntity
 from entra_provider.resources.fields import ExistingId, Name, exactly_one, matching
-from entra_provider.resources.markers import NameAndTime
 from entra_provider.values.compare import at
 from entra_provider.values.model import Model, Values
 from entra_provider.values.protections import WHILE_FALSE, while_none_is_added
-
-LOCATIONS = Collection(
-    "identity/conditionalAccess/namedLocations", "named location", "namedLocation", has_select=False
-)
-POLICIES = Collection("identity/conditionalAccess/policies", "policy", "conditionalAccessPolicy")
 
 
 class Cidr(Spelled):
@@ -99,7 +94,7 @@ class NamedLocationOutputs(Model):
     """The id by which policies refer to it."""
 
 
-class NamedLocation(ProbedByName):
+class NamedLocation(ListedEntity, ProtectsSignIns):
     """IP ranges or countries that conditional access policies can refer to.
 
     A change applies at once to every policy that uses the location. It has no place for a marker, so a create
@@ -108,12 +103,11 @@ class NamedLocation(ProbedByName):
 
     inputs: NamedLocationInputs
     Outputs = NamedLocationOutputs
-    endpoint = LOCATIONS
-    ownership = Owned(NameAndTime())
+    endpoint = listing = LOCATIONS
     changed_by_remove = (("ip", "trusted"),)
-    permissions = Needs(
-        "Policy.ReadWrite.ConditionalAccess", "Policy.Read.All", user_role="Conditional Access Administrator"
-    )
+    permissions = Needs(WRITE, READ, user_role=ADMINISTRATOR)
+
+    _took_trust = False
 
     def needs_replacing(self, name: str, stored: Any) -> bool:
         if name in ("ip", "country"):
@@ -129,18 +123,52 @@ class NamedLocation(ProbedByName):
         await super().update(observed, self.desired())  # the list that we read may be stale
 
     async def remove(self) -> None:
-        """Graph deletes no trusted location."""
+        """Graph deletes no trusted location. Taking the trust away can lock people out, even if the delete fails."""
         live = (await self.observe()).raw
         if live.get("isTrusted"):
-            await self._refuse_if_in_use()
-            await self.endpoint.patch(self.graph, self.id, self.encode({"ip": {"trusted": False}}, live))
-        await super().remove()
+            policies = await EVERY_POLICY.list(self.graph)
+            self._refuse_if_named(policies)
+            await self._refuse_if_last_trusted(policies)
+            self._took_trust = True
+            await self._set_trust(live, is_trusted=False)
+        try:
+            await super().remove()
+        except ApiError as error:
+            if self._took_trust and "referenced by" in error.message:
+                await self._restore_trust_if_named(live)
+            raise
 
-    async def _refuse_if_in_use(self) -> None:
-        """Graph would refuse the delete only after we had taken the trust away, which can lock people out."""
-        for policy in await if_readable(POLICIES.list(self.graph)) or []:
-            locations = at(policy, ("conditions", "locations")) or {}
-            if self.id in (locations.get("includeLocations") or []) + (
-                locations.get("excludeLocations") or []
-            ):
-                raise ApiError(400, "LocationInUse", f"the policy '{policy.get('displayName')}' refers to it")
+    async def _set_trust(self, live: Json, *, is_trusted: bool) -> None:
+        await self.endpoint.patch(self.graph, self.id, self.encode({"ip": {"trusted": is_trusted}}, live))
+
+    def _naming_it(self, policies: list[Json]) -> list[Json]:
+        return [
+            each for each in policies if self.id in _locations(each, "include") + _locations(each, "exclude")
+        ]
+
+    def _refuse_if_named(self, policies: list[Json]) -> None:
+        for policy in self._naming_it(policies):
+            raise ApiError(400, "LocationInUse", f"the policy '{policy.get('displayName')}' refers to it")
+
+    async def _restore_trust_if_named(self, live: Json) -> None:
+        """The list that we had read was too stale to show a new policy."""
+        if self._naming_it(await EVERY_POLICY.list(self.graph)):
+            await self._set_trust(live, is_trusted=True)
+            self._took_trust = False
+
+    async def _refuse_if_last_trusted(self, policies: list[Json]) -> None:
+        """Graph does not count `AllTrusted` as a reference."""
+        blocking = [
+            each
+            for each in policies
+            if each.get("state") == "enabled" and ALL_TRUSTED in _locations(each, "exclude")
+            if "block" in (at(each, ("grantControls", "builtInControls")) or ())
+        ]
+        others = await self.listing.list(self.graph) if blocking else []
+        if blocking and not any(each.get("isTrusted") for each in others if each["id"] != self.id):
+            why = f"it is the last trusted location, and the policy '{blocking[0]['displayName']}' blocks all others"
+            raise ApiError(400, LAST_TRUSTED_LOCATION, why)
+
+
+def _locations(policy: Json, side: str) -> list[str]:
+    return at(policy, ("conditions", "locations", f"{side}Locations")) or []

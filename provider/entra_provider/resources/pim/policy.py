@@ -8,7 +8,7 @@ from entra_provider.access.grants import Target
 from entra_provider.azure import directory
 from entra_provider.azure.needs import Need
 from entra_provider.azure.transport import Json
-from entra_provider.converge.interfaces import ChecksRefresh, Governs
+from entra_provider.converge.interfaces import ChecksChange, ChecksRefresh, Governs
 from entra_provider.converge.ownership.merged import Merged
 from entra_provider.converge.resource import Observation, Resource, Step
 from entra_provider.endpoints.pim.plane import Plane, Policy
@@ -20,9 +20,12 @@ from entra_provider.endpoints.pim.rules import (
     has_limit,
     settings_in,
 )
+from entra_provider.resources.conditional_access import coverage
 from entra_provider.resources.pim.policy_inputs import ApproverType, PolicyInputs
 from entra_provider.values.compare import at, leaves
 from entra_provider.values.model import Values
+
+_CONTEXT = ("activation_rules", "required_conditional_access_authentication_context")
 
 ABOUT_APPROVERS = (
     Need(
@@ -32,10 +35,16 @@ ABOUT_APPROVERS = (
         where="an approver has no type",
     ),
     Need("Directory.Read.All", to="warn of a deleted approver", optional=True),
+    Need(
+        "Policy.Read.All",
+        to="warn if no enabled policy covers the context",
+        given=(".".join(_CONTEXT),),
+        optional=True,
+    ),
 )
 
 
-class RolePolicy(Resource, ChecksRefresh, Governs):
+class RolePolicy(Resource, ChecksChange, ChecksRefresh, Governs):
     ownership = Merged(why_left="going back to the defaults could switch off approval or MFA")
 
     _policy: Policy
@@ -71,7 +80,16 @@ class RolePolicy(Resource, ChecksRefresh, Governs):
             for block in DEFAULT_LIMITS
             if self._leaves_no_limit(observed, block) and at(observed.values, (block, "expiration_required"))
         ]
-        return " ".join(filter(None, [*zero_limits, await self._deleted_approvers(observed)])) or None
+        context_id = at(observed.values, _CONTEXT)
+        uncovered = context_id and await coverage.concern_about(self, context_id)
+        return (
+            " ".join(filter(None, [*zero_limits, await self._deleted_approvers(observed), uncovered])) or None
+        )
+
+    async def refuse_mistakes(self, before: Values) -> None:
+        """It only warns: the conditional access policy may be another stack's, and come next."""
+        if context_id := at(self.desired(), _CONTEXT):
+            await coverage.warn_in_check(self, context_id, is_new=context_id != at(before, _CONTEXT))
 
     def _leaves_no_limit(self, observed: Observation, block: str) -> bool:
         """Whether the program requires expiry, and neither it nor the policy says within how long."""
