@@ -17,6 +17,22 @@ NOT_EXPORTED = {
     "ResourceCheck": "It is a check, and nothing in the tenant.",
 }
 
+EXPORTED_AS = dict.fromkeys(
+    (
+        "ApplicationRegistration",
+        "ApplicationApiAccess",
+        "ApplicationAppRole",
+        "ApplicationFallbackPublicClient",
+        "ApplicationIdentifierUri",
+        "ApplicationKnownClients",
+        "ApplicationOptionalClaims",
+        "ApplicationPermissionScope",
+        "ApplicationRedirectUris",
+    ),
+    "Application",
+)
+"""Other ways to declare what the exported kind has among its arguments."""
+
 GRANTS = {
     (Over.GROUP, Tenure.STANDING): "Group",
     (Over.GROUP, Tenure.SCHEDULED): "PrivilegedAccessGroupAssignmentSchedule",
@@ -37,10 +53,11 @@ POLICIES = {
 IDENTITY = "UserAssignedIdentity"
 IDENTITY_CREDENTIAL = "FederatedIdentityCredential"
 APPLICATION_CREDENTIAL = "ApplicationFederatedIdentityCredential"
+CONSENT = "ServicePrincipalDelegatedPermissionGrant"
 
 
 def entity_kinds() -> dict[str, type[GraphEntity]]:
-    kinds = {name: kind_named(name) for name in RESOURCES if name not in NOT_EXPORTED}
+    kinds = {name: kind_named(name) for name in RESOURCES if name not in NOT_EXPORTED | EXPORTED_AS}
     return {
         name: kind
         for name, kind in kinds.items()
@@ -51,7 +68,7 @@ def entity_kinds() -> dict[str, type[GraphEntity]]:
 def selectable() -> list[str]:
     """In the order of their registration."""
     names = {*entity_kinds(), *GRANTS.values(), *POLICIES.values()}
-    names |= {IDENTITY, IDENTITY_CREDENTIAL, APPLICATION_CREDENTIAL}
+    names |= {IDENTITY, IDENTITY_CREDENTIAL, APPLICATION_CREDENTIAL, CONSENT}
     return [name for name in RESOURCES if name in names]
 
 
@@ -67,7 +84,7 @@ def listed_by() -> dict[str, str]:
         for note in kind.Inputs.annotated(LinksTo).values()
     }
     kinds = {name: kind_named(name) for name in RESOURCES}
-    return {
+    return EXPORTED_AS | {
         name: lists[kind.endpoint]
         for name, kind in kinds.items()
         if issubclass(kind, Reference) and kind.endpoint in lists
