@@ -55,5 +55,7 @@ def add_to(inputs: dict[str, Any], kind: str, title: str, provider: str | None) 
         inputs[_ARGUMENT] = [*(given or ()), *accounts]
     else:
         inputs[_ARGUMENT] = pulumi.Output.from_input(given).apply(
-            lambda ids: pulumi.Output.from_input([*ids, *accounts]) if isinstance(ids, list) else ids or accounts
+            lambda ids: (
+                pulumi.Output.from_input([*ids, *accounts]) if isinstance(ids, list) else ids or accounts
+            )
         )

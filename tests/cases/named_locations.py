@@ -1,6 +1,7 @@
 """Named locations."""
 
 from tests.cases.case import Case, arg
+from tests.support.truth.conditional_access import is_named_by_a_policy
 from tests.support.truth.graph import Entity
 
 
@@ -11,9 +12,11 @@ class Location(Entity):
         return super().patch({"@odata.type": self.get()["@odata.type"]} | changes)
 
     def delete(self):
+        if is_named_by_a_policy(self.tenant, self.id):
+            return False
         if (self.get() or {}).get("isTrusted"):
             self.patch({"isTrusted": False})
-        super().delete()
+        return super().delete()
 
 
 def addresses(ranges):

@@ -7,9 +7,9 @@ from contextlib import AbstractAsyncContextManager
 
 from entra_provider.azure.errors import ApiError
 from entra_provider.azure.exchange import note_in_recordings
+from entra_provider.azure.pace import Pace
 from entra_provider.azure.tokens import Caller
 from entra_provider.azure.transport import Api, Json, Reply
-from entra_provider.azure.turns import Turns
 from entra_provider.endpoints.limits import Limit, limits_on
 
 TakeTurn = Callable[[str, list[Limit]], AbstractAsyncContextManager[None]]
@@ -50,21 +50,21 @@ class PacedGraph(PacedApi):
     agree are still two requests.
     """
 
-    def __init__(self, api: Api, take_turn: TakeTurn, turns: Turns, waiting: WaitingReads) -> None:
+    def __init__(self, api: Api, take_turn: TakeTurn, pace: Pace, waiting: WaitingReads) -> None:
         super().__init__(api, take_turn)
-        self._turns = turns
+        self._pace = pace
         self._waiting = waiting
 
     def _limits_on(self, method: str, path: str) -> list[Limit]:
         is_limited = _CONDITIONAL_ACCESS.search(path)
-        return [Limit(self.url, 1, 0, "conditional access", self._turns)] if is_limited else []
+        return [Limit(self.url, 1, 0, "conditional access", self._pace)] if is_limited else []
 
     async def send(
         self, method: str, path: str, body: Json | None = None, prefer: str = "", /, **query: str
     ) -> Reply:
         if not self._limits_on(method, path):
             return await self._api.send(method, path, body, prefer, **query)
-        self._turns.tenant = self._turns.tenant or f"{self.url} {(await self.caller()).tenant_id}"
+        self._pace.tenant = self._pace.tenant or f"{self.url} {(await self.caller()).tenant_id}"
         if method != "GET":
             return await super().send(method, path, body, prefer, **query)
         address = f"{path} {query}"

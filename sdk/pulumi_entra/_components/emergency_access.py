@@ -71,13 +71,17 @@ class EmergencyAccess(Component):
                 for label, account in given.items()
             }
         if len(given) == 1:
-            pulumi.log.warn("With one emergency account, losing its credential is a lock-out. Add a second.", self)
+            pulumi.log.warn(
+                "With one emergency account, losing its credential is a lock-out. Add a second.", self
+            )
 
         self.users = {label: self._user(label, account, names[label]) for label, account in given.items()}
         provider = next(iter(self.users.values()))._provider_name
         with self._checking():
             if policy := _emergency.policy_declared_with(provider):
-                raise Mistake(f"{policy} was declared first, and would not be checked against it. Move this up.")
+                raise Mistake(
+                    f"{policy} was declared first, and would not be checked against it. Move this up."
+                )
         is_new = existing_id is None
         self.group = Group(
             resource_name,

@@ -62,8 +62,8 @@ _CONFIGURATION_SHAPES: dict[str, Shape] = {
     },
     "#microsoft.graph.x509CertificateCombinationConfiguration": {
         "appliesToCombinations": many(choice(*_CERTIFICATES, required=True)),
-        "allowedIssuerSkis": many(text(required=True), most=5),
-        "allowedPolicyOIDs": many(text(required=True), most=5),
+        "allowedIssuerSkis": many(text(), most=5),
+        "allowedPolicyOIDs": many(text(), most=5),
     },
 }
 _CONFIGURATIONS = model.indexed("combinationConfigurations", "_strength")

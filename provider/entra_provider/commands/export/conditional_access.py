@@ -1,11 +1,10 @@
 """What conditional access needs beyond the export of any entity."""
 
-from entra_provider.commands.export import kinds
+from entra_provider.azure.transport import Json
+from entra_provider.commands.export import arguments, kinds
 from entra_provider.commands.export.draft import Draft
 from entra_provider.commands.export.leaving_out import why_not_entity
 from entra_provider.commands.export.program import Declaration, Ref
-from entra_provider.commands.export import arguments
-from entra_provider.azure.transport import Json
 from entra_provider.endpoints.codec import from_wire
 from entra_provider.inventory.entities import Listed
 from entra_provider.resources import kind_named

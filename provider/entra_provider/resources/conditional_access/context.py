@@ -5,6 +5,7 @@ from entra_provider.azure.error_table import if_readable
 from entra_provider.azure.error_table.conditional_access import CONTEXT_IN_USE, JUST_UNPUBLISHED
 from entra_provider.azure.errors import ApiError
 from entra_provider.azure.needs import Need, Needs
+from entra_provider.azure.permissions import may_have
 from entra_provider.azure.transport import Json
 from entra_provider.converge.ownership.owned import Owned
 from entra_provider.converge.resource import Observation
@@ -18,6 +19,7 @@ from entra_provider.resources.graph_entity import GraphEntity
 from entra_provider.values.compare import at
 from entra_provider.values.model import FIXED, Model, Values
 
+_MANAGE = "AuthenticationContext.ReadWrite.All"
 _TARGETED = ("conditions", "applications", "includeAuthenticationContextClassReferences")
 
 
@@ -64,10 +66,12 @@ class AuthenticationContext(GraphEntity):
     ownership = Owned(_ById())
     changed_by_remove = (("published",),)
     permissions = Needs(
-        "AuthenticationContext.ReadWrite.All",
+        _MANAGE,
         Need(READ, to="keep it published while a policy targets it", optional=True),
         user_role=ADMINISTRATOR,
     )
+
+    _is_unpublished = False
 
     @property
     def key(self) -> str:
@@ -96,18 +100,28 @@ class AuthenticationContext(GraphEntity):
 
     async def remove(self) -> None:
         """Graph deletes no published context. The DELETE comes first, since a PATCH would make one that is gone."""
+        if await self._delete():
+            return
+        if not self._is_unpublished:
+            await self._refuse_if_targeted()
+            await CONTEXTS.patch(self.graph, self.id, {"isAvailable": False})
+            self._is_unpublished = True
+            if await self._delete():
+                return
+        raise ApiError(409, JUST_UNPUBLISHED, "Graph deletes a context only once it is unpublished")
+
+    async def _delete(self) -> bool:
+        """False for the 403 that a published context gets. No source has the words of that, or of the 400."""
         try:
             await super().remove()
         except ApiError as error:
-            if error.status not in (400, 403):
-                raise
-            await self._refuse_if_targeted()
             if error.status == 400:
+                await self._refuse_if_targeted()
                 raise ApiError(400, CONTEXT_IN_USE, error.message) from None
-            await CONTEXTS.patch(self.graph, self.id, {"isAvailable": False})
-            raise ApiError(
-                409, JUST_UNPUBLISHED, "Graph deletes a context only once it is unpublished"
-            ) from None
+            if error.status != 403 or not may_have(await self.graph.caller(), _MANAGE):
+                raise
+            return False
+        return True
 
     async def _refuse_if_targeted(self) -> None:
         for policy in await if_readable(EVERY_POLICY.list(self.graph)) or []:

@@ -1,16 +1,19 @@
-"""Whose turn it is at conditional access, which allows a tenant one request a second from all its callers together.
+"""The pace of conditional access, which allows a tenant one request a second from all its callers together.
 
 https://learn.microsoft.com/graph/throttling-limits
 
 One run is several processes: the program with its look-ups, and one for each provider. They take turns through a
-small database in the user's temporary folder, and so do other stacks and commands on the same machine.
+file in the user's temporary folder, and so do other stacks and commands on the same machine.
 """
 
 import asyncio
 import contextlib
+import hashlib
 import math
 import time
 from collections.abc import Callable, Mapping
+
+from filelock import FileLock
 
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.private_folder import private_folder
@@ -31,7 +34,7 @@ def gap_from(environ: Mapping[str, str]) -> float:
     )
 
 
-class Turns:
+class Pace:
     """Among those who have this object."""
 
     def __init__(self, gap_s: float = 1) -> None:
@@ -59,36 +62,25 @@ class Turns:
         return left
 
 
-class MachineTurns(Turns):
-    """Among this user's processes. Without the database it paces only its own, and Azure's 429 does the rest."""
+class MachinePace(Pace):
+    """Among this user's processes. Without the file it paces only its own, and Azure's 429 does the rest."""
 
     _is_shared = True
 
     def _update(self, change: Callable[[float], float]) -> float:
-        try:
-            import sqlite3  # not every build of Python has it
-        except ImportError:
-            return super()._update(change)
         if self._is_shared:
-            with contextlib.suppress(OSError, sqlite3.Error):
-                return self._update_shared(change)
+            with contextlib.suppress(OSError):
+                return self._update_file(change)
         self._is_shared = False
         return super()._update(change)
 
-    def _update_shared(self, change: Callable[[float], float]) -> float:
-        import sqlite3
-
-        with contextlib.closing(sqlite3.connect(private_folder() / "turns", timeout=2)) as table, table:
-            table.executescript(
-                "PRAGMA synchronous = OFF; BEGIN IMMEDIATE;"
-                "CREATE TABLE IF NOT EXISTS turns (tenant TEXT PRIMARY KEY, free_at REAL)"
-            )
-            now = time.time()
+    def _update_file(self, change: Callable[[float], float]) -> float:
+        file = private_folder() / f"{hashlib.sha256(self.tenant.encode()).hexdigest()[:16]}.pace"
+        with FileLock(f"{file}.lock", timeout=2, poll_interval=0.001):
+            now, left = time.time(), 0.0
+            with contextlib.suppress(FileNotFoundError, ValueError):
+                left = float(file.read_text(encoding="utf-8")) - now
             # A turn that is further ahead than any gap comes from a clock that has since been set back.
-            table.execute(
-                "DELETE FROM turns WHERE free_at NOT BETWEEN ? AND ?", (now, now + 1 / SLOWEST_RATE)
-            )
-            row = table.execute("SELECT free_at FROM turns WHERE tenant = ?", (self.tenant,)).fetchone()
-            left = float(row[0] - now) if row else 0.0
-            table.execute("REPLACE INTO turns VALUES (?, ?)", (self.tenant, now + change(left)))
+            left = left if 0 < left <= 1 / SLOWEST_RATE else 0.0
+            file.write_text(repr(now + change(left)), encoding="utf-8")
         return left

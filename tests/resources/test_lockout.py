@@ -1,0 +1,1 @@
+"emergency_accounts allow_lockout_of"
