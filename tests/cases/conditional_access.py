@@ -5,23 +5,17 @@ from entra_sim.directory.roles import TEMPLATE_IDS
 from tests.cases.case import Case, arg
 from tests.cases.random_values import TEXTS, Block, Of, Some
 from tests.cases.values import A_GROUP, ALICE, BOB, CAROL, ROLE_A, ROLE_B
+from tests.support.conditional_access import BLOCK, MFA, REPORT_ONLY, conditions
 from tests.support.program import Ref, declare
 from tests.support.truth import conditional_access as truth
 from tests.support.truth.compare import without_marker
 
-REPORT_ONLY = "enabledForReportingButNotEnforced"
 MFA_STRENGTH, PHISHING_RESISTANT = (f"00000000-0000-0000-0000-00000000000{number}" for number in (2, 4))
 READER, USER_ADMINISTRATOR = TEMPLATE_IDS["Global Reader"], TEMPLATE_IDS["User Administrator"]
 SINGLE, MULTI = "x509CertificateSingleFactor", "x509CertificateMultiFactor"
 KEY_A, KEY_B = "de1e552d-db1d-4423-a619-566b625cdc84", "90a3ccdf-635c-4729-a248-9b709135078f"
 ISSUER_A, ISSUER_B = "9A4248C6AC8C2931AB2A86537818E92E7B6C97B6", "0123456789ABCDEF0123456789ABCDEF01234567"
-MFA = {"operator": "OR", "built_in_controls": ["mfa"]}
-BLOCK = {"operator": "OR", "built_in_controls": ["block"]}
-EVERYBODY = {
-    "users": {"included_users": ["All"]},
-    "applications": {"included_applications": ["All"]},
-    "client_app_types": ["all"],
-}
+EVERYBODY = conditions()
 
 
 def condition(name, path, *values, **options):
@@ -433,7 +427,7 @@ CONTEXT = Case(
         "context_id": ["c7", "c8"],
         "display_name": ["Activation", "Role activation"],
         "description": TEXTS,
-        "published": [True, False, None],
+        "published": [True, False],
     },
     unique=[("context_id",)],
 )

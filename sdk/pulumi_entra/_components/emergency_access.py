@@ -83,13 +83,15 @@ class EmergencyAccess(Component):
                     f"{policy} was declared first, and would not be checked against it. Move this up."
                 )
         is_new = existing_id is None
+        members = [user.object_id for user in self.users.values()]
+        lists: dict[str, Any] = exclusive_lists(exclusive) | {"members": members}
         self.group = Group(
             resource_name,
             display_name="Emergency access" if display_name is None and is_new else display_name,
             security_enabled=True,
             assignable_to_role=is_new or None,
             existing_id=existing_id,
-            **exclusive_lists(exclusive) | {"members": [user.object_id for user in self.users.values()]},
+            **lists,
             opts=self._inside(),
         )
         self.group_id = self.group.object_id

@@ -43,6 +43,8 @@ class Policy(Entity):
 
 
 class Referable(Entity):
+    can_filter = False
+
     def delete(self):
         return not is_named_by_a_policy(self.tenant, self.id) and super().delete()
 

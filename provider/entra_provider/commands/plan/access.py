@@ -8,6 +8,7 @@ from entra_provider.access.grants import Access, Target
 from entra_provider.access.paths import Path, Paths
 from entra_provider.access.wording import Wording
 from entra_provider.commands.plan.intents import Intent, Remark
+from entra_provider.commands.plan.locations import weakened_by
 from entra_provider.commands.plan.surroundings import Surroundings
 from entra_provider.commands.privileges import warn_of_unknown, with_privileged
 from entra_provider.converge.inspection.names import NOT_KNOWN_ID
@@ -43,6 +44,7 @@ class AccessPlan:
 async def access_plan(intent: Intent, options: Options, progress: Progress) -> AccessPlan:
     mapper, edits = Mapper(Reader(intent.run.azure, intent.run, progress)), intent.edits
     edits.deleted |= await _principals_of_applications(mapper.directory, intent.deleted_client_ids)
+    await _note_locations(mapper.reader, intent)
     leavers = await _leavers(mapper.directory, intent)
     by_rule = await _groups_whose_rule_may_match(mapper.directory, intent)
     asked = leavers | {
@@ -68,6 +70,14 @@ async def access_plan(intent: Intent, options: Options, progress: Progress) -> A
         _held_by(new, leavers - edits.deleted),
         options.without_azure,
     )
+
+
+async def _note_locations(reader: Reader, intent: Intent) -> None:
+    if (sentences := await weakened_by(reader, intent.locations)) is None:
+        intent.doubts.append(
+            Remark("a named location changes, and no policy could be read", is_about_sign_ins=True)
+        )
+    intent.weakenings += (Remark(text, is_about_sign_ins=True) for text in sentences or ())
 
 
 async def _principals_of_applications(directory: Directory, client_ids: set[str]) -> set[str]:

@@ -30,8 +30,8 @@ class AuthenticationContextInputs(Model):
     """The name that people see."""
     description: Description | None = None
     """What it is for. An empty text clears it."""
-    published: Annotated[bool | None, Wire("isAvailable", read=bool)] = None
-    """Let applications and PIM use it. A new context is published."""
+    published: Annotated[bool, Wire("isAvailable", read=bool)] = True
+    """Let applications and PIM use it."""
     existing_id: Annotated[ContextId | None, FIXED, LOCAL] = None
     """The same as `context_id`, to take over a context that exists."""
 
@@ -84,9 +84,6 @@ class AuthenticationContext(GraphEntity):
     @property
     def id_to_be(self) -> str:
         return self.inputs.context_id
-
-    def defaults(self) -> Json:
-        return {"isAvailable": True}
 
     async def namesakes(self) -> list[str]:
         return []
