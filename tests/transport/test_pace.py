@@ -1,6 +1,7 @@
 """One request a second to conditional access, from all the processes of a run, and one list for many readers."""
 
 import asyncio
+import re
 import subprocess
 import sys
 import time
@@ -12,9 +13,11 @@ from entra_provider.azure.errors import Problem
 from entra_provider.azure.pace import RATE_VARIABLE, MachinePace, gap_from
 from entra_provider.converge.lifecycle import Lifecycle
 from tests.support.conditional_access import new_location, policy, requests_to_the_service
+from tests.support.marks import on_request
 from tests.support.program import declare
 from tests.support.stack import Result, Stack
 from tests.support.truth.conditional_access import POLICIES
+from tools.trial import ROOT
 
 TAKER = """
 import time
@@ -34,13 +37,18 @@ def world(new_world):
     return new_world("instant", faults=["conditional_access_quota"])
 
 
-def test_a_refresh_of_many_takes_as_many_requests_as_one_of_few(world, stack):
-    stack.up({str(n): policy(name=str(n)) for n in range(40)})
-    since = len(world.sim.requests)
+@pytest.mark.parametrize("count", [1, 20, pytest.param(195, marks=on_request)])
+def test_the_documented_requests_for_many_policies(world, stack, count):
+    program, counts = {str(n): policy(name=str(n)) for n in range(count)}, []
 
-    stack.refresh()
+    for command in (lambda: stack.up(program), stack.refresh, stack.destroy):
+        since = len(world.sim.requests)
+        command()
+        counts.append(len(requests_to_the_service(world, since)))
 
-    assert len(requests_to_the_service(world, since)) <= world.certainty.agreeing_reads + 1
+    page = (ROOT / "docs/conditional-access.md").read_text(encoding="utf-8")
+    (row,) = re.findall(rf"^\| {count}\b[^|]*\|(.*)\|$", page, re.MULTILINE)
+    assert counts == [int(cell) for cell in row.split("|")]
     assert not world.fired("conditional_access_quota")
 
 

@@ -118,9 +118,9 @@ def _is_hidden(call: Call, policy: Json) -> bool:
 
 def _shown(call: Call, policy: Json) -> Json:
     shown = dict(policy)
-    for block, preview in PREVIEW_FEATURES if call.version == "v1.0" else ():
+    for block, preview in PREVIEW_FEATURES:
         shown[block] = shown[block] and {
-            name: value for name, value in shown[block].items() if name != preview
+            name: value for name, value in shown[block].items() if name != preview or value
         }
     for key in strengths.named_in(policy):
         strength = call.replica.get(strengths.STRENGTHS.table, key)
