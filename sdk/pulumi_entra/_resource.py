@@ -10,7 +10,7 @@ from pulumi import dynamic
 from entra_provider.azure import ids
 from entra_provider.converge.program.manifest import given_in
 from entra_provider.dynamic import Provider
-from pulumi_entra import _options, _private
+from pulumi_entra import _emergency, _options, _private
 from pulumi_entra._manifest import Entry
 from pulumi_entra._origin import origin_of
 
@@ -52,6 +52,8 @@ class EntraResource(_private.SeesFinalOptions, dynamic.Resource):
         opts = pulumi.ResourceOptions.merge(args.opts, None)  # a copy
         import_id = _options.take_import(title, inputs, opts)
         provider = _options.with_provider(title, inputs, opts)
+        self._provider_name = provider.pulumi_resource_name if provider else None
+        _emergency.add_to(inputs, kind, title, self._provider_name)
         opts = pulumi.ResourceOptions.merge(self._default_options(inputs), opts)
         opts.ignore_changes = _options.in_snake_case(opts.ignore_changes)
         opts.hide_diffs = _options.in_snake_case(opts.hide_diffs)
@@ -68,7 +70,7 @@ class EntraResource(_private.SeesFinalOptions, dynamic.Resource):
             inputs,
             opts,
             self.__entry.note_urn,
-            provider=provider and provider.pulumi_resource_name,
+            provider=self._provider_name,
             import_id=import_id,
             replace_on_changes=_options.in_snake_case(opts.replace_on_changes),
         )

@@ -1,6 +1,6 @@
 """The simulated services, and everything that they declare."""
 
-from entra_sim import arm, control, directory, pim, signin
+from entra_sim import arm, conditional_access, control, directory, pim, signin
 from entra_sim.core import faults
 from entra_sim.core.router import Router
 from entra_sim.core.service import Service
@@ -8,6 +8,7 @@ from entra_sim.core.service import Service
 SERVICES = (
     Service("Every API", routes=(signin.routes, control.routes), faults=faults.FAULTS),
     directory.SERVICE,
+    conditional_access.SERVICE,
     pim.SERVICE,  # ahead of Resource Manager, whose last routes take any resource id
     arm.SERVICE,
 )

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from entra_sim import engine
+from entra_sim.directory.quota import CONDITIONAL_ACCESS_QUOTA
 from entra_sim.simulator import Simulator
 
 _CREDENTIAL_PREFIXES = (
@@ -44,8 +45,11 @@ def variables(sim: Simulator, ca_file: Path, folder: Path, inherited: Mapping[st
     state.mkdir(exist_ok=True)
     home.mkdir(exist_ok=True)
     no_proxy = _no_proxy(inherited)
+    is_limited = sim.tenant.faults.rates.get(CONDITIONAL_ACCESS_QUOTA.name)
     return {
         "ENTRA_SIM_URL": sim.url,
+        # Without the limit, a run need not spend a second on each request.
+        "ENTRA_CONDITIONAL_ACCESS_RATE": "1" if is_limited else "100",
         "ARM_METADATA_HOSTNAME": sim.url.removeprefix("https://"),
         "ARM_TENANT_ID": sim.tenant_id,
         "ARM_SUBSCRIPTION_ID": sim.subscription_id,

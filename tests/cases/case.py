@@ -76,6 +76,8 @@ class Case:
     """Optional texts and lists that cannot be cleared with `""` or `[]`."""
     removed_when_dropped: Sequence[str] = ()
     """Lists whose items are removed when the program drops the argument. Lists of links always are."""
+    declared_whole: Sequence[str] = ()
+    """Blocks in which whatever the program leaves out is cleared. The reader must check that."""
     conflicts: Sequence[tuple] = ()
     """Changes to the inputs that break a rule between arguments, each with words of its error. None removes one."""
     bad_values: Sequence[tuple] = ()

@@ -27,6 +27,13 @@ class Some:
     values: list
 
 
+@dataclass(frozen=True)
+class Block:
+    """A block, with the values to draw for each of its keys."""
+
+    values: dict
+
+
 # Carol is left out. She gets only PIM's active group assignments, so that no program asks to turn a time-bound
 # assignment into a standing one, which the provider refuses. Active roles use roles of their own for that reason.
 PEOPLE = [seed.ALICE_ID, seed.BOB_ID, Of("User"), Of("Invitation")]

@@ -16,6 +16,7 @@ from entra_sim.server import serve
 from tests.engine import adopted
 from tests.engine.harness import Project
 from tests.engine.programs import every_resource, source_of
+from tools.demo import conditional_access
 from tools.trial import ROOT
 
 FIXTURES = ROOT / "tests" / "fixtures" / "state"
@@ -23,6 +24,7 @@ EVERY_RESOURCE = "every-resource"
 ADOPTED_GRANTS = "adopted-grants"
 EXPLICIT_PROVIDER = "explicit-provider"
 NEED_ANOTHER_PLUGIN = {"beside-azure-native"}
+CONFIGS = {"conditional-access": conditional_access.CONFIG}
 TENANT_URL = "https://tenant.invalid"
 """Stands for the simulator's address, whose port differs from run to run."""
 
@@ -63,7 +65,7 @@ def record(name):
             ADOPTED_GRANTS: source_of(adopted.PROGRAM),
             EXPLICIT_PROVIDER: WITH_A_PROVIDER,
         }
-        project = Project(server, sources.get(name, ROOT / "examples" / name))
+        project = Project(server, sources.get(name, ROOT / "examples" / name), config=CONFIGS.get(name))
         writes = _listen(server.sim)
         if name == ADOPTED_GRANTS:
             adopted.grant_by_hand(Inspector(server.sim))  # a new Inspector, so that its writes are recorded

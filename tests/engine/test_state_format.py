@@ -41,6 +41,8 @@ def test_released_state_previews_unchanged_refreshes_and_destroys(fixture, new_s
     project.sim.advance(PAST_THE_SETTLE_WINDOW_S)
 
     project.preview("--expect-no-changes")
+    if '"protect": true' in fixture.read_text(encoding="utf-8"):
+        project.pulumi("state", "unprotect", "--all", "--yes")
     destroyed = project.destroy("--refresh")
 
     assert destroyed.refreshed

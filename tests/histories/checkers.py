@@ -219,7 +219,7 @@ def _outlives_its_resource(key):
 
 def _paths(case):
     """Every value that some program sets, and that must stay as it is once the program stops setting it."""
-    skipped = {*NOT_LEFT_ALONE, *(links.name for links in case.reader.links)}
+    skipped = {*NOT_LEFT_ALONE, *case.declared_whole, *(links.name for links in case.reader.links)}
     drawn = (item for table in case.random_tables for item in table.items() if item[0] not in skipped)
     return sorted({path for name, values in drawn for value in values for path in _leaves((name,), value)})
 

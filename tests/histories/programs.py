@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from tests.cases import CASES
-from tests.cases.random_values import Of, Some
+from tests.cases.random_values import Block, Of, Some
 from tests.histories.validity import is_valid
 from tests.support.constants import NOBODY
 from tests.support.program import Ref, declare, renamed
@@ -140,6 +140,9 @@ class Author:
         if isinstance(choice, Of):
             reused = self._pick(self._of_kind(choice.kind)) if self.random.random() < 0.8 else None
             return Ref(reused or self._declare(choice.kind, {}), choice.output, prefix=choice.prefix)
+        if isinstance(choice, Block):
+            drawn = {name: self._value(each) for name, each in choice.values.items()}
+            return {name: value for name, value in drawn.items() if value is not None}
         return choice
 
     def _declare(self, kind, preset):

@@ -108,7 +108,10 @@ def test_up_at_once_after_a_cancelled_destroy_is_not_misled_by_a_stale_read(kind
         # A host goes on detaching after the cancel, and a location has lost its trust. The error says what to do.
         is_half_deleted = "and run `pulumi up --refresh`" in cancelled.error
         is_patch = kind_named(kind).backend.is_patched  # which Azure may have dropped
-        assert is_half_deleted == (is_patch or kind in ("IdentityAttachment", "NamedLocation"))
+        is_unpublished = kind == "AuthenticationContext" and bool(stack.entry("it"))  # unless it went in time
+        assert is_half_deleted == (
+            is_patch or is_unpublished or kind in ("IdentityAttachment", "NamedLocation")
+        )
         world.wait(world.certainty.settle_s if is_half_deleted and kind != "IdentityAttachment" else 0)
 
         stack.up(program, refresh=is_half_deleted)

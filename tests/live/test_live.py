@@ -68,7 +68,10 @@ def leftovers(tenant, prefix):
         case.reader.collection: case.reader for case in CASES.values() if issubclass(case.reader, Entity)
     }
     for collection, reader in readers.items():
-        for row in tenant.list(collection, filter=f"startswith({reader.name_property},'{prefix}')"):
+        named = {"filter": f"startswith({reader.name_property},'{prefix}')"} if reader.can_filter else {}
+        for row in tenant.list(collection, **named):
+            if not (row[reader.name_property] or "").startswith(prefix):
+                continue
             entity = reader(tenant, {}, {"id": row["id"]})
             yield row[reader.name_property], entity.path, entity.delete
     for row in tenant.list(f"/subscriptions/{tenant.sign_in.subscription_id}/resourceGroups"):

@@ -105,6 +105,9 @@ WITHOUT = {
     "assignment_of_disabled_role": tampered("POST .*roleAssignments", error(404)),
     "delete_of_held_role": tampered("GET .*roleAssignments", httpx.Response(200, json={"value": [{}]})),
     "unit_purge": tampered("DELETE .*deletedItems", httpx.Response(204)),
+    "policy_with_preview_feature": tampered("GET .*/policies/", ACCEPTED),
+    "second_strength": tampered("POST", ACCEPTED, instead_of=400),
+    "second_configuration": tampered("POST", ACCEPTED, instead_of=400),
     "location_limits": tampered("GET .*select", ACCEPTED),
     "location_lag": Tenant(tamper=only_directory_lags),
 } | {probe.name: TOO_SLOW for probe in LAG}

@@ -7,6 +7,7 @@ from entra_provider.azure.errors import Problem
 from entra_sim import seed
 from entra_sim.arm import fixed
 from tests.support import by_hand, truth
+from tests.support.conditional_access import cover_context
 from tests.support.constants import NOBODY
 from tests.support.exclusive import ALICE, BOB, CAROL, HandMadeGroup
 from tests.support.planes import PLANES, EntraRoles
@@ -109,6 +110,7 @@ WEAKENINGS = [
 )
 def test_a_weaker_policy_is_warned_of_and_a_stronger_one_is_not(world, stack, block, name, strong, weak):
     plane = EntraRoles(world)
+    cover_context(world.tenant, "c1")
     Stack(world, "theirs").up({"it": plane.policy(**{block: strong})})
     weaker = {"it": plane.policy(**{block: weak})}
 

@@ -22,6 +22,8 @@ BEHAVIOURS = {
     "exclusive_members": "test_exclusive.py",
     "exclusive_owners": "test_exclusive.py",
     "exclusive_eligibilities": "test_exclusive.py",
+    "emergency_accounts": "test_lockout.py",
+    "allow_lockout_of": "test_lockout.py",
     "permanent_assignment": "test_schedules.py",
     "renew_within": "test_expiry.py",
     "rotate_when_changed": "test_credentials.py",

@@ -23,6 +23,8 @@ def is_clearable(case, argument):
     # An empty list of links leaves the links that the stack did not add.
     never_empty = {*case.never_empty, *(links.name for links in case.reader.links)}
     never_empty |= {field.name for field in fields if field.required}
+    if name.partition(".")[0] in case.declared_whole:
+        return False  # unset is empty there
     if name in never_empty or name.partition(".")[0] in {field.name for field in fields if field.traits}:
         return False
     is_text = name == "employee_hire_date" or not name.endswith(TIMES_AND_CHOICES)

@@ -10,6 +10,7 @@ from entra_sim import PROFILES, seed
 from entra_sim.arm import fixed
 from tests.bug_reports.naive import Naive
 from tests.support import by_hand, constants, truth
+from tests.support.conditional_access import new_location
 from tests.support.constants import NOBODY
 from tests.support.program import declare
 from tests.support.stack import Stack
@@ -30,6 +31,9 @@ URI = "api://example.com/it's"
 BILLING = {"display_name": "Billing", "identifier_uris": [URI]}
 UNIT = {"display_name": "Europe", "members": [seed.BOB_ID], "visibility": "Public"}
 UNIT_ID, APP_ID, CLIENT_ID = "the unit's id", "the application's id", "its client id"
+LOCATION_ID = "the location's id"
+OFFICE = {"ips": [{"ip_ranges": ["192.0.2.0/24"], "trusted": True}], "countries": []}
+STRONGEST = {"object_id": "00000000-0000-0000-0000-000000000004", "combination_configurations": []}
 QUESTIONS = [
     (
         "get_client_config",
@@ -81,6 +85,10 @@ QUESTIONS = [
     ("get_directory_object", {"object_id": seed.PORTAL_ID}, {"type": "ServicePrincipal"}),
     ("get_domains", {"only_default": True, "only_root": True, "admin_managed": True}, {"only_default": True}),
     ("get_domains", {"only_initial": True, "include_unverified": True, "supports_services": []}, {}),
+    ("get_named_location", {"display_name": "office"}, OFFICE),
+    ("get_named_location", {"object_id": LOCATION_ID}, OFFICE),
+    ("get_authentication_strength_policy", {"display_name": "Phishing-resistant MFA"}, STRONGEST),
+    ("get_authentication_strength_policy", {"object_id": STRONGEST["object_id"]}, STRONGEST),
     ("get_directory_role", {"display_name": "global reader"}, GLOBAL_READER),
     ("get_directory_role", {"template_id": constants.GLOBAL_READER}, GLOBAL_READER),
     ("get_role_definition", {"name": "Reader"}, READER),
@@ -110,6 +118,7 @@ def test_each_key_finds_its_object_with_the_declared_permissions(world, stack, n
     bob = by_hand.reference_to(world.tenant, seed.BOB_ID)
     world.tenant.write("POST", f"/v1.0/directory/administrativeUnits/{unit['id']}/members/$ref", bob)
     made = {UNIT_ID: unit["id"], APP_ID: app["id"], CLIENT_ID: app["appId"]}
+    made[LOCATION_ID] = new_location(world.tenant, isTrusted=True)
     inputs = {key: made.get(str(value), value) for key, value in inputs.items()}
     needs = kind_named(name).permissions
     world.sim.permissions = [*needs] or [need.name for need in needs.all]

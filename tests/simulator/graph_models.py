@@ -19,11 +19,13 @@ from kiota_abstractions.request_adapter import RequestAdapter
 from kiota_abstractions.serialization import Parsable
 from kiota_serialization_json.json_parse_node import JsonParseNode
 from msgraph.generated.base_graph_service_client import BaseGraphServiceClient
+from msgraph.generated.models.authentication_method_modes import AuthenticationMethodModes
 from msgraph.generated.models.o_data_errors.o_data_error import ODataError
 
 Side = Literal["request", "reply"]
 
 _GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_COMBINATION = re.compile(r"Combinations\[\d+]$")
 _ANY_ID = "00000000-0000-4000-8000-000000000000"
 # Recorded replies of the real service have these, although its schema does not.
 _SENT_BY_AZURE = {("Group", "creationOptions"), ("ServicePrincipal", "createdDateTime")}
@@ -99,6 +101,10 @@ def _unparsed(parsed: Any, sent: Any, path: str) -> Iterator[str]:
     elif isinstance(parsed, list) and isinstance(sent, list) and len(parsed) == len(sent):
         for index, pair in enumerate(zip(parsed, sent, strict=True)):
             yield from _unparsed(*pair, f"{path}[{index}]")
+    elif _COMBINATION.search(path) and set(sent.split(",")) <= {
+        each.value for each in AuthenticationMethodModes
+    }:
+        return  # Graph joins these flags with commas, which the SDK cannot parse
     elif sent not in (None, [], "") and (parsed is None or isinstance(sent, list)):
         yield f"{path} = {sent!r}"  # the SDK drops a value of the wrong type, or outside its enum
 

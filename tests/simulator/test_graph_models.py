@@ -8,6 +8,7 @@ from entra_sim import seed
 from entra_sim.catalog import SERVICES
 from entra_sim.directory import COLLECTIONS
 from entra_sim.directory.roles import TEMPLATE_IDS
+from tests.simulator import test_conditional_access as conditional_access
 from tests.simulator.cloud import Cloud
 from tests.simulator.graph_client import GROUP, LOCATIONS, NORDICS, OFFICE, UNITS, USER
 from tests.simulator.graph_models import UnknownRoute, leftovers
@@ -94,6 +95,7 @@ def populate(cloud: Cloud) -> dict[str, str]:
     policy = members.policy_url().rpartition("/")[2]
     return {
         "users": user,
+        "authenticationStrengthPolicies": conditional_access.populate(cloud),
         "groups": group,
         "applications": app["id"],
         "servicePrincipals": principal,
@@ -133,6 +135,8 @@ def fill(cloud: Cloud, known: dict[str, str], template: str) -> str:
     )
     if "appRoleAssignedTo" in path:
         path = path.replace("{id}", seed.PORTAL_ID)
+    if "combinationConfigurations" in path:
+        path = path.replace("{id}", known["authenticationStrengthPolicies"])
     while placeholder := re.search(r"(\w+)(/|=')\{\w+\}", path):
         before = path[: placeholder.end(1)]
         value = known.get(placeholder[1]) or read(cloud, known, before)["value"][0]["id"]

@@ -6,6 +6,7 @@ import httpx
 import looptime
 
 from entra_provider.azure.clouds import Cloud
+from entra_provider.azure.pace import Pace
 from entra_provider.azure.session import Azure
 from entra_provider.converge.consistency.pacing import Certainty
 from entra_provider.converge.run import Run
@@ -34,6 +35,8 @@ class World:
         """Called with each request and its response. It may return another response."""
         self.log = None
         """The `RequestLog` of the runs to come."""
+        self.pace = Pace()
+        """Of conditional access. The processes of one machine share it."""
         self._transport = self.sim.transport()
         self._runs = 0
 
@@ -93,6 +96,7 @@ class World:
             subscription_id=self.sim.subscription_id,
             method="a test token",
             log=self.log,
+            pace=self.pace,
         )
 
     async def _serve(self, request):

@@ -31,6 +31,8 @@ ASKED = {
     "get_directory_object": {"object_id": ALICE},
     "get_domains": {"only_initial": True},
     "get_group_role_management_policy": {"group_id": ALICE, "role_id": "owner"},
+    "get_named_location": {"display_name": "Office"},
+    "get_authentication_strength_policy": {"display_name": "Passwordless MFA"},
     "get_directory_role": {"display_name": "Global Reader"},
     "get_directory_roles": {},
     "get_directory_role_templates": {},

@@ -7,7 +7,7 @@ from subprocess import CompletedProcess
 
 from entra_sim.server import serve
 from entra_sim.simulator import Faults
-from tools.demo.examples import EXAMPLES, TYPO, FailedRun, Findings, misses
+from tools.demo.examples import BEYOND_THE_DEMO, EXAMPLES, TYPO, FailedRun, Findings, misses
 from tools.trial import ROOT, Trial
 
 
@@ -40,9 +40,9 @@ def run_example(
     faults: Faults | None = None,
     progress: Callable[[str], None] = lambda _step: None,
 ) -> Outcome:
-    example, outcome = EXAMPLES[name], Outcome(name)
+    example, outcome = (EXAMPLES | BEYOND_THE_DEMO)[name], Outcome(name)
     with serve(profile, seed, faults) as server:
-        trial = Trial(server, ROOT / "examples" / name)
+        trial = Trial(server, ROOT / "examples" / name, example.config)
         options = _go_wrong(trial, example.failed_run, outcome, progress) if example.failed_run else []
         progress("pulumi up, after the revert" if example.failed_run else "pulumi up")
         started = time.monotonic()
@@ -52,6 +52,8 @@ def run_example(
         progress("pulumi refresh, pulumi preview")
         outcome.quiet = trial.is_quiet()
         progress("pulumi destroy")
+        if example.is_protected:
+            trial.pulumi("state", "unprotect", "--all", "--yes")
         outcome.destroyed = outcome.judge(
             trial.apply("destroy", check=False), example.after_destroy(trial.tenant)
         )

@@ -1,7 +1,7 @@
 """What each example of the demo must leave in the tenant, read from the primary and not from Pulumi."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -9,7 +9,7 @@ from entra_sim import seed
 from entra_sim.arm import fixed
 from entra_sim.directory.roles import TEMPLATE_IDS
 from entra_sim.inspector import Inspector, Json
-from tools.demo import custom_role
+from tools.demo import api_and_client, conditional_access, custom_role
 
 Findings = Iterator[tuple[str, Any, Any]]
 """What is being judged, what the tenant has, and what it should."""
@@ -37,6 +37,8 @@ class Example:
     after_up: Callable[[Inspector], Findings]
     after_destroy: Callable[[Inspector], Findings]
     failed_run: FailedRun | None = None
+    config: Mapping[str, str] = field(default_factory=dict)
+    is_protected: bool = False
 
 
 def misses(findings: Findings) -> list[str]:
@@ -202,7 +204,6 @@ REPORTS = {
     "api-management-network": Example(_gateway_is_internal_with(1), _gateway_is_internal_with(0)),
 }
 EXAMPLES = REPORTS | {
-    "custom-role": Example(custom_role.roles_are_given, custom_role.roles_are_gone),
     "failed-run": Example(
         _admins_are(seed.ALICE_ID),
         _admins_are_gone,
@@ -213,3 +214,14 @@ EXAMPLES = REPORTS | {
         ),
     ),
 }
+BEYOND_THE_DEMO = {
+    "api-and-client": Example(api_and_client.client_has_consent, api_and_client.both_are_gone),
+    "custom-role": Example(custom_role.roles_are_given, custom_role.roles_are_gone),
+    "conditional-access": Example(
+        conditional_access.baseline_is_in_force,
+        conditional_access.baseline_is_gone,
+        config=conditional_access.CONFIG,
+        is_protected=True,
+    ),
+}
+"""For `make peers`."""

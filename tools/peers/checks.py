@@ -111,6 +111,7 @@ CHECKS = (
     Check("guest-into-group", AZUREAD, "instant", works),
     Check("group-pim-policy", AZUREAD, "instant", works),
     Check("group-pim-policy", AZUREAD_WITHOUT_WAITS, "instant", works),
+    Check("conditional-access", AZUREAD, "instant", works),
     Check("azure-eligibility", AZURERM, "instant", works, _eligibility(fixed.SUBSCRIPTION + _READER)),
     Check("api-and-client", AZUREAD, "instant", works),
     Check("custom-role", AZUREAD, "instant", works, {"principal_id": seed.BOB_ID}),

@@ -3,7 +3,14 @@
 from entra_sim.arm import fixed, ids
 from entra_sim.inspector import Inspector
 
-_COLLECTIONS = ("users", "groups", "applications", "roleManagement/directory/roleDefinitions")
+_COLLECTIONS = (
+    "users",
+    "groups",
+    "applications",
+    "identity/conditionalAccess/policies",
+    "identity/conditionalAccess/namedLocations",
+    "roleManagement/directory/roleDefinitions",
+)
 
 
 def member_count(tenant: Inspector, group: str) -> int:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tools.probes.areas import (
     applications,
+    conditional_access,
     consents,
     directory,
     entra_roles,
@@ -31,6 +32,7 @@ LAG = _probes_in(lag)
 PROBES = (
     *_probes_in(schedules, policies, entra_roles),
     *LAG,
+    *_probes_in(conditional_access),
     *_probes_in(resources, users, groups, directory, applications, manifests, units, locations),
     *_probes_in(consents),
     *_probes_in(licenses),
@@ -46,6 +48,11 @@ class Untestable(NamedTuple):
 _GATEWAY = "takes an API Management service, which is billed and needs up to an hour for each change"
 
 UNTESTABLE = (
+    Untestable(
+        ("BlockEveryonePolicy",),
+        "A policy that blocks all users is refused unless it excludes a user, a group or a role.",
+        "takes a policy that would lock the tenant out if anybody enabled it",
+    ),
     Untestable(
         ("lost_reply", "lost_reply_5xx"),
         "A write can be carried out although its reply is lost, or is a 5xx.",

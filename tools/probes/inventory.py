@@ -13,6 +13,8 @@ USERS = "/v1.0/users"
 APPLICATIONS = "/v1.0/applications"
 UNITS = "/v1.0/directory/administrativeUnits"
 LOCATIONS = "/v1.0/identity/conditionalAccess/namedLocations"
+POLICIES = "/v1.0/identity/conditionalAccess/policies"
+STRENGTHS = "/v1.0/policies/authenticationStrengthPolicies"
 ROLE_DEFINITIONS = "/v1.0/roleManagement/directory/roleDefinitions"
 INVITATIONS = "/v1.0/invitations"
 IP_LOCATION: Json = {
@@ -22,9 +24,12 @@ IP_LOCATION: Json = {
 """In every write of a location. The range is kept for documentation, so nobody signs in from it."""
 
 # A service principal goes with its application, and everything in Azure with its resource group.
-_COLLECTIONS = {path: path for path in (GROUPS, USERS, APPLICATIONS, UNITS, LOCATIONS, ROLE_DEFINITIONS)} | {
-    INVITATIONS: USERS
-}
+_COLLECTIONS = {
+    path: path
+    for path in (GROUPS, USERS, APPLICATIONS, UNITS, LOCATIONS, POLICIES, STRENGTHS, ROLE_DEFINITIONS)
+} | {INVITATIONS: USERS}
+_WHOLE_LISTS = {STRENGTHS: STRENGTHS, POLICIES: POLICIES.replace("v1.0", "beta")}
+"""Strengths cannot be filtered by name, and v1.0 leaves some policies out."""
 _RESOURCE_GROUP = re.compile(r"/subscriptions/[^/]+/resourceGroups/[^/]+")
 _CLEAR_REFUSALS = (400, 401, 403, 409, 429)
 _UNITS_ON_BETA = "/beta/administrativeUnits"
@@ -121,7 +126,9 @@ class Inventory:
 
     async def _search(self, collection: str, since: float) -> None:
         await asyncio.sleep(since + self._window - now())
-        path: str | None = f"{collection}?$filter=startswith(displayName,'{self.prefix}')"
+        path: str | None = _WHOLE_LISTS.get(
+            collection, f"{collection}?$filter=startswith(displayName,'{self.prefix}')"
+        )
         for _ in self._tries():
             while path and (reply := await self._client.request("GET", path)).ok:
                 for row in reply.body.get("value", []):

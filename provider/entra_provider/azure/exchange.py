@@ -42,8 +42,7 @@ class Exchange:
     @classmethod
     def begin(cls, method: str, url: str) -> "Exchange":
         exchange = cls(method, url)
-        for recording in _RECORDINGS.get():
-            recording.append(exchange)
+        note_in_recordings(exchange)
         return exchange
 
     @property
@@ -70,6 +69,11 @@ class Exchange:
         else:
             known_as = f"client request id {self.client_request_id}"
         return f"{self.method} {self.path} ({self.status or 'no reply'}, {known_as})"
+
+
+def note_in_recordings(exchange: Exchange) -> None:
+    for each in _RECORDINGS.get():
+        each.append(exchange)
 
 
 def _id_in(headers: Mapping[str, str], name: str) -> str | None:

@@ -13,6 +13,7 @@ from entra_provider.azure.clock import ServerClock
 from entra_provider.azure.clouds import Cloud
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.exchange import ARM_ID_HEADER, GRAPH_ID_HEADER
+from entra_provider.azure.pace import MachinePace, Pace, gap_from
 from entra_provider.azure.request_log import RequestLog
 from entra_provider.azure.settings import Settings
 from entra_provider.azure.tokens import Fetch, Tokens
@@ -44,7 +45,10 @@ class Azure:
         method: str,
         warnings: tuple[str, ...] = (),
         log: RequestLog | None = None,
+        pace: Pace | None = None,
     ) -> None:
+        self.pace = pace or Pace()
+        """Of conditional access."""
         self.cloud = cloud
         self.subscription_id = subscription_id
         self.method = method
@@ -111,4 +115,5 @@ def _connect(settings: Settings) -> Azure:
         method=sign_in.method,
         warnings=sign_in.warnings,
         log=log,
+        pace=MachinePace(gap_from(os.environ)),
     )

@@ -110,6 +110,14 @@ class Governs(ABC):
     def governed(self) -> Target: ...
 
 
+class ProtectsSignIns:
+    """A part of conditional access. Weakening it bears on every role, so `plan --privileged` counts that too."""
+
+    def is_in_force(self, observed: Observation | None) -> bool:
+        """Whether deleting it takes a protection away."""
+        return False
+
+
 class Expires(ABC):
     @property
     @abstractmethod

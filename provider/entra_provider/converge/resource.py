@@ -17,7 +17,7 @@ from entra_provider.azure.transport import Api, Json, Reply
 from entra_provider.converge.context import Context
 from entra_provider.converge.inputs import Listed
 from entra_provider.converge.state.memory import Memory
-from entra_provider.endpoints.paced import PacedApi
+from entra_provider.endpoints.paced import PacedApi, PacedGraph
 from entra_provider.values.compare import Difference, same
 from entra_provider.values.model import FIXED, IN_KEY, Model, Values
 
@@ -80,7 +80,9 @@ class Definition(ABC):
 
     @property
     def graph(self) -> Api:
-        return self.context.run.azure.graph
+        run = self.context.run
+        take_turn = partial(run.turn, self.context.origin.name, self.context.report)
+        return PacedGraph(run.azure.graph, take_turn, run.azure.pace, run.waiting_reads)
 
     @property
     def arm(self) -> Api:

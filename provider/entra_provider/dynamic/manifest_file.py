@@ -7,36 +7,20 @@ and names, and no secret. Users' programs import this module, so it uses only th
 import contextlib
 import hashlib
 import json
-import os
-import stat
-import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
+from entra_provider.azure.private_folder import private_folder
 from entra_provider.dynamic.liveness import is_listening
 
 KEPT_FOR_S = 2 * 86_400
 """The engine kills its providers when it is done, so a later program clears up."""
 
 
-def _folder(temporary: str | None) -> Path:
-    """Raises `OSError` if somebody else could write there, and so keep access from being revoked."""
-    user = os.getuid() if hasattr(os, "getuid") else None
-    folder = Path(temporary or tempfile.gettempdir(), f"pulumi-entra-{user}")
-    folder.mkdir(mode=0o700, exist_ok=True)
-    found = folder.lstat()
-    if user is not None and (
-        found.st_uid != user or found.st_mode & 0o077 or not stat.S_ISDIR(found.st_mode)
-    ):
-        raise PermissionError(f"{folder} is not a folder of this user's alone")
-    return folder
-
-
 class ManifestFile:
     def __init__(self, engine_address: str, temporary: str | None = None) -> None:
         """`temporary` is the provider's folder for temporary files, if that is not this process's."""
-        self.path = _folder(temporary) / hashlib.sha256(engine_address.encode()).hexdigest()[:16]
+        self.path = private_folder(temporary) / hashlib.sha256(engine_address.encode()).hexdigest()[:16]
         self._offset = 0
 
     def begin(self, monitor_address: str) -> None:

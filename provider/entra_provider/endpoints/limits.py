@@ -10,6 +10,7 @@ import re
 from dataclasses import dataclass
 
 from entra_provider.azure.ids import IDENTITY_TYPE
+from entra_provider.azure.pace import Pace
 
 _IDENTITY = re.compile(
     rf"(?P<identity>(?P<subscription>/subscriptions/[^/]+)/resourceGroups/[^/]+/providers/{IDENTITY_TYPE}/[^/?]+)"
@@ -27,6 +28,9 @@ class Limit:
     name: str
     requests: int
     seconds: float
+    service: str = "managed identities"
+    shared: Pace | None = None
+    """For a limit that other processes draw on too. It says when the next request may go."""
 
 
 def limits_on(method: str, path: str) -> list[Limit]:

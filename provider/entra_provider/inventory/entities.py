@@ -4,6 +4,8 @@ import json
 import re
 from dataclasses import dataclass
 
+import inflection
+
 from entra_provider.azure.session import Connection
 from entra_provider.azure.transport import Json
 from entra_provider.converge.resource import Observation
@@ -88,5 +90,5 @@ async def list_entities(reader: Reader, kind: type[GraphEntity]) -> list[Listed]
         by_id = {each.raw["id"]: each for each in found}  # one that changes between two pages can be on both
         return [Listed.of(endpoint.noun, by_id[key]) for key in sorted(by_id)]
 
-    reader.progress.step(f"{endpoint.noun}s", 0, 0)
-    return await reader.read(Wanted(f"the {endpoint.noun}s", read_permission(kind)), look)
+    reader.progress.step(nouns := inflection.pluralize(endpoint.noun), 0, 0)
+    return await reader.read(Wanted(f"the {nouns}", read_permission(kind)), look)

@@ -11,13 +11,13 @@ from typing import Protocol, TypeVar
 
 from entra_provider.azure.error_table import MAY_BE_LAG, PASSING, ErrorClass, classify
 from entra_provider.azure.errors import ApiError, Problem
-from entra_provider.azure.session import Connection
+from entra_provider.azure.session import Azure, Connection
 from entra_provider.azure.tokens import Caller
 from entra_provider.azure.transport import MAX_REQUESTS_AT_ONCE, Api, Json, Reply, Upload
 from entra_provider.converge.consistency.pacing import Pacing
 from entra_provider.converge.consistency.polling import Deadline, Failure, Poller, monotonic
 from entra_provider.converge.secrecy import Report, Silent
-from entra_provider.endpoints.paced import PacedApi
+from entra_provider.endpoints.paced import PacedApi, PacedGraph
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -68,7 +68,7 @@ class NoProgress(Silent):
 
 
 class Reader:
-    def __init__(self, azure: Connection, pacing: Pacing, progress: Progress) -> None:
+    def __init__(self, azure: Azure, pacing: Pacing, progress: Progress) -> None:
         self.azure = azure
         self.pacing = pacing
         self.progress = progress
@@ -121,10 +121,11 @@ class Reader:
 
     async def _outlast_lag(self, wanted: Wanted, look: Callable[[Connection], Awaitable[T]]) -> T:
         """A group that one replica has just listed may be a 404 on the next."""
-        paced = PacedApi(self.azure.arm, partial(self.pacing.turn, wanted.what, Silent()))
+        azure, take_turn = self.azure, partial(self.pacing.turn, wanted.what, Silent())
+        paced = PacedGraph(azure.graph, take_turn, azure.pace, self.pacing.waiting_reads)
         graph, arm = (
             _Retrying(api, partial(self.poller, wanted.what), self._failing_routes)
-            for api in (self.azure.graph, paced)
+            for api in (paced, PacedApi(azure.arm, take_turn))
         )
         poller = self.poller(wanted.what)
         while True:

@@ -2,6 +2,7 @@
 
 from pulumi_entra._generated.administrative_unit import AdministrativeUnit
 from pulumi_entra._generated.administrative_unit_member import AdministrativeUnitMember
+from pulumi_entra._generated.administrative_unit_role_member import AdministrativeUnitRoleMember
 from pulumi_entra._generated.api_management_network import ApiManagementNetwork
 from pulumi_entra._generated.app_role_assignment import AppRoleAssignment
 from pulumi_entra._generated.application import Application
@@ -20,6 +21,14 @@ from pulumi_entra._generated.application_permission_scope import ApplicationPerm
 from pulumi_entra._generated.application_pre_authorized import ApplicationPreAuthorized
 from pulumi_entra._generated.application_redirect_uris import ApplicationRedirectUris
 from pulumi_entra._generated.application_registration import ApplicationRegistration
+from pulumi_entra._generated.authentication_context import AuthenticationContext
+from pulumi_entra._generated.authentication_strength_policy import AuthenticationStrengthPolicy
+from pulumi_entra._generated.authentication_strength_policy_fido_2_combination_configuration import (
+    AuthenticationStrengthPolicyFido2CombinationConfiguration,
+)
+from pulumi_entra._generated.authentication_strength_policy_x509_combination_configuration import (
+    AuthenticationStrengthPolicyX509CombinationConfiguration,
+)
 from pulumi_entra._generated.blocks import (
     ApplicationApiArgs,
     ApplicationApiArgsDict,
@@ -37,6 +46,8 @@ from pulumi_entra._generated.blocks import (
     ApplicationOptionalClaimsIdTokenArgsDict,
     ApplicationOptionalClaimsSaml2TokenArgs,
     ApplicationOptionalClaimsSaml2TokenArgsDict,
+    ApplicationPasswordArgs,
+    ApplicationPasswordArgsDict,
     ApplicationPublicClientArgs,
     ApplicationPublicClientArgsDict,
     ApplicationRequiredResourceAccessArgs,
@@ -49,6 +60,40 @@ from pulumi_entra._generated.blocks import (
     ApplicationWebArgsDict,
     ApplicationWebImplicitGrantArgs,
     ApplicationWebImplicitGrantArgsDict,
+    ConditionalAccessPolicyConditionsApplicationsArgs,
+    ConditionalAccessPolicyConditionsApplicationsArgsDict,
+    ConditionalAccessPolicyConditionsApplicationsFilterArgs,
+    ConditionalAccessPolicyConditionsApplicationsFilterArgsDict,
+    ConditionalAccessPolicyConditionsArgs,
+    ConditionalAccessPolicyConditionsArgsDict,
+    ConditionalAccessPolicyConditionsClientApplicationsArgs,
+    ConditionalAccessPolicyConditionsClientApplicationsArgsDict,
+    ConditionalAccessPolicyConditionsClientApplicationsFilterArgs,
+    ConditionalAccessPolicyConditionsClientApplicationsFilterArgsDict,
+    ConditionalAccessPolicyConditionsDevicesArgs,
+    ConditionalAccessPolicyConditionsDevicesArgsDict,
+    ConditionalAccessPolicyConditionsDevicesFilterArgs,
+    ConditionalAccessPolicyConditionsDevicesFilterArgsDict,
+    ConditionalAccessPolicyConditionsLocationsArgs,
+    ConditionalAccessPolicyConditionsLocationsArgsDict,
+    ConditionalAccessPolicyConditionsPlatformsArgs,
+    ConditionalAccessPolicyConditionsPlatformsArgsDict,
+    ConditionalAccessPolicyConditionsUsersArgs,
+    ConditionalAccessPolicyConditionsUsersArgsDict,
+    ConditionalAccessPolicyConditionsUsersExcludedGuestsOrExternalUserArgs,
+    ConditionalAccessPolicyConditionsUsersExcludedGuestsOrExternalUserArgsDict,
+    ConditionalAccessPolicyConditionsUsersExcludedGuestsOrExternalUserExternalTenantArgs,
+    ConditionalAccessPolicyConditionsUsersExcludedGuestsOrExternalUserExternalTenantArgsDict,
+    ConditionalAccessPolicyConditionsUsersIncludedGuestsOrExternalUserArgs,
+    ConditionalAccessPolicyConditionsUsersIncludedGuestsOrExternalUserArgsDict,
+    ConditionalAccessPolicyConditionsUsersIncludedGuestsOrExternalUserExternalTenantArgs,
+    ConditionalAccessPolicyConditionsUsersIncludedGuestsOrExternalUserExternalTenantArgsDict,
+    ConditionalAccessPolicyGrantControlsArgs,
+    ConditionalAccessPolicyGrantControlsArgsDict,
+    ConditionalAccessPolicySessionControlsArgs,
+    ConditionalAccessPolicySessionControlsArgsDict,
+    CustomDirectoryRolePermissionArgs,
+    CustomDirectoryRolePermissionArgsDict,
     DirectoryRoleManagementPolicyActivationRulesApprovalStageArgs,
     DirectoryRoleManagementPolicyActivationRulesApprovalStageArgsDict,
     DirectoryRoleManagementPolicyActivationRulesApprovalStagePrimaryApproverArgs,
@@ -123,6 +168,8 @@ from pulumi_entra._generated.blocks import (
     GroupRoleManagementPolicyNotificationRulesEligibleAssignmentsArgsDict,
     GroupRoleManagementPolicyNotificationRulesEligibleAssignmentsAssigneeNotificationsArgs,
     GroupRoleManagementPolicyNotificationRulesEligibleAssignmentsAssigneeNotificationsArgsDict,
+    GroupWithoutMembersDynamicMembershipArgs,
+    GroupWithoutMembersDynamicMembershipArgsDict,
     InvitationMessageArgs,
     InvitationMessageArgsDict,
     NamedLocationCountryArgs,
@@ -177,6 +224,8 @@ from pulumi_entra._generated.blocks import (
     PimRoleManagementPolicyNotificationRulesEligibleAssignmentsArgsDict,
     PimRoleManagementPolicyNotificationRulesEligibleAssignmentsAssigneeNotificationsArgs,
     PimRoleManagementPolicyNotificationRulesEligibleAssignmentsAssigneeNotificationsArgsDict,
+    RoleDefinitionPermissionArgs,
+    RoleDefinitionPermissionArgsDict,
     ServicePrincipalFeatureArgs,
     ServicePrincipalFeatureArgsDict,
     ServicePrincipalFeatureTagArgs,
@@ -184,23 +233,36 @@ from pulumi_entra._generated.blocks import (
     ServicePrincipalSamlSingleSignOnArgs,
     ServicePrincipalSamlSingleSignOnArgsDict,
 )
+from pulumi_entra._generated.conditional_access_policy import ConditionalAccessPolicy
+from pulumi_entra._generated.custom_directory_role import CustomDirectoryRole
+from pulumi_entra._generated.directory_role import DirectoryRole
 from pulumi_entra._generated.directory_role_assignment import DirectoryRoleAssignment
 from pulumi_entra._generated.directory_role_assignment_schedule import DirectoryRoleAssignmentSchedule
 from pulumi_entra._generated.directory_role_eligibility_schedule import DirectoryRoleEligibilitySchedule
+from pulumi_entra._generated.directory_role_eligibility_schedule_request import (
+    DirectoryRoleEligibilityScheduleRequest,
+)
 from pulumi_entra._generated.directory_role_management_policy import DirectoryRoleManagementPolicy
+from pulumi_entra._generated.directory_role_member import DirectoryRoleMember
 from pulumi_entra._generated.federated_identity_credential import FederatedIdentityCredential
 from pulumi_entra._generated.group import Group
+from pulumi_entra._generated.group_license import GroupLicense
 from pulumi_entra._generated.group_member import GroupMember
 from pulumi_entra._generated.group_role_management_policy import GroupRoleManagementPolicy
+from pulumi_entra._generated.group_without_members import GroupWithoutMembers
 from pulumi_entra._generated.identity_attachment import IdentityAttachment
 from pulumi_entra._generated.invitation import Invitation
 from pulumi_entra._generated.lookups import (
     GetAdministrativeUnitResult,
     GetApplicationPublishedAppIdsResult,
     GetApplicationResult,
+    GetAuthenticationStrengthPolicyCombinationConfigurationResult,
+    GetAuthenticationStrengthPolicyResult,
     GetClientConfigResult,
     GetDirectoryObjectResult,
     GetDirectoryRoleResult,
+    GetDirectoryRolesResult,
+    GetDirectoryRoleTemplatesResult,
     GetDomainsDomainResult,
     GetDomainsResult,
     GetGroupDynamicMembershipResult,
@@ -208,6 +270,9 @@ from pulumi_entra._generated.lookups import (
     GetGroupRoleManagementPolicyResult,
     GetGroupsGroupResult,
     GetGroupsResult,
+    GetNamedLocationCountryResult,
+    GetNamedLocationIpResult,
+    GetNamedLocationResult,
     GetRoleDefinitionResult,
     GetServicePrincipalResult,
     GetServicePrincipalsResult,
@@ -220,12 +285,18 @@ from pulumi_entra._generated.lookups import (
     get_application_output,
     get_application_published_app_ids,
     get_application_published_app_ids_output,
+    get_authentication_strength_policy,
+    get_authentication_strength_policy_output,
     get_client_config,
     get_client_config_output,
     get_directory_object,
     get_directory_object_output,
     get_directory_role,
     get_directory_role_output,
+    get_directory_role_templates,
+    get_directory_role_templates_output,
+    get_directory_roles,
+    get_directory_roles_output,
     get_domains,
     get_domains_output,
     get_group,
@@ -234,6 +305,8 @@ from pulumi_entra._generated.lookups import (
     get_group_role_management_policy_output,
     get_groups,
     get_groups_output,
+    get_named_location,
+    get_named_location_output,
     get_role_definition,
     get_role_definition_output,
     get_service_principal,
@@ -257,16 +330,20 @@ from pulumi_entra._generated.privileged_access_group_eligibility_schedule import
 )
 from pulumi_entra._generated.resource_check import ResourceCheck
 from pulumi_entra._generated.role_assignment import RoleAssignment
+from pulumi_entra._generated.role_definition import RoleDefinition
 from pulumi_entra._generated.service_principal import ServicePrincipal
 from pulumi_entra._generated.service_principal_delegated_permission_grant import (
     ServicePrincipalDelegatedPermissionGrant,
 )
+from pulumi_entra._generated.service_principal_password import ServicePrincipalPassword
 from pulumi_entra._generated.user import User
 from pulumi_entra._generated.user_assigned_identity import UserAssignedIdentity
+from pulumi_entra._generated.user_license import UserLicense
 
 __all__ = [
     "AdministrativeUnit",
     "AdministrativeUnitMember",
+    "AdministrativeUnitRoleMember",
     "ApiManagementNetwork",
     "AppRoleAssignment",
     "Application",
@@ -295,6 +372,8 @@ __all__ = [
     "ApplicationOptionalClaimsSaml2TokenArgsDict",
     "ApplicationOwner",
     "ApplicationPassword",
+    "ApplicationPasswordArgs",
+    "ApplicationPasswordArgsDict",
     "ApplicationPermissionScope",
     "ApplicationPreAuthorized",
     "ApplicationPublicClientArgs",
@@ -311,9 +390,51 @@ __all__ = [
     "ApplicationWebArgsDict",
     "ApplicationWebImplicitGrantArgs",
     "ApplicationWebImplicitGrantArgsDict",
+    "AuthenticationContext",
+    "AuthenticationStrengthPolicy",
+    "AuthenticationStrengthPolicyFido2CombinationConfiguration",
+    "AuthenticationStrengthPolicyX509CombinationConfiguration",
+    "ConditionalAccessPolicy",
+    "ConditionalAccessPolicyConditionsApplicationsArgs",
+    "ConditionalAccessPolicyConditionsApplicationsArgsDict",
+    "ConditionalAccessPolicyConditionsApplicationsFilterArgs",
+    "ConditionalAccessPolicyConditionsApplicationsFilterArgsDict",
+    "ConditionalAccessPolicyConditionsArgs",
+    "ConditionalAccessPolicyConditionsArgsDict",
+    "ConditionalAccessPolicyConditionsClientApplicationsArgs",
+    "ConditionalAccessPolicyConditionsClientApplicationsArgsDict",
+    "ConditionalAccessPolicyConditionsClientApplicationsFilterArgs",
+    "ConditionalAccessPolicyConditionsClientApplicationsFilterArgsDict",
+    "ConditionalAccessPolicyConditionsDevicesArgs",
+    "ConditionalAccessPolicyConditionsDevicesArgsDict",
+    "ConditionalAccessPolicyConditionsDevicesFilterArgs",
+    "ConditionalAccessPolicyConditionsDevicesFilterArgsDict",
+    "ConditionalAccessPolicyConditionsLocationsArgs",
+    "ConditionalAccessPolicyConditionsLocationsArgsDict",
+    "ConditionalAccessPolicyConditionsPlatformsArgs",
+    "ConditionalAccessPolicyConditionsPlatformsArgsDict",
+    "ConditionalAccessPolicyConditionsUsersArgs",
+    "ConditionalAccessPolicyConditionsUsersArgsDict",
+    "ConditionalAccessPolicyConditionsUsersExcludedGuestsOrExternalUserArgs",
+    "ConditionalAccessPolicyConditionsUsersExcludedGuestsOrExternalUserArgsDict",
+    "ConditionalAccessPolicyConditionsUsersExcludedGuestsOrExternalUserExternalTenantArgs",
+    "ConditionalAccessPolicyConditionsUsersExcludedGuestsOrExternalUserExternalTenantArgsDict",
+    "ConditionalAccessPolicyConditionsUsersIncludedGuestsOrExternalUserArgs",
+    "ConditionalAccessPolicyConditionsUsersIncludedGuestsOrExternalUserArgsDict",
+    "ConditionalAccessPolicyConditionsUsersIncludedGuestsOrExternalUserExternalTenantArgs",
+    "ConditionalAccessPolicyConditionsUsersIncludedGuestsOrExternalUserExternalTenantArgsDict",
+    "ConditionalAccessPolicyGrantControlsArgs",
+    "ConditionalAccessPolicyGrantControlsArgsDict",
+    "ConditionalAccessPolicySessionControlsArgs",
+    "ConditionalAccessPolicySessionControlsArgsDict",
+    "CustomDirectoryRole",
+    "CustomDirectoryRolePermissionArgs",
+    "CustomDirectoryRolePermissionArgsDict",
+    "DirectoryRole",
     "DirectoryRoleAssignment",
     "DirectoryRoleAssignmentSchedule",
     "DirectoryRoleEligibilitySchedule",
+    "DirectoryRoleEligibilityScheduleRequest",
     "DirectoryRoleManagementPolicy",
     "DirectoryRoleManagementPolicyActivationRulesApprovalStageArgs",
     "DirectoryRoleManagementPolicyActivationRulesApprovalStageArgsDict",
@@ -351,13 +472,18 @@ __all__ = [
     "DirectoryRoleManagementPolicyNotificationRulesEligibleAssignmentsArgsDict",
     "DirectoryRoleManagementPolicyNotificationRulesEligibleAssignmentsAssigneeNotificationsArgs",
     "DirectoryRoleManagementPolicyNotificationRulesEligibleAssignmentsAssigneeNotificationsArgsDict",
+    "DirectoryRoleMember",
     "FederatedIdentityCredential",
     "GetAdministrativeUnitResult",
     "GetApplicationPublishedAppIdsResult",
     "GetApplicationResult",
+    "GetAuthenticationStrengthPolicyCombinationConfigurationResult",
+    "GetAuthenticationStrengthPolicyResult",
     "GetClientConfigResult",
     "GetDirectoryObjectResult",
     "GetDirectoryRoleResult",
+    "GetDirectoryRoleTemplatesResult",
+    "GetDirectoryRolesResult",
     "GetDomainsDomainResult",
     "GetDomainsResult",
     "GetGroupDynamicMembershipResult",
@@ -365,6 +491,9 @@ __all__ = [
     "GetGroupRoleManagementPolicyResult",
     "GetGroupsGroupResult",
     "GetGroupsResult",
+    "GetNamedLocationCountryResult",
+    "GetNamedLocationIpResult",
+    "GetNamedLocationResult",
     "GetRoleDefinitionResult",
     "GetServicePrincipalResult",
     "GetServicePrincipalsResult",
@@ -374,6 +503,7 @@ __all__ = [
     "Group",
     "GroupDynamicMembershipArgs",
     "GroupDynamicMembershipArgsDict",
+    "GroupLicense",
     "GroupMember",
     "GroupRoleManagementPolicy",
     "GroupRoleManagementPolicyActivationRulesApprovalStageArgs",
@@ -412,6 +542,9 @@ __all__ = [
     "GroupRoleManagementPolicyNotificationRulesEligibleAssignmentsArgsDict",
     "GroupRoleManagementPolicyNotificationRulesEligibleAssignmentsAssigneeNotificationsArgs",
     "GroupRoleManagementPolicyNotificationRulesEligibleAssignmentsAssigneeNotificationsArgsDict",
+    "GroupWithoutMembers",
+    "GroupWithoutMembersDynamicMembershipArgs",
+    "GroupWithoutMembersDynamicMembershipArgsDict",
     "IdentityAttachment",
     "Invitation",
     "InvitationMessageArgs",
@@ -476,28 +609,39 @@ __all__ = [
     "PrivilegedAccessGroupEligibilitySchedule",
     "ResourceCheck",
     "RoleAssignment",
+    "RoleDefinition",
+    "RoleDefinitionPermissionArgs",
+    "RoleDefinitionPermissionArgsDict",
     "ServicePrincipal",
     "ServicePrincipalDelegatedPermissionGrant",
     "ServicePrincipalFeatureArgs",
     "ServicePrincipalFeatureArgsDict",
     "ServicePrincipalFeatureTagArgs",
     "ServicePrincipalFeatureTagArgsDict",
+    "ServicePrincipalPassword",
     "ServicePrincipalSamlSingleSignOnArgs",
     "ServicePrincipalSamlSingleSignOnArgsDict",
     "User",
     "UserAssignedIdentity",
+    "UserLicense",
     "get_administrative_unit",
     "get_administrative_unit_output",
     "get_application",
     "get_application_output",
     "get_application_published_app_ids",
     "get_application_published_app_ids_output",
+    "get_authentication_strength_policy",
+    "get_authentication_strength_policy_output",
     "get_client_config",
     "get_client_config_output",
     "get_directory_object",
     "get_directory_object_output",
     "get_directory_role",
     "get_directory_role_output",
+    "get_directory_role_templates",
+    "get_directory_role_templates_output",
+    "get_directory_roles",
+    "get_directory_roles_output",
     "get_domains",
     "get_domains_output",
     "get_group",
@@ -506,6 +650,8 @@ __all__ = [
     "get_group_role_management_policy_output",
     "get_groups",
     "get_groups_output",
+    "get_named_location",
+    "get_named_location_output",
     "get_role_definition",
     "get_role_definition_output",
     "get_service_principal",

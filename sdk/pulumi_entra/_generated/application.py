@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pulumi
 
+from pulumi_entra import _children
 from pulumi_entra._generated import blocks
 from pulumi_entra._resource import EntraResource
 
@@ -27,6 +28,8 @@ class Application(EntraResource, kind="Application"):
         "client_id",
         "unique_name",
         "publisher_domain",
+        "logo_url",
+        "disabled_by_microsoft",
     )
     _same_as_id = ("object_id",)
     _carried_by_id = ("client_id",)
@@ -58,6 +61,10 @@ class Application(EntraResource, kind="Application"):
         """The marker by which the stack finds the application again."""
         publisher_domain: pulumi.Output[str | None]
         """The domain that consent screens show."""
+        logo_url: pulumi.Output[str | None]
+        """Where its logo is served."""
+        disabled_by_microsoft: pulumi.Output[str | None]
+        """`DisabledDueToViolationOfServicesAgreement` if Microsoft has disabled it."""
         display_name: pulumi.Output[str]
         """The name that people see. It need not be unique."""
         identifier_uris: pulumi.Output[Sequence[str] | None]
@@ -88,6 +95,10 @@ class Application(EntraResource, kind="Application"):
         """All its tags."""
         feature_tags: pulumi.Output[Sequence[Mapping[str, Any]] | None]
         """One block of switches that are stored as tags, in place of `tags`."""
+        logo_image: pulumi.Output[str | None]
+        """A PNG, JPEG, GIF or BMP image in base64. A refresh does not notice that somebody has uploaded
+        another.
+        """
         owners: pulumi.Output[Sequence[str] | None]
         """Users and service principals. Only those that this list once held are ever removed."""
         prevent_duplicate_names: pulumi.Output[bool | None]
@@ -112,6 +123,10 @@ class Application(EntraResource, kind="Application"):
         """Its terms of service."""
         existing_id: pulumi.Output[str | None]
         """Take over the application with this object id, and make none."""
+        password: pulumi.Output[Mapping[str, Any] | None]
+        """One client secret, which becomes a child `ApplicationPassword` named `{name}-password`. The
+        output also has its `key_id` and its `value`.
+        """
 
     def __init__(
         self,
@@ -133,6 +148,7 @@ class Application(EntraResource, kind="Application"):
         optional_claims: pulumi.Input[blocks.OptionalClaims | None] = None,
         tags: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         feature_tags: pulumi.Input[Sequence[pulumi.Input[blocks.FeatureTag]] | None] = None,
+        logo_image: pulumi.Input[str | None] = None,
         owners: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         prevent_duplicate_names: pulumi.Input[bool | None] = None,
         description: pulumi.Input[str | None] = None,
@@ -145,6 +161,7 @@ class Application(EntraResource, kind="Application"):
         support_url: pulumi.Input[str | None] = None,
         terms_of_service_url: pulumi.Input[str | None] = None,
         existing_id: pulumi.Input[str | None] = None,
+        password: pulumi.Input[blocks.InlinePassword | None] = None,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         """Declares the resource.
@@ -165,6 +182,8 @@ class Application(EntraResource, kind="Application"):
         :param optional_claims: Further claims in its tokens.
         :param tags: All its tags.
         :param feature_tags: One block of switches that are stored as tags, in place of `tags`.
+        :param logo_image: A PNG, JPEG, GIF or BMP image in base64. A refresh does not notice that
+            somebody has uploaded another.
         :param owners: Users and service principals. Only those that this list once held are ever
             removed.
         :param prevent_duplicate_names: Refuse to create or rename the application if another has its
@@ -183,6 +202,8 @@ class Application(EntraResource, kind="Application"):
         :param terms_of_service_url: Its terms of service.
         :param existing_id: Take over the application with this object id, and make none. A change
             replaces the resource.
+        :param password: One client secret, which becomes a child `ApplicationPassword` named
+            `{name}-password`. The output also has its `key_id` and its `value`.
         """
         inputs = {
             "display_name": display_name,
@@ -199,6 +220,7 @@ class Application(EntraResource, kind="Application"):
             "optional_claims": optional_claims,
             "tags": tags,
             "feature_tags": feature_tags,
+            "logo_image": logo_image,
             "owners": owners,
             "prevent_duplicate_names": prevent_duplicate_names,
             "description": description,
@@ -213,3 +235,4 @@ class Application(EntraResource, kind="Application"):
             "existing_id": existing_id,
         }
         self._register(resource_name, inputs, opts)
+        self.password = _children.password(self, resource_name, password)

@@ -13,14 +13,14 @@ from pulumi_entra._resource import EntraResource
 class ApplicationPassword(EntraResource, kind="ApplicationPassword"):
     """A client secret of an application.
 
-    Azure shows a secret once, in a reply that can be lost. So each secret bears a marker, by which
-    we find and remove the one that a lost reply or a killed run has left. Any other goes only with
-    its own resource.
+    With `renew_within`, `pulumi up --refresh` makes the next secret ahead of this one's end, and
+    both work until then.
 
-    On destroy: Removed. A secret that the stack did not make is never touched.
+    On destroy: Removed, with the secret that it renewed. A secret that the stack did not make is
+    never touched.
     """
 
-    _outputs = ("value", "key_id")
+    _outputs = ("value", "key_id", "previous_end_date")
     _secrets = ("value",)
     _named_by = ("application_id",)
 
@@ -28,7 +28,9 @@ class ApplicationPassword(EntraResource, kind="ApplicationPassword"):
         value: pulumi.Output[str]
         """The client secret."""
         key_id: pulumi.Output[str]
-        """Its id within the application."""
+        """Its id among the credentials."""
+        previous_end_date: pulumi.Output[str | None]
+        """After a renewal, until when the secret before this one works."""
         application_id: pulumi.Output[str]
         """The object id of the application, not its client id."""
         display_name: pulumi.Output[str | None]
@@ -41,6 +43,10 @@ class ApplicationPassword(EntraResource, kind="ApplicationPassword"):
         """How long it is valid, such as `P90D` or `2160h`."""
         rotate_when_changed: pulumi.Output[Mapping[str, str] | None]
         """Any values. When they change, a new secret is made and then the old one removed."""
+        renew_within: pulumi.Output[str | None]
+        """Make a new secret when a refresh finds this one expired or ending within this time, such as
+        `P30D`.
+        """
 
     def __init__(
         self,
@@ -52,6 +58,7 @@ class ApplicationPassword(EntraResource, kind="ApplicationPassword"):
         end_date: pulumi.Input[str | None] = None,
         end_date_relative: pulumi.Input[str | None] = None,
         rotate_when_changed: pulumi.Input[Mapping[str, pulumi.Input[str]] | None] = None,
+        renew_within: pulumi.Input[str | None] = None,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         """Declares the resource.
@@ -66,6 +73,8 @@ class ApplicationPassword(EntraResource, kind="ApplicationPassword"):
             resource.
         :param rotate_when_changed: Any values. When they change, a new secret is made and then the old
             one removed. A change replaces the resource.
+        :param renew_within: Make a new secret when a refresh finds this one expired or ending within
+            this time, such as `P30D`.
         """
         inputs = {
             "application_id": application_id,
@@ -74,5 +83,6 @@ class ApplicationPassword(EntraResource, kind="ApplicationPassword"):
             "end_date": end_date,
             "end_date_relative": end_date_relative,
             "rotate_when_changed": rotate_when_changed,
+            "renew_within": renew_within,
         }
         self._register(resource_name, inputs, opts)

@@ -20,7 +20,14 @@ class ApplicationRegistration(EntraResource, kind="ApplicationRegistration"):
     On destroy: Deleted if the stack made it; left if it was taken over with `existing_id`.
     """
 
-    _outputs = ("object_id", "client_id", "unique_name", "publisher_domain")
+    _outputs = (
+        "object_id",
+        "client_id",
+        "unique_name",
+        "publisher_domain",
+        "logo_url",
+        "disabled_by_microsoft",
+    )
     _same_as_id = ("object_id",)
     _carried_by_id = ("client_id",)
     _named_by = ("existing_id",)
@@ -34,6 +41,10 @@ class ApplicationRegistration(EntraResource, kind="ApplicationRegistration"):
         """The marker by which the stack finds the application again."""
         publisher_domain: pulumi.Output[str | None]
         """The domain that consent screens show."""
+        logo_url: pulumi.Output[str | None]
+        """Where its logo is served."""
+        disabled_by_microsoft: pulumi.Output[str | None]
+        """`DisabledDueToViolationOfServicesAgreement` if Microsoft has disabled it."""
         display_name: pulumi.Output[str]
         """The name that people see. It need not be unique."""
         requested_access_token_version: pulumi.Output[int | None]

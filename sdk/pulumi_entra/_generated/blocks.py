@@ -139,6 +139,15 @@ class FeatureTag(TypedDict):
     """Hide it from My Apps."""
 
 
+class InlinePassword(TypedDict):
+    display_name: pulumi.Input[str]
+    """Its name in the portal. A short marker is added in brackets."""
+    start_date: NotRequired[pulumi.Input[str | None]]
+    """When it becomes valid; by default at once."""
+    end_date: NotRequired[pulumi.Input[str | None]]
+    """When it expires; by default after two years."""
+
+
 class SamlSingleSignOn(TypedDict):
     relay_state: NotRequired[pulumi.Input[str | None]]
     """Where the application sends a user after a SAML sign-in."""
@@ -153,6 +162,11 @@ class Feature(TypedDict):
     """Treat it as a custom SAML application."""
     visible_to_users: NotRequired[pulumi.Input[bool | None]]
     """Show it in My Apps."""
+
+
+class DirectoryRolePermission(TypedDict):
+    allowed_resource_actions: pulumi.Input[Sequence[pulumi.Input[str]]]
+    """Such as `microsoft.directory/applications/basic/update`."""
 
 
 class IpLocation(TypedDict):
@@ -170,6 +184,166 @@ class CountryLocation(TypedDict):
     country_lookup_method: NotRequired[pulumi.Input[str | None]]
     """How a user's country is found. A new location uses the IP address. One of clientIpAddress,
     authenticatorAppGps.
+    """
+
+
+class PolicyConditions(TypedDict):
+    users: pulumi.Input[PolicyUsers]
+    """Who signs in."""
+    applications: pulumi.Input[PolicyApplications]
+    """What they sign in to."""
+    client_app_types: pulumi.Input[Sequence[pulumi.Input[str]]]
+    """What they sign in with. The last three are legacy authentication. One of all, browser,
+    mobileAppsAndDesktopClients, exchangeActiveSync, easSupported, other.
+    """
+    client_applications: NotRequired[pulumi.Input[PolicyClientApplications | None]]
+    """Makes it a policy on service principals, which can only block. It needs Workload Identities
+    Premium.
+    """
+    locations: NotRequired[pulumi.Input[PolicyLocations | None]]
+    """Where they sign in from. Without it, from anywhere."""
+    platforms: NotRequired[pulumi.Input[PolicyPlatforms | None]]
+    """On which operating systems. Without it, on any."""
+    devices: NotRequired[pulumi.Input[PolicyDevices | None]]
+    """On which devices. Without it, on any."""
+    authentication_flow_transfer_methods: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """Limits it to these flows. One of authenticationTransfer, deviceCodeFlow."""
+    sign_in_risk_levels: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """Limits it to sign-ins of these risks. Risks need Entra ID P2. One of low, medium, high, hidden,
+    none.
+    """
+    user_risk_levels: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """Limits it to users of these risks. One of low, medium, high, hidden, none."""
+    service_principal_risk_levels: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """Limits it to service principals of these risks. One of low, medium, high, hidden, none."""
+    insider_risk_levels: NotRequired[pulumi.Input[str | None]]
+    """Limits it to `minor`, `moderate` or `elevated` insider risk, or to several joined by commas."""
+
+
+class PolicyUsers(TypedDict):
+    included_users: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """User ids, or `All`, `None` or `GuestsOrExternalUsers`."""
+    included_groups: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """Group ids. Members at any depth count."""
+    included_roles: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """Template ids of built-in roles. Only an active, tenant-wide assignment counts."""
+    included_guests_or_external_users: NotRequired[pulumi.Input[Sequence[pulumi.Input[PolicyGuests]] | None]]
+    """One block, for guests by their kind and their tenant."""
+    excluded_users: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """User ids, or `GuestsOrExternalUsers`. An exclusion beats any inclusion."""
+    excluded_groups: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """Group ids, such as the `group_id` of an `EmergencyAccess`."""
+    excluded_roles: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """Template ids of built-in roles."""
+    excluded_guests_or_external_users: NotRequired[pulumi.Input[Sequence[pulumi.Input[PolicyGuests]] | None]]
+    """One block, for guests by their kind and their tenant."""
+
+
+class PolicyGuests(TypedDict):
+    guest_or_external_user_types: pulumi.Input[Sequence[pulumi.Input[str]]]
+    """The kinds of guests. One of b2bCollaborationGuest, b2bCollaborationMember, b2bDirectConnectUser,
+    internalGuest, none, otherExternalUser, serviceProvider.
+    """
+    external_tenants: NotRequired[pulumi.Input[Sequence[pulumi.Input[PolicyExternalTenants]] | None]]
+    """One block, which says where they come from."""
+
+
+class PolicyExternalTenants(TypedDict):
+    membership_kind: pulumi.Input[str]
+    """Every other tenant, or those in `members`. One of all, enumerated."""
+    members: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """Tenant ids."""
+
+
+class PolicyApplications(TypedDict):
+    included_applications: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """Client ids, or `All`, `None`, `Office365` or `MicrosoftAdminPortals`."""
+    excluded_applications: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """Client ids, or `Office365` or `MicrosoftAdminPortals`."""
+    included_user_actions: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """In place of applications. One of urn:user:registerdevice, urn:user:registersecurityinfo."""
+    included_authentication_contexts: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """In place of applications: ids of `AuthenticationContext`s, such as one that a PIM policy
+    demands.
+    """
+    filter: NotRequired[pulumi.Input[PolicyFilter | None]]
+    """Picks applications by their custom security attributes."""
+
+
+class PolicyFilter(TypedDict):
+    mode: pulumi.Input[str]
+    """Whether the policy applies to what matches, or to the rest. One of include, exclude."""
+    rule: pulumi.Input[str]
+    """Such as `device.trustType -eq "ServerAD"`."""
+
+
+class PolicyClientApplications(TypedDict):
+    included_service_principals: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """Object ids, or `ServicePrincipalsInMyTenant`."""
+    excluded_service_principals: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """Object ids."""
+    filter: NotRequired[pulumi.Input[PolicyFilter | None]]
+    """Picks service principals by their custom security attributes."""
+
+
+class PolicyLocations(TypedDict):
+    included_locations: pulumi.Input[Sequence[pulumi.Input[str]]]
+    """Ids of `NamedLocation`s, or `All` or `AllTrusted`."""
+    excluded_locations: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """Ids of `NamedLocation`s, or `AllTrusted`."""
+
+
+class PolicyPlatforms(TypedDict):
+    included_platforms: pulumi.Input[Sequence[pulumi.Input[str]]]
+    """The operating systems that it applies to. One of all, android, iOS, linux, macOS, windows,
+    windowsPhone.
+    """
+    excluded_platforms: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """Those that it does not. One of all, android, iOS, linux, macOS, windows, windowsPhone."""
+
+
+class PolicyDevices(TypedDict):
+    filter: NotRequired[pulumi.Input[PolicyFilter | None]]
+    """Picks devices by their properties."""
+
+
+class PolicyGrantControls(TypedDict):
+    operator: pulumi.Input[str]
+    """Whether a sign-in must meet all of the controls, or one. One of AND, OR."""
+    built_in_controls: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """`block` stands alone. One of block, mfa, approvedApplication, compliantApplication,
+    compliantDevice, domainJoinedDevice, passwordChange, riskRemediation.
+    """
+    authentication_strength_policy_id: NotRequired[pulumi.Input[str | None]]
+    """A built-in or a custom strength, in place of `mfa`."""
+    custom_authentication_factors: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """Ids of custom controls."""
+    terms_of_uses: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """Ids of terms of use."""
+
+
+class PolicySessionControls(TypedDict):
+    application_enforced_restrictions_enabled: NotRequired[pulumi.Input[bool | None]]
+    """Let Exchange and SharePoint limit what an unmanaged device may do."""
+    cloud_app_security_policy: NotRequired[pulumi.Input[str | None]]
+    """Send the session through Defender for Cloud Apps. One of blockDownloads, mcasConfigured,
+    monitorOnly.
+    """
+    disable_resilience_defaults: NotRequired[pulumi.Input[bool | None]]
+    """End sessions during an outage of Entra, when the policy cannot be checked."""
+    persistent_browser_mode: NotRequired[pulumi.Input[str | None]]
+    """Whether a session outlives its browser. One of always, never."""
+    sign_in_frequency: NotRequired[pulumi.Input[int | None]]
+    """How many hours or days a sign-in lasts."""
+    sign_in_frequency_period: NotRequired[pulumi.Input[str | None]]
+    """The unit of `sign_in_frequency`. One of hours, days."""
+    sign_in_frequency_interval: NotRequired[pulumi.Input[str | None]]
+    """`everyTime` demands a new sign-in each time, in place of a frequency. One of timeBased,
+    everyTime.
+    """
+    sign_in_frequency_authentication_type: NotRequired[pulumi.Input[str | None]]
+    """Whether the new sign-in repeats both factors, as by default, or only the second. One of
+    primaryAndSecondaryAuthentication, secondaryAuthentication.
     """
 
 
@@ -274,9 +448,22 @@ class Ticket(TypedDict):
     """The system that holds the ticket."""
 
 
+class AzureRolePermission(TypedDict):
+    actions: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """What it allows on resources, such as `Microsoft.Compute/*/read`."""
+    not_actions: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """What is taken out of `actions`. Another role may still allow it."""
+    data_actions: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """What it allows on the data in resources. Such a role cannot be assigned at a management group."""
+    not_data_actions: NotRequired[pulumi.Input[Sequence[pulumi.Input[str]] | None]]
+    """What is taken out of `data_actions`."""
+
+
 # The names that Pulumi's own SDKs use. Each can be called with keywords, and gives a dict.
 GroupDynamicMembershipArgs = DynamicMembership
 GroupDynamicMembershipArgsDict = DynamicMembership
+GroupWithoutMembersDynamicMembershipArgs = DynamicMembership
+GroupWithoutMembersDynamicMembershipArgsDict = DynamicMembership
 InvitationMessageArgs = InvitationMessage
 InvitationMessageArgsDict = InvitationMessage
 ApplicationAppRoleArgs = AppRole
@@ -307,16 +494,56 @@ ApplicationOptionalClaimsSaml2TokenArgs = OptionalClaim
 ApplicationOptionalClaimsSaml2TokenArgsDict = OptionalClaim
 ApplicationFeatureTagArgs = FeatureTag
 ApplicationFeatureTagArgsDict = FeatureTag
+ApplicationPasswordArgs = InlinePassword
+ApplicationPasswordArgsDict = InlinePassword
 ServicePrincipalSamlSingleSignOnArgs = SamlSingleSignOn
 ServicePrincipalSamlSingleSignOnArgsDict = SamlSingleSignOn
 ServicePrincipalFeatureTagArgs = FeatureTag
 ServicePrincipalFeatureTagArgsDict = FeatureTag
 ServicePrincipalFeatureArgs = Feature
 ServicePrincipalFeatureArgsDict = Feature
+CustomDirectoryRolePermissionArgs = DirectoryRolePermission
+CustomDirectoryRolePermissionArgsDict = DirectoryRolePermission
 NamedLocationIpArgs = IpLocation
 NamedLocationIpArgsDict = IpLocation
 NamedLocationCountryArgs = CountryLocation
 NamedLocationCountryArgsDict = CountryLocation
+ConditionalAccessPolicyConditionsArgs = PolicyConditions
+ConditionalAccessPolicyConditionsArgsDict = PolicyConditions
+ConditionalAccessPolicyConditionsUsersArgs = PolicyUsers
+ConditionalAccessPolicyConditionsUsersArgsDict = PolicyUsers
+ConditionalAccessPolicyConditionsUsersIncludedGuestsOrExternalUserArgs = PolicyGuests
+ConditionalAccessPolicyConditionsUsersIncludedGuestsOrExternalUserArgsDict = PolicyGuests
+ConditionalAccessPolicyConditionsUsersIncludedGuestsOrExternalUserExternalTenantArgs = PolicyExternalTenants
+ConditionalAccessPolicyConditionsUsersIncludedGuestsOrExternalUserExternalTenantArgsDict = (
+    PolicyExternalTenants
+)
+ConditionalAccessPolicyConditionsUsersExcludedGuestsOrExternalUserArgs = PolicyGuests
+ConditionalAccessPolicyConditionsUsersExcludedGuestsOrExternalUserArgsDict = PolicyGuests
+ConditionalAccessPolicyConditionsUsersExcludedGuestsOrExternalUserExternalTenantArgs = PolicyExternalTenants
+ConditionalAccessPolicyConditionsUsersExcludedGuestsOrExternalUserExternalTenantArgsDict = (
+    PolicyExternalTenants
+)
+ConditionalAccessPolicyConditionsApplicationsArgs = PolicyApplications
+ConditionalAccessPolicyConditionsApplicationsArgsDict = PolicyApplications
+ConditionalAccessPolicyConditionsApplicationsFilterArgs = PolicyFilter
+ConditionalAccessPolicyConditionsApplicationsFilterArgsDict = PolicyFilter
+ConditionalAccessPolicyConditionsClientApplicationsArgs = PolicyClientApplications
+ConditionalAccessPolicyConditionsClientApplicationsArgsDict = PolicyClientApplications
+ConditionalAccessPolicyConditionsClientApplicationsFilterArgs = PolicyFilter
+ConditionalAccessPolicyConditionsClientApplicationsFilterArgsDict = PolicyFilter
+ConditionalAccessPolicyConditionsLocationsArgs = PolicyLocations
+ConditionalAccessPolicyConditionsLocationsArgsDict = PolicyLocations
+ConditionalAccessPolicyConditionsPlatformsArgs = PolicyPlatforms
+ConditionalAccessPolicyConditionsPlatformsArgsDict = PolicyPlatforms
+ConditionalAccessPolicyConditionsDevicesArgs = PolicyDevices
+ConditionalAccessPolicyConditionsDevicesArgsDict = PolicyDevices
+ConditionalAccessPolicyConditionsDevicesFilterArgs = PolicyFilter
+ConditionalAccessPolicyConditionsDevicesFilterArgsDict = PolicyFilter
+ConditionalAccessPolicyGrantControlsArgs = PolicyGrantControls
+ConditionalAccessPolicyGrantControlsArgsDict = PolicyGrantControls
+ConditionalAccessPolicySessionControlsArgs = PolicySessionControls
+ConditionalAccessPolicySessionControlsArgsDict = PolicySessionControls
 GroupRoleManagementPolicyActivationRulesArgs = ActivationRules
 GroupRoleManagementPolicyActivationRulesArgsDict = ActivationRules
 GroupRoleManagementPolicyActivationRulesApprovalStageArgs = ApprovalStage
@@ -437,3 +664,5 @@ PimActiveRoleAssignmentScheduleExpirationArgs = Expiration
 PimActiveRoleAssignmentScheduleExpirationArgsDict = Expiration
 PimActiveRoleAssignmentTicketArgs = Ticket
 PimActiveRoleAssignmentTicketArgsDict = Ticket
+RoleDefinitionPermissionArgs = AzureRolePermission
+RoleDefinitionPermissionArgsDict = AzureRolePermission

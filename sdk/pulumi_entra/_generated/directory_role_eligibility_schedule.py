@@ -45,12 +45,12 @@ class DirectoryRoleEligibilitySchedule(EntraResource, kind="DirectoryRoleEligibi
         """The ticket that asked for it."""
         ticket_system: pulumi.Output[str | None]
         """The system that holds the ticket."""
-        justification: pulumi.Output[str | None]
-        """The reason, for PIM's audit log. The default policies demand one for an active assignment."""
         renew_within: pulumi.Output[str | None]
         """Grant the same duration again when a refresh finds it expired or ending within this time, such
         as `P30D`.
         """
+        justification: pulumi.Output[str | None]
+        """The reason, for PIM's audit log. The default policies demand one for an active assignment."""
 
     def __init__(
         self,
@@ -65,8 +65,8 @@ class DirectoryRoleEligibilitySchedule(EntraResource, kind="DirectoryRoleEligibi
         permanent_assignment: pulumi.Input[bool | None] = None,
         ticket_number: pulumi.Input[str | None] = None,
         ticket_system: pulumi.Input[str | None] = None,
-        justification: pulumi.Input[str | None] = None,
         renew_within: pulumi.Input[str | None] = None,
+        justification: pulumi.Input[str | None] = None,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         """Declares the resource.
@@ -82,10 +82,10 @@ class DirectoryRoleEligibilitySchedule(EntraResource, kind="DirectoryRoleEligibi
         :param permanent_assignment: It never ends. The policy must allow that.
         :param ticket_number: The ticket that asked for it.
         :param ticket_system: The system that holds the ticket.
-        :param justification: The reason, for PIM's audit log. The default policies demand one for an
-            active assignment.
         :param renew_within: Grant the same duration again when a refresh finds it expired or ending
             within this time, such as `P30D`.
+        :param justification: The reason, for PIM's audit log. The default policies demand one for an
+            active assignment.
         """
         inputs = {
             "role_definition_id": role_definition_id,
@@ -97,7 +97,7 @@ class DirectoryRoleEligibilitySchedule(EntraResource, kind="DirectoryRoleEligibi
             "permanent_assignment": permanent_assignment,
             "ticket_number": ticket_number,
             "ticket_system": ticket_system,
-            "justification": justification,
             "renew_within": renew_within,
+            "justification": justification,
         }
         self._register(resource_name, inputs, opts)

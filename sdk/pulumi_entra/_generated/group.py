@@ -43,6 +43,7 @@ class Group(EntraResource, kind="Group"):
         "behaviors",
         "provisioning_options",
         "existing_id",
+        "administrative_unit_ids",
         "owners",
         "members",
     )
@@ -95,6 +96,12 @@ class Group(EntraResource, kind="Group"):
         """Options of a Microsoft 365 group, such as `WelcomeEmailDisabled` or `HideGroupInOutlook`."""
         provisioning_options: pulumi.Output[Sequence[str]]
         """What is set up with a Microsoft 365 group."""
+        writeback_enabled: pulumi.Output[bool | None]
+        """Mark the group for copying to Active Directory. This goes through Graph's beta."""
+        onpremises_group_type: pulumi.Output[str | None]
+        """The type of that copy. A security group can only become a `UniversalSecurityGroup`."""
+        administrative_unit_ids: pulumi.Output[Sequence[str] | None]
+        """The units that it joins once it exists. It leaves only those that this list once held."""
         owners: pulumi.Output[Sequence[str] | None]
         """Users and service principals. Without `exclusive_owners`, only those that this list once held
         are removed.
@@ -134,6 +141,9 @@ class Group(EntraResource, kind="Group"):
         theme: pulumi.Input[str | None] = None,
         behaviors: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         provisioning_options: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
+        writeback_enabled: pulumi.Input[bool | None] = None,
+        onpremises_group_type: pulumi.Input[str | None] = None,
+        administrative_unit_ids: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         owners: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         members: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         exclusive_owners: pulumi.Input[bool | None] = None,
@@ -167,6 +177,13 @@ class Group(EntraResource, kind="Group"):
             `HideGroupInOutlook`. A change replaces the resource.
         :param provisioning_options: What is set up with a Microsoft 365 group. One of Team. A change
             replaces the resource.
+        :param writeback_enabled: Mark the group for copying to Active Directory. This goes through
+            Graph's beta.
+        :param onpremises_group_type: The type of that copy. A security group can only become a
+            `UniversalSecurityGroup`. One of UniversalDistributionGroup,
+            UniversalMailEnabledSecurityGroup, UniversalSecurityGroup.
+        :param administrative_unit_ids: The units that it joins once it exists. It leaves only those
+            that this list once held.
         :param owners: Users and service principals. Without `exclusive_owners`, only those that this
             list once held are removed.
         :param members: Users, groups and service principals. Without `exclusive_members`, only those
@@ -196,6 +213,9 @@ class Group(EntraResource, kind="Group"):
             "theme": theme,
             "behaviors": behaviors,
             "provisioning_options": provisioning_options,
+            "writeback_enabled": writeback_enabled,
+            "onpremises_group_type": onpremises_group_type,
+            "administrative_unit_ids": administrative_unit_ids,
             "owners": owners,
             "members": members,
             "exclusive_owners": exclusive_owners,

@@ -302,6 +302,82 @@ class GetServicePrincipalsServicePrincipalResult:
 
 
 @dataclass(frozen=True)
+class GetNamedLocationIpResult:
+    ip_ranges: Sequence[str]
+    """In CIDR notation."""
+    trusted: bool
+    """Whether it is among the trusted locations."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetNamedLocationIpResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class GetNamedLocationCountryResult:
+    countries_and_regions: Sequence[str]
+    """Two-letter codes."""
+    include_unknown_countries_and_regions: bool
+    """Whether it includes addresses of no known country."""
+    country_lookup_method: str
+    """`clientIpAddress` or `authenticatorAppGps`."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetNamedLocationCountryResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class GetAuthenticationStrengthPolicyCombinationConfigurationResult:
+    object_id: str
+    """Its id within the strength."""
+    type: str
+    """`fido2CombinationConfiguration` or `x509CertificateCombinationConfiguration`."""
+    applies_to_combinations: Sequence[str]
+    """The combinations that it restricts."""
+    allowed_aaguids: Sequence[str]
+    """The models of security key that count."""
+    allowed_issuer_skis: Sequence[str]
+    """The issuers whose certificates count."""
+    allowed_policy_oids: Sequence[str]
+    """The certificate policies that count."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetAuthenticationStrengthPolicyCombinationConfigurationResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class ActivatedRole:
+    object_id: str
+    """Its id in this tenant. An argument that names an Entra role takes either id."""
+    template_id: str
+    """Its id in every tenant."""
+    display_name: str
+    """Its name."""
+    description: str | None
+    """What it allows."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> ActivatedRole:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class RoleTemplate:
+    object_id: str
+    """The role's id, which is the same in every tenant."""
+    display_name: str
+    """Its name."""
+    description: str | None
+    """What it allows."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> RoleTemplate:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
 class GetClientConfigResult:
     tenant_id: str
     """The tenant."""
@@ -808,6 +884,50 @@ class GetServicePrincipalsResult:
 
 
 @dataclass(frozen=True)
+class GetNamedLocationResult:
+    ips: Sequence[GetNamedLocationIpResult]
+    """One block for a location of IP ranges, and otherwise none."""
+    countries: Sequence[GetNamedLocationCountryResult]
+    """One block for a location of countries, and otherwise none."""
+    id: str
+    """The same as `object_id`."""
+    object_id: str
+    """The id by which policies refer to it."""
+    display_name: str
+    """The name that people see."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetNamedLocationResult:
+        values["ips"] = [GetNamedLocationIpResult._of(item) for item in values["ips"]]
+        values["countries"] = [GetNamedLocationCountryResult._of(item) for item in values["countries"]]
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class GetAuthenticationStrengthPolicyResult:
+    description: str | None
+    """What it is for."""
+    allowed_combinations: Sequence[str]
+    """The ways to sign in that meet it."""
+    combination_configurations: Sequence[GetAuthenticationStrengthPolicyCombinationConfigurationResult]
+    """Its restrictions on keys and certificates."""
+    id: str
+    """The same as `object_id`."""
+    object_id: str
+    """The id by which policies refer to it."""
+    display_name: str
+    """The name that people see."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetAuthenticationStrengthPolicyResult:
+        values["combination_configurations"] = [
+            GetAuthenticationStrengthPolicyCombinationConfigurationResult._of(item)
+            for item in values["combination_configurations"]
+        ]
+        return cls(**values)
+
+
+@dataclass(frozen=True)
 class GetDirectoryRoleResult:
     id: str
     """The id that assignments and policies take."""
@@ -822,6 +942,38 @@ class GetDirectoryRoleResult:
 
     @classmethod
     def _of(cls, values: dict[str, Any]) -> GetDirectoryRoleResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class GetDirectoryRolesResult:
+    roles: Sequence[ActivatedRole]
+    """By name."""
+    object_ids: Sequence[str]
+    """Their object ids, in the same order."""
+    template_ids: Sequence[str]
+    """Their template ids, in the same order."""
+    id: str
+    """A digest of the ids of what was found."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetDirectoryRolesResult:
+        values["roles"] = [ActivatedRole._of(item) for item in values["roles"]]
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class GetDirectoryRoleTemplatesResult:
+    role_templates: Sequence[RoleTemplate]
+    """By name."""
+    object_ids: Sequence[str]
+    """Their ids, in the same order."""
+    id: str
+    """A digest of the ids of what was found."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetDirectoryRoleTemplatesResult:
+        values["role_templates"] = [RoleTemplate._of(item) for item in values["role_templates"]]
         return cls(**values)
 
 
@@ -1453,6 +1605,87 @@ def get_service_principals_output(
     )
 
 
+def get_named_location(
+    *,
+    display_name: str | None = None,
+    object_id: str | None = None,
+    opts: pulumi.InvokeOptions | None = None,
+) -> GetNamedLocationResult:
+    """Finds a named location.
+
+    :param display_name: Its name, in any letter case.
+    :param object_id: Its id.
+    """
+    return look_up(
+        "get_named_location",
+        {
+            "display_name": display_name,
+            "object_id": object_id,
+        },
+        GetNamedLocationResult._of,
+        opts,
+    )
+
+
+def get_named_location_output(
+    *,
+    display_name: pulumi.Input[str | None] = None,
+    object_id: pulumi.Input[str | None] = None,
+    opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None = None,
+) -> pulumi.Output[GetNamedLocationResult]:
+    """`get_named_location` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
+    return look_up_output(
+        "get_named_location",
+        {
+            "display_name": display_name,
+            "object_id": object_id,
+        },
+        GetNamedLocationResult._of,
+        opts,
+    )
+
+
+def get_authentication_strength_policy(
+    *,
+    display_name: str | None = None,
+    object_id: str | None = None,
+    opts: pulumi.InvokeOptions | None = None,
+) -> GetAuthenticationStrengthPolicyResult:
+    """Finds a strength. The built-in ones are `Multifactor authentication`, `Passwordless MFA` and
+    `Phishing-resistant MFA`.
+
+    :param display_name: Its name, in any letter case.
+    :param object_id: Its id.
+    """
+    return look_up(
+        "get_authentication_strength_policy",
+        {
+            "display_name": display_name,
+            "object_id": object_id,
+        },
+        GetAuthenticationStrengthPolicyResult._of,
+        opts,
+    )
+
+
+def get_authentication_strength_policy_output(
+    *,
+    display_name: pulumi.Input[str | None] = None,
+    object_id: pulumi.Input[str | None] = None,
+    opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None = None,
+) -> pulumi.Output[GetAuthenticationStrengthPolicyResult]:
+    """`get_authentication_strength_policy` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
+    return look_up_output(
+        "get_authentication_strength_policy",
+        {
+            "display_name": display_name,
+            "object_id": object_id,
+        },
+        GetAuthenticationStrengthPolicyResult._of,
+        opts,
+    )
+
+
 def get_directory_role(
     *,
     display_name: str | None = None,
@@ -1492,6 +1725,36 @@ def get_directory_role_output(
         GetDirectoryRoleResult._of,
         opts,
     )
+
+
+def get_directory_roles(
+    opts: pulumi.InvokeOptions | None = None,
+) -> GetDirectoryRolesResult:
+    """Lists the built-in Entra roles that the tenant has activated. `get_directory_role_templates`
+    lists them all.
+    """
+    return look_up("get_directory_roles", {}, GetDirectoryRolesResult._of, opts)
+
+
+def get_directory_roles_output(
+    opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None = None,
+) -> pulumi.Output[GetDirectoryRolesResult]:
+    """`get_directory_roles` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
+    return look_up_output("get_directory_roles", {}, GetDirectoryRolesResult._of, opts)
+
+
+def get_directory_role_templates(
+    opts: pulumi.InvokeOptions | None = None,
+) -> GetDirectoryRoleTemplatesResult:
+    """Lists the built-in Entra roles."""
+    return look_up("get_directory_role_templates", {}, GetDirectoryRoleTemplatesResult._of, opts)
+
+
+def get_directory_role_templates_output(
+    opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None = None,
+) -> pulumi.Output[GetDirectoryRoleTemplatesResult]:
+    """`get_directory_role_templates` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
+    return look_up_output("get_directory_role_templates", {}, GetDirectoryRoleTemplatesResult._of, opts)
 
 
 def get_role_definition(

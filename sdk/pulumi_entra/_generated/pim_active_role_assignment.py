@@ -47,12 +47,12 @@ class PimActiveRoleAssignment(EntraResource, kind="PimActiveRoleAssignment"):
         """When it starts and ends. Without this it is permanent, which the policy must allow."""
         ticket: pulumi.Output[Mapping[str, Any] | None]
         """The ticket that asked for it."""
-        justification: pulumi.Output[str | None]
-        """The reason, for PIM's audit log. The default policies demand one for an active assignment."""
         renew_within: pulumi.Output[str | None]
         """Grant the same duration again when a refresh finds it expired or ending within this time, such
         as `P30D`.
         """
+        justification: pulumi.Output[str | None]
+        """The reason, for PIM's audit log. The default policies demand one for an active assignment."""
 
     def __init__(
         self,
@@ -65,8 +65,8 @@ class PimActiveRoleAssignment(EntraResource, kind="PimActiveRoleAssignment"):
         condition_version: pulumi.Input[str | None] = None,
         schedule: pulumi.Input[blocks.Schedule | None] = None,
         ticket: pulumi.Input[blocks.Ticket | None] = None,
-        justification: pulumi.Input[str | None] = None,
         renew_within: pulumi.Input[str | None] = None,
+        justification: pulumi.Input[str | None] = None,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         """Declares the resource.
@@ -82,10 +82,10 @@ class PimActiveRoleAssignment(EntraResource, kind="PimActiveRoleAssignment"):
         :param schedule: When it starts and ends. Without this it is permanent, which the policy must
             allow.
         :param ticket: The ticket that asked for it.
-        :param justification: The reason, for PIM's audit log. The default policies demand one for an
-            active assignment.
         :param renew_within: Grant the same duration again when a refresh finds it expired or ending
             within this time, such as `P30D`.
+        :param justification: The reason, for PIM's audit log. The default policies demand one for an
+            active assignment.
         """
         inputs = {
             "principal_id": principal_id,
@@ -95,7 +95,7 @@ class PimActiveRoleAssignment(EntraResource, kind="PimActiveRoleAssignment"):
             "condition_version": condition_version,
             "schedule": schedule,
             "ticket": ticket,
-            "justification": justification,
             "renew_within": renew_within,
+            "justification": justification,
         }
         self._register(resource_name, inputs, opts)

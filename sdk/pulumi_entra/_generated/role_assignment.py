@@ -20,7 +20,9 @@ class RoleAssignment(EntraResource, kind="RoleAssignment"):
 
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         scope: pulumi.Output[str]
-        """A management group, a subscription, a resource group or a resource."""
+        """A management group, a subscription, a resource group or a resource. Also `/`, an enrolment
+        account, or a provider such as `/providers/Microsoft.Capacity`.
+        """
         principal_id: pulumi.Output[str]
         """The object id of the user, group or service principal that gets the role."""
         role_definition_id: pulumi.Output[str | None]
@@ -60,8 +62,9 @@ class RoleAssignment(EntraResource, kind="RoleAssignment"):
     ) -> None:
         """Declares the resource.
 
-        :param scope: A management group, a subscription, a resource group or a resource. A change
-            replaces the resource.
+        :param scope: A management group, a subscription, a resource group or a resource. Also `/`, an
+            enrolment account, or a provider such as `/providers/Microsoft.Capacity`. A change replaces
+            the resource.
         :param principal_id: The object id of the user, group or service principal that gets the role. A
             change replaces the resource.
         :param role_definition_id: The role, by name, by GUID or by any spelling of its id. A change

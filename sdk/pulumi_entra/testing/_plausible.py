@@ -115,6 +115,8 @@ def _of_its_kind(resource: Resource, guid: str, name: str, earlier: Iterable[Val
                 "start_date": format_time(now),
                 "end_date": format_time(now + timedelta(730)),
             }
+        case "AuthenticationContext":
+            return {"id": declared["context_id"]}
         case "RoleAssignment":
             vars(resource.memory)["name"] = declared.get("name", guid)
             return {"name": guid}

@@ -14,7 +14,7 @@ NOT_CONTENT = {
     "pimRequests": "The log of requests to PIM. What they made is in `pimSchedules`.",
 }
 _SETTINGS = ("policy", "network")
-_PROPERTIES = ("tag", "password", "federated credential", "manager", "part", "licence")
+_PROPERTIES = ("tag", "password", "federated credential", "manager", "part", "licence", "restriction")
 PARTS = {
     "appRoles": "id",
     "api.oauth2PermissionScopes": "id",
@@ -176,6 +176,10 @@ def _licence(row, alive, _state):
         yield ("licence", row["holder"], row["skuId"]), sorted(row["disabledPlans"])
 
 
+def _restriction(row, _alive, _state):
+    yield ("restriction", row["_strength"], *sorted(row["appliesToCombinations"])), row
+
+
 def _schedule(row, alive, state):
     key = row.key
     is_shown = key.principal in alive and (key.plane is not GROUPS or key.scope in alive)
@@ -220,6 +224,7 @@ _OWN_KEYS = {
     "roleAssignments": _entra_role,
     "federatedIdentityCredentials": _federated_credential,
     "licenses": _licence,
+    "combinationConfigurations": _restriction,
     "pimSchedules": _schedule,
     "pimPolicies": _policy,
     "azureRoleAssignments": _azure_role,

@@ -30,6 +30,8 @@ class Entity(Reader):
     select = ""
     name_property = "displayName"
     """Where the live tests look for their prefix when they clean up."""
+    can_filter = True
+    """Whether the list can be filtered by that."""
     tampered = ("display_name",)
     """The text arguments that a change by hand overwrites, if they are declared."""
 

@@ -7,7 +7,14 @@ watching `pulumi up`. Sources: `azuread#N` and `azurerm#N` are threads of HashiC
 from collections.abc import Awaitable
 from typing import TypeVar
 
-from entra_provider.azure.error_table import applications, arm, credentials, directory, pim
+from entra_provider.azure.error_table import (
+    applications,
+    arm,
+    conditional_access,
+    credentials,
+    directory,
+    pim,
+)
 from entra_provider.azure.error_table.arm import NO_SUCH_ROLE as NO_SUCH_ROLE
 from entra_provider.azure.error_table.directory import LAST_OWNER as LAST_OWNER
 from entra_provider.azure.error_table.pim import LAST_PIM_OWNER as LAST_PIM_OWNER
@@ -68,6 +75,7 @@ TABLE = (
     Rule(V.EXISTS, code=ALREADY_THERE),
     *credentials.RULES,
     *applications.RULES,
+    *conditional_access.RULES,
     *directory.RULES,
     *pim.RULES,
     *arm.RULES,

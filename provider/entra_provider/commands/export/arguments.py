@@ -11,6 +11,7 @@ from pydantic.fields import FieldInfo
 from entra_provider.azure import ids
 from entra_provider.commands.export.program import Ref
 from entra_provider.endpoints.codec import AzureDefault
+from entra_provider.resources.conditional_access.fields import HoldsIds
 from entra_provider.values.compare import Path, at, differences, leaves
 from entra_provider.values.model import SECRET, Model, Ordered, Values
 
@@ -137,7 +138,7 @@ def _written_value(value: Any, *, is_id: bool) -> Any:
     if isinstance(value, dict):
         return dict(sorted(value.items()))
     if isinstance(value, str):
-        return Ref(str(value)) if is_id else str(value)
+        return Ref(str(value)) if is_id and ids.is_guid(value) else str(value)
     return value
 
 
@@ -148,7 +149,10 @@ def refers_to_others(model: type[Model]) -> bool:
 
 def _is_id(field: FieldInfo) -> bool:
     parts = (*field.metadata, *_parts_of(field.annotation))
-    return any(isinstance(part, AfterValidator) and part.func is ids.object_id for part in parts)
+    return any(
+        isinstance(part, HoldsIds) or (isinstance(part, AfterValidator) and part.func is ids.object_id)
+        for part in parts
+    )
 
 
 def _block_in(field: FieldInfo) -> type[Model] | None:

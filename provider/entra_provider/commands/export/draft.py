@@ -9,6 +9,7 @@ import inflection
 from entra_provider.access.grants import Access, Over
 from entra_provider.azure import ids
 from entra_provider.commands.export import arguments
+from entra_provider.commands.export.kinds import SIGN_IN_POLICY
 from entra_provider.commands.export.naming import Names, slug, suffixed
 from entra_provider.commands.export.program import Noted, Permission, Program, Ref
 from entra_provider.commands.export.protection import Protection
@@ -85,6 +86,8 @@ class Draft:
         """The arguments for these values. What the kind would refuse is left out and reported."""
         model = kind_named(kind).Inputs
         kept, refusals = arguments.trimmed(model, values)
+        if refusals and kind == SIGN_IN_POLICY:
+            kept = None  # it is declared whole, so what was left out would be cleared
         for each in refusals[:1] if kept is None else refusals:
             self.program.refuse(label, each.path, each.why, is_declared=kept is not None)
         return None if kept is None else arguments.as_written(model, kept)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import inflection
 
 from entra_provider.commands.export import arguments, kinds
+from entra_provider.commands.export.conditional_access import notes_on
 from entra_provider.commands.export.draft import Draft
 from entra_provider.commands.export.leaving_out import why_not_entity, why_not_principal
 from entra_provider.commands.export.naming import slug
@@ -90,7 +91,8 @@ class _Entities:
             written | {name: list(map(Ref, linked)) for name, linked in links.items() if linked},
             _outputs_by_id(entity),
             draft.protection.of_entity(entity.id, [each for linked in links.values() for each in linked]),
-            ["Not all of its owners and members could be read."] * (entity.id in self._with_gaps),
+            ["Not all of its owners and members could be read."] * (entity.id in self._with_gaps)
+            + notes_on(kind, entity),
         )
         draft.program.declarations.append(declaration)
 

@@ -64,6 +64,11 @@ IDENTITY = "UserAssignedIdentity"
 IDENTITY_CREDENTIAL = "FederatedIdentityCredential"
 APPLICATION_CREDENTIAL = "ApplicationFederatedIdentityCredential"
 CONSENT = "ServicePrincipalDelegatedPermissionGrant"
+SIGN_IN_POLICY = "ConditionalAccessPolicy"
+CONFIGURATIONS = {
+    "fido2CombinationConfiguration": "AuthenticationStrengthPolicyFido2CombinationConfiguration",
+    "x509CertificateCombinationConfiguration": "AuthenticationStrengthPolicyX509CombinationConfiguration",
+}
 
 
 def entity_kinds() -> dict[str, type[GraphEntity]]:
@@ -77,7 +82,7 @@ def entity_kinds() -> dict[str, type[GraphEntity]]:
 
 def selectable() -> list[str]:
     """In the order of their registration."""
-    names = {*entity_kinds(), *GRANTS.values(), *POLICIES.values()}
+    names = {*entity_kinds(), *GRANTS.values(), *POLICIES.values(), *CONFIGURATIONS.values()}
     names |= {AZURE_ROLE, IDENTITY, IDENTITY_CREDENTIAL, APPLICATION_CREDENTIAL, CONSENT, GROUP_LICENSE}
     return [name for name in RESOURCES if name in names]
 

@@ -18,6 +18,7 @@ _FIRST = {
     "groups": "Groups, with their owners and members",
 }
 _LAST = {
+    "conditional_access_policies": "Conditional access policies",
     "group_members": "Memberships that are protected, and groups within groups",
     "group_pim": "PIM for groups: policies, eligibilities and active assignments",
     "entra_roles": "Entra roles: assignments, and PIM's policies and schedules",

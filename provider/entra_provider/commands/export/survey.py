@@ -20,6 +20,7 @@ from entra_provider.inventory.policies import EditedPolicy
 from entra_provider.inventory.reader import Gap, Reader
 from entra_provider.inventory.scopes import Scope
 from entra_provider.inventory.workloads import Credential
+from entra_provider.resources.conditional_access.strength import AuthenticationStrengthPolicy
 from entra_provider.resources.directory.application import Application
 from entra_provider.resources.directory.group import Group
 from entra_provider.resources.directory.service_principal import ServicePrincipal
@@ -107,6 +108,8 @@ class Survey:
             for input_name in kind.Inputs.annotated(LinksTo) if kind is not Group else ():
                 title = f"{input_name} of {kind.endpoint.noun}s"
                 await self.reader.each(title, chosen, partial(self._links, kind, input_name))
+        if self.selection.wants(*kinds.CONFIGURATIONS.values()):
+            await self.directory.all_of(AuthenticationStrengthPolicy)
         if self.selection.wants(kinds.APPLICATION_CREDENTIAL):
             chosen = self._chosen(await self.directory.all_of(Application))
             look = partial(workloads.credentials_of_application, self.reader)

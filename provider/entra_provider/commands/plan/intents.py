@@ -10,12 +10,14 @@ from entra_provider.access.edits import Edits
 from entra_provider.access.grants import Access, Over, Target
 from entra_provider.access.paths import Paths
 from entra_provider.azure.spelling import parse_time
+from entra_provider.commands.plan.locations import MovedLocation
 from entra_provider.commands.plan.reading import Subject
 from entra_provider.converge.inspection.forecast import Action, Forecast
 from entra_provider.converge.inspection.names import NOT_KNOWN_ID, Name
-from entra_provider.converge.interfaces import Governs, Scheduled, access_of
+from entra_provider.converge.interfaces import Governs, ProtectsSignIns, Scheduled, access_of
 from entra_provider.converge.resource import Resource
 from entra_provider.converge.run import Run
+from entra_provider.endpoints.conditional_access import LOCATIONS
 from entra_provider.endpoints.directory import GROUPS, USERS
 from entra_provider.resources.custom_roles.base import CustomRole
 from entra_provider.resources.directory.last_owner import WHICHEVER
@@ -33,6 +35,7 @@ class Remark:
     target: Target | None = None
     principal: str | None = None
     may_broaden: bool = True
+    is_about_sign_ins: bool = False
 
     @property
     def subject(self) -> str | None:
@@ -60,12 +63,13 @@ class Intent:
     """The custom roles that it makes or changes, as they will be."""
     weakenings: list[Remark] = field(default_factory=list)
     doubts: list[Remark] = field(default_factory=list)
+    locations: list[MovedLocation] = field(default_factory=list)
     attributes: set[str] = field(default_factory=set)
     """Those that it writes to users, as the rule of a dynamic group would name them."""
 
     @property
     def is_empty(self) -> bool:
-        others = (self.disabled, self.weakenings, self.doubts, self.attributes)
+        others = (self.disabled, self.weakenings, self.doubts, self.locations, self.attributes)
         return self.edits == Edits() and not any(others)
 
 
@@ -108,11 +112,20 @@ class _Noting:
             self._note_deletion()
         elif found.action in (*_WRITING, Action.UNKNOWN) and self.subject.entry.is_in_program:
             self._note_values()
+        is_gone = found.action in (Action.DELETE, Action.REVOKE)
+        if (
+            is_gone
+            and isinstance(self.resource, ProtectsSignIns)
+            and self.resource.is_in_force(found.observed)
+        ):
+            self.intent.weakenings.append(self._remark(f"{named.label} is deleted"))
         if weakened := "; ".join(str(each) for each in named.changes if each.weakens):
             self.intent.weakenings.append(self._remark(f"{named.label}: {weakened}"))
 
     def _remark(self, text: str) -> Remark:
         resource = self.resource
+        if isinstance(resource, ProtectsSignIns):
+            return Remark(text, is_about_sign_ins=True)
         if isinstance(resource, Governs):
             return Remark(text, resource.governed)
         if isinstance(resource, CustomRole):
@@ -168,7 +181,7 @@ class _Noting:
 
     def _note_values(self) -> None:
         resource, found = self.resource, self.found
-        if isinstance(resource, Governs) and found.action is Action.UNKNOWN:
+        if isinstance(resource, Governs | ProtectsSignIns) and found.action is Action.UNKNOWN:
             self._doubt(self.subject.entry.forecast.reason)
         elif isinstance(resource, Governs) and found.changes:
             rules = self.resource.desired().get("activation_rules", {})
@@ -188,6 +201,11 @@ class _Noting:
             self.intent.disabled.add(resource.id)
         if endpoint is GROUPS and "dynamic_membership" in changed:
             self._doubt("its rule decides who will be a member")
+        if endpoint is LOCATIONS and (observed := self.found.observed):
+            named = self.subject.entry.forecast
+            if others := [each for each in named.changes if not each.weakens]:
+                was_trusted = bool(observed.raw.get("isTrusted"))
+                self.intent.locations.append(MovedLocation(resource.id, named.label, was_trusted, others))
         if endpoint is USERS:
             self.intent.attributes |= {
                 inflection.camelize(each.removesuffix("_id"), False) for each in changed

@@ -16,6 +16,13 @@ from entra_provider.resources.custom_roles.base import CustomRole
 from entra_provider.values.compare import leaves
 from entra_provider.values.model import STABLE, UNKNOWN, Values
 
+_NOUNS = {
+    "ApplicationFromTemplate": "application",
+    "ApplicationRegistration": "application",
+    "GroupWithoutMembers": "group",
+}
+"""Where a kind's name is not that of its object."""
+
 
 class Outputs:
     def __init__(self, urns: Iterable[str]) -> None:
@@ -62,6 +69,6 @@ class Outputs:
     def _stand_in(self, resource: Resource, output: str) -> Any:
         origin = resource.context.origin
         stand_in = str(uuid.uuid5(uuid.NAMESPACE_URL, f"{origin.urn} {output}"))
-        noun = inflection.underscore(origin.kind).replace("_", " ")
+        noun = _NOUNS.get(origin.kind) or inflection.underscore(origin.kind).replace("_", " ")
         self.new_ids[stand_in] = Name(f"{origin.name.removeprefix(origin.kind).strip()} (new)", noun)
         return stand_in

@@ -9,10 +9,11 @@ from random import Random
 from entra_provider.azure.errors import Problem
 from entra_provider.converge.secrecy import Report
 from entra_provider.endpoints.limits import Limit
+from entra_provider.endpoints.paced import WaitingReads
 
 GRACE_S = 3.0
 """How long after a cancel a request that is under way may take. Its reply says what state must have."""
-_WAITING_FOR_A_TURN = "waiting for Azure's rate limit on managed identities"
+_WAITING_FOR_A_TURN = "waiting for Azure's rate limit on {}"
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Pacing:
         self.certainty = certainty or Certainty()
         self.random = Random(seed)
         self.has_seen_lag = False
+        self.waiting_reads: WaitingReads = {}
         self._cancelled = asyncio.Event()
         self._operations: set[asyncio.Timeout] = set()
         self._turns: dict[Limit, asyncio.Queue[float]] = {}
@@ -80,7 +82,7 @@ class Pacing:
         async with contextlib.AsyncExitStack() as turns:
             for limit in limits:
                 await turns.enter_async_context(self._turn_under(limit, report))
-            if self.is_cancelled and method in ("PUT", "PATCH"):
+            if self.is_cancelled and method in ("POST", "PUT", "PATCH"):
                 raise Problem(f"{title}: the run was cancelled. Run the command again when you wish.")
             yield
 
@@ -94,15 +96,21 @@ class Pacing:
                 self._turns[limit].put_nowait(now())
         turns = self._turns[limit]
         if turns.empty():
-            report.status(_WAITING_FOR_A_TURN)
+            report.status(_WAITING_FOR_A_TURN.format(limit.service))
         free_at = await turns.get()
         try:
             if free_at > now():
-                report.status(_WAITING_FOR_A_TURN)
+                report.status(_WAITING_FOR_A_TURN.format(limit.service))
                 await self.sleep(free_at - now())
+            while limit.shared and not (self.is_cancelled or limit.shared.take()):
+                report.status(_WAITING_FOR_A_TURN.format(limit.service))
+                # Chance decides between the processes that wait, or a busy one would keep the others out.
+                await self.sleep(limit.shared.left() + limit.shared.gap_s * self.random.uniform(0.01, 0.05))
             yield
         finally:
             turns.put_nowait(now() + limit.seconds)
+            if limit.shared:
+                limit.shared.note_reply()
 
     async def sleep(self, seconds: float) -> None:
         """Wakes early if the run is cancelled."""

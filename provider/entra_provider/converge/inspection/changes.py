@@ -89,7 +89,7 @@ def as_change(resource: Resource, difference: Difference, live: Values) -> Chang
         HIDDEN if is_secret else difference.observed,
         HIDDEN if is_secret else difference.desired,
         sentence if sentence != str(difference) else "",
-        weakens=bool(live) and weakens(resource.Inputs, difference, live),
+        weakens=bool(live) and weakens(resource.Inputs, difference, live, resource.desired()),
         renames=difference.name in NAMES and bool(live),
     )
 

@@ -49,10 +49,14 @@ class PartlyKnown:
         unsaid = resource.Inputs.having(FIXED) if live else self.naming
         paths = [path for path in self.paths if path[0] not in unsaid]
         unknown = [as_change(resource, Difference(path, NOT_KNOWN_YET, at(live, path)), {}) for path in paths]
-        names = {".".join(path) for path in self.paths}
         forecast.changes = [
-            each for each in forecast.changes if each.name not in names and _is_input(resource, each)
+            each for each in forecast.changes if not self._bears_on(each) and _is_input(resource, each)
         ] + unknown
+
+    def _bears_on(self, change: Change) -> bool:
+        """A policy that is declared whole would seem to lose a block that is not known yet."""
+        changed = tuple(change.name.split("."))
+        return any(path[: len(changed)] == changed[: len(path)] for path in self.paths)
 
 
 def _is_input(resource: Resource, change: Change) -> bool:
