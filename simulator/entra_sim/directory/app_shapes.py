@@ -54,6 +54,18 @@ PASSWORD: Shape = {
     "startDateTime": moment(),
 }
 
+_AS_SENT: Shape = {"endDateTime": text(), "startDateTime": text()}
+"""An entry that stays must come back with its fractions of a second, so these times are not rounded."""
+_KEY: Shape = {
+    "customKeyIdentifier": text(),
+    "displayName": text(),
+    "key": text(),
+    "keyId": guid(),
+    "type": text(required=True),
+    "usage": choice("Verify", "Sign", "Encrypt", required=True),
+    **_AS_SENT,
+}
+
 _SHARED: Shape = {
     **DIRECTORY_OBJECT,
     "addIns": many(opaque()),
@@ -62,7 +74,7 @@ _SHARED: Shape = {
     "description": text(1024, filter="advanced"),
     "disabledByMicrosoftStatus": text(access="read"),
     "info": _INFO,
-    "keyCredentials": many(opaque()),
+    "keyCredentials": many(nested(_KEY)),
     "notes": text(),
     "passwordCredentials": many(nested(PASSWORD, access="create")),
     "samlMetadataUrl": text(beta=True),
@@ -152,6 +164,7 @@ SERVICE_PRINCIPAL: Shape = {
     "logoutUrl": text(),
     "notificationEmailAddresses": many(text()),
     "oauth2PermissionScopes": many(nested(_SCOPE)),
+    "passwordCredentials": many(nested({**PASSWORD, **_AS_SENT})),
     "preferredSingleSignOnMode": text(filter="yes"),
     "preferredTokenSigningKeyThumbprint": text(),
     "replyUrls": many(text()),
