@@ -1,0 +1,1 @@
+"""Certificates of applications and service principals."""
