@@ -76,7 +76,7 @@ GROUP = Case(
             arg("display_name", "displayName", "Sales"),
             arg("mail_enabled", "mailEnabled", True),
             arg("types", "groupTypes", ["Unified"]),
-            arg("writeback_enabled", "writebackConfiguration.isEnabled", True, False),
+            arg("writeback_enabled", "writebackConfiguration.isEnabled", True, False, decode=bool),
             arg(
                 "onpremises_group_type",
                 "writebackConfiguration.onPremisesGroupType",

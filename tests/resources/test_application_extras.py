@@ -9,7 +9,7 @@ import pulumi_entra as entra
 from entra_sim import PROFILES
 from pulumi_entra.testing import Mocks
 from tests.cases.logos import GIF, PNG, logo_of
-from tests.support import by_hand
+from tests.support import by_hand, planning
 from tests.support.program import declare
 from tests.support.stack import Stack
 
@@ -31,6 +31,18 @@ def test_a_new_logo_is_awaited_although_replicas_show_the_old_one(new_world):
     assert world.fired("stale_read")
     assert logo_of(world.tenant, path) == f"image/gif {GIF}"
     assert stack["it"]["logo_url"] == world.tenant.get(path)["info"]["logoUrl"]
+
+
+@pytest.mark.parametrize("had", [None, PNG])
+def test_a_plan_names_the_upload_once_and_the_run_does_not_wait_out_the_window(stack, had):
+    stack.up({"it": APP.edited(logo_image=had)})
+    edited = {"it": APP.edited(logo_image=GIF)}
+
+    (change,) = planning.only(planning.plan(stack, edited)).changes
+
+    assert "logo" in str(change)
+    assert GIF not in str(change)
+    assert stack.up(edited).seconds < 60
 
 
 def test_another_change_neither_uploads_nor_erases_the_logo(world, stack):

@@ -10,11 +10,10 @@ from entra_provider.azure.transport import Json, Upload
 from entra_provider.converge.resource import Resource
 from entra_provider.endpoints.directory import APPLICATIONS
 from entra_provider.resources.directory.application_owners import as_owner
-from entra_provider.values.compare import at
+from entra_provider.values.compare import Difference, at
 from entra_provider.values.model import Values
 
 LOGO = "logo_image"
-NOT_SHOWN = "the application does not show the declared logo"
 
 _TYPES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif", b"BM": "image/bmp"}
 
@@ -42,6 +41,13 @@ def _checked(text: str) -> str:
 Image = Annotated[str, AfterValidator(_checked)]
 
 
+def describe(change: Difference) -> str:
+    """In place of the image's base64."""
+    if change.observed is None:
+        return "the application does not show the declared logo"
+    return "its logo, by an upload of logo_image"
+
+
 class Logo:
     def __init__(self, application: Resource) -> None:
         self._app = application
@@ -53,12 +59,12 @@ class Logo:
         return {} if self._image is None else {LOGO: self._image}
 
     def shown_in(self, raw: Json) -> Values:
-        """Any URL counts as the declared image, except the one that the program's previous image had."""
+        """Any URL counts as the declared image, except the old one once another image has been uploaded."""
         url, earlier = at(raw, ("info", "logoUrl")), getattr(self._app.previous, LOGO, None)
         is_new_image = (
             earlier is not None and self._image is not None and _decoded(earlier) != _decoded(self._image)
         )
-        is_outdated = is_new_image and url == self._app.context.outputs.get("logo_url")
+        is_outdated = self._was_uploaded and is_new_image and url == self._app.context.outputs.get("logo_url")
         return {LOGO: self._image if url and not is_outdated else None}
 
     async def upload_if_due(self, changes: Values) -> bool:

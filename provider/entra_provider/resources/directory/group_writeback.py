@@ -26,8 +26,12 @@ WRITEBACK = tuple(_Settings.model_fields)
 
 
 async def read_writeback(graph: Api, group_id: str) -> Values:
-    raw = await GROUPS.on_beta.get(graph, group_id, "id", _PROPERTY)
-    return from_wire(_Settings, raw.get(_PROPERTY) or {})
+    raw = await GROUPS.on_beta.get(graph, group_id, "groupTypes", _PROPERTY)
+    values = from_wire(_Settings, raw.get(_PROPERTY) or {})
+    # Null means false for a security group. For a Microsoft 365 group, a setting of the tenant's decides.
+    if "Unified" not in raw["groupTypes"]:
+        values["writeback_enabled"] = bool(values["writeback_enabled"])
+    return values
 
 
 def writeback_in(values: Values) -> Json:
