@@ -60,7 +60,7 @@ class PacedGraph(PacedApi):
         return [Limit(self.url, 1, 0, "conditional access", self._pace)] if is_limited else []
 
     async def send(
-        self, method: str, path: str, body: Json | None = None, prefer: str = "", /, **query: str
+        self, method: str, path: str, body: Json | Upload | None = None, prefer: str = "", /, **query: str
     ) -> Reply:
         if not self._limits_on(method, path):
             return await self._api.send(method, path, body, prefer, **query)
