@@ -69,9 +69,13 @@ def _without(items: list[Any], others: list[Any]) -> list[Any]:
 
 def changes_to(resource: Resource, observed: Observation, owed: Iterable[Difference] = ()) -> list[Change]:
     """What the resource would change on what was read. Of `owed`, only what no read can show is added."""
-    unreadable = [each for each in owed if each.path[0] in resource.write_only]
+    found = differences(resource.desired(), observed.values)
+    shown_paths = {each.path for each in found}
+    unreadable = [
+        each for each in owed if each.path[0] in resource.write_only and each.path not in shown_paths
+    ]
     return [
-        *as_changes(resource, differences(resource.desired(), observed.values), observed.values),
+        *as_changes(resource, found, observed.values),
         *(as_change(resource, replace(each, observed=UNREADABLE), {}) for each in unreadable),
     ]
 

@@ -193,7 +193,7 @@ class Application(ApplicationEntity, ChecksChange, ChecksCreate, HasArrays, Name
     def describe(self, change: Difference) -> str:
         if change.name == _LEFT_DISABLED:
             return f"an unfinished run disabled the roles or scopes {', '.join(change.observed or [])}"
-        return logo.NOT_SHOWN if change.name == logo.LOGO else super().describe(change)
+        return logo.describe(change) if change.name == logo.LOGO else super().describe(change)
 
     async def names_of_ids(self) -> dict[str, str]:
         names: dict[str, str] = {}
