@@ -96,7 +96,20 @@ def test_lost_replies_and_a_killed_run_leave_one_certificate(world, stack, app):
 
 def test_a_forced_replacement_keeps_the_certificate(stack, app):
     stack.up(app.program(FIRST))
+    planned = planning.plan(stack, app.program(FIRST), replace=["it"])
+    assert {each.forecast.action for each in planned.entries} == {"adopt", "leave"}
     stack.up(app.program(FIRST), replace=["it"])
+    assert app.others() == [FIRST.thumbprint]
+
+
+def test_a_date_that_is_dropped_after_its_replacement_was_cancelled(world, stack, app):
+    """The program is again that of the first certificate, which state lists as replaced."""
+    stack.up(app.program(FIRST))
+    stack.up(app.program(FIRST, end_date="2040-01-01T00:00:00Z"), cancel_when=is_patch, check=False)
+    assert len(stack.entries) == 2
+
+    stack.up(app.program(FIRST))
+
     assert app.others() == [FIRST.thumbprint]
 
 
@@ -130,14 +143,16 @@ def test_key_id_adopts_the_same_certificate_and_no_other(world, stack, app, iden
     assert stack.is_quiet(app.program(FIRST, key_id=KEY_ID))
 
 
-def test_another_certificate_under_our_id_is_drift_and_is_replaced(world, stack, app):
-    stack.up(app.program(FIRST, key_id=KEY_ID))
+@pytest.mark.parametrize("key_id", [None, KEY_ID])
+def test_another_certificate_under_our_id_is_drift_and_is_replaced(world, stack, app, key_id):
+    program = {"it": app.program(FIRST)["it"].edited(key_id=key_id)}
+    stack.up(program)
     world.tenant.write("PATCH", app.path, {KEYS: world.tenant.get(app.path)[KEYS][:1]})
-    app.add(SECOND.entry(keyId=KEY_ID))
+    app.add(SECOND.entry(keyId=stack["it"]["key_id"]))
     world.wait(600)
 
     assert "another certificate has the key_id" in "".join(stack.refresh().warnings)
-    stack.up(app.program(FIRST, key_id=KEY_ID))
+    stack.up(program)
 
     assert app.others() == [FIRST.thumbprint]
 

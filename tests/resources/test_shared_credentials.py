@@ -125,6 +125,19 @@ def test_the_removal_of_a_signing_certificate_keeps_the_secret_that_this_run_has
     assert key_ids == {stack["secret"]["key_id"]}
 
 
+@pytest.mark.parametrize("fault", [None, "refused_but_landed", "lost_reply"])
+def test_nor_does_it_bring_back_one_that_this_run_has_removed(new_world, fault):
+    world = new_world("instant", faults={"removed_credential_returns": 1})
+    if fault:
+        world.sim.inject(fault, "POST", "removePassword")
+
+    _, key_ids = passwords_after_a_removal(world, secret("1"), {})
+
+    assert [each.method for each in world.writes()[2:]][:1] == ["POST"], "the secret must go first"
+    assert (key_ids, world.fired("removed_credential_returns")) == (set(), 0)
+    assert not fault or world.fired(fault)
+
+
 def test_which_agreeing_reads_alone_would_not(new_world, monkeypatch):
     monkeypatch.setattr(sharing.SharedObject, "expect", lambda *_: None)
     assert passwords_after_a_removal(new_world("instant"), {}, secret("2"))[1] == set()

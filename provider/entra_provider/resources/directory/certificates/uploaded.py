@@ -4,9 +4,9 @@ Its id is derived from the resource, the certificate and the dates. So a repeate
 new certificate gets another id and exists beside the old one until that is removed.
 """
 
-import contextlib
 import time
 import uuid
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
@@ -16,7 +16,7 @@ from entra_provider.azure.needs import Needs
 from entra_provider.azure.spelling import format_time, parse_time
 from entra_provider.azure.transport import Json
 from entra_provider.converge.consistency.waiting import Wait
-from entra_provider.converge.inspection.preflight import WORST_CLOCK_S, time_in_azure
+from entra_provider.converge.inspection.preflight import WORST_CLOCK_S, time_in_azure, without_state
 from entra_provider.converge.interfaces import ChecksChange, ChecksRefresh, Expires, Repairable
 from entra_provider.converge.ownership.adopted import Grant
 from entra_provider.converge.ownership.parts import Part, Patched
@@ -38,7 +38,7 @@ from entra_provider.resources.directory.credential_arrays import (
 from entra_provider.resources.directory.principal_owner import as_owner_of_principal
 from entra_provider.resources.fields import ObjectId
 from entra_provider.values.compare import Difference
-from entra_provider.values.model import FIXED, NotKnownYet, Values
+from entra_provider.values.model import FIXED, Values
 from entra_provider.values.slots import Edits, Slot
 
 _X509 = "AsymmetricX509Cert"
@@ -64,14 +64,17 @@ class _Uploaded(Patched):
     async def plan_replacement(self, old: Grant, new: Grant, replacement: Replacement) -> bool:
         """Under one id the old certificate would have to go first, and its holder could not sign in meanwhile."""
         assert isinstance(new, _Certificate)
-        with contextlib.suppress(NotKnownYet):
-            is_repair = old.context.record.fixed_drift
-            if new.inputs.key_id and new.key == old.key and not (replacement.unknown or is_repair):
-                raise Problem(
-                    f"{new.context.origin.name}: a new {' and '.join(replacement.inputs)} needs a new key_id, so that "
-                    "the old certificate works until the new one does. Leave key_id out, or give another."
-                )
-        return await super().plan_replacement(old, new, replacement)
+        deletes_first = await super().plan_replacement(old, new, replacement)
+        if replacement.unknown or without_state(new).key != old.key:
+            return deletes_first
+        if old.context.record.fixed_drift:
+            return True  # somebody has put another certificate under our id
+        if new.inputs.key_id:
+            raise Problem(
+                f"{new.context.origin.name}: a new {' and '.join(replacement.inputs)} needs a new key_id, so that "
+                "the old certificate works until the new one does. Leave key_id out, or give another."
+            )
+        return False
 
 
 class _Certificate(Part, Expires, ChecksChange, ChecksRefresh, Repairable):
@@ -83,6 +86,8 @@ class _Certificate(Part, Expires, ChecksChange, ChecksRefresh, Repairable):
         on_destroy="Removed, with a warning if the stack adopted it. Other certificates stay."
     )
     parent_input: ClassVar[str]
+
+    _is_checked_against_state = False
 
     @classmethod
     def named_by(cls) -> tuple[str, ...]:
@@ -116,6 +121,11 @@ class _Certificate(Part, Expires, ChecksChange, ChecksRefresh, Repairable):
     def slot(self) -> Slot:
         return with_id(KEYS, self._key_id)
 
+    def claims(self) -> Iterator[str]:
+        """A check is not given the id in state, and could derive that of a predecessor which is yet to be removed."""
+        if self.inputs.key_id or not self._is_checked_against_state:
+            yield self.key
+
     @property
     def label(self) -> str:
         which = f"the certificate {self._thumbprint}" if self._thumbprint else "a certificate"
@@ -128,6 +138,7 @@ class _Certificate(Part, Expires, ChecksChange, ChecksRefresh, Repairable):
 
     async def refuse_mistakes(self, before: Values) -> None:
         """A program may go on declaring what has expired. Azure is asked for the time only if that could matter."""
+        self._is_checked_against_state = bool(before)
         end, by_our_clock = self.inputs.certificate.end, time.time()
         if end.timestamp() > by_our_clock + WORST_CLOCK_S or self.inputs.value == before.get("value"):
             return
