@@ -46,10 +46,13 @@ def test_editing_an_application_leaves_what_its_parts_made(new_world):
 
 def test_several_app_roles_as_resources_of_their_own(new_world):
     """https://github.com/hashicorp/terraform-provider-azuread/issues/420"""
-    world = new_world(BEHIND, faults=["concurrency_violation"])
+    world = new_world(BEHIND)
     stack, ids = Stack(world), {"Read": ROLE_A, "Write": ROLE_B, "Audit": SCOPE_A}
 
-    stack.up({"app": BILLING} | {value: role(role_id, value) for value, role_id in ids.items()})
+    program = {"app": BILLING} | {value: role(role_id, value) for value, role_id in ids.items()}
+    world.sim.inject("concurrency_violation", method="PATCH", path="/applications/")
+
+    stack.up(program)
 
     assert roles_of(live(world, stack)) == dict.fromkeys(ids, True)
     assert world.fired("stale_read")

@@ -107,13 +107,23 @@ def test_twenty_resources_lose_and_revive_nothing(number):
 
 
 def test_with_only_a_lock_the_same_runs_do(monkeypatch):
-    async def one_read(self, writer, names):
-        self._enter(writer)
-        raw = await self._endpoint.collection.get(self._run.azure.graph, self._id, "id", *names)
-        return self._endpoint.sendable({name: raw.get(name) for name in names})
+    async def one_read(self, names, _pending):
+        return await self._endpoint.read(self._run.azure.graph, self._id, names) if names else {}
 
-    monkeypatch.setattr(sharing.SharedObject, "view", one_read)
+    monkeypatch.setattr(sharing.SharedObject, "_agreed_view", one_read)
 
     _, mistakes = churn(0)
 
     assert any(text.startswith(("lost", "revived")) for text in mistakes)
+
+
+@pytest.mark.slow
+def test_a_hundred_entries_come_and_go_in_a_few_writes():
+    with DirectWorld("hostile") as world:
+        stack = Stack(world)
+        for program in (program_of(range(100), 0), program_of([], 0)):
+            stack.up(program)
+            assert untrue(world.tenant, stack, program) == []
+
+        assert len([key for key in census(world.tenant) if key[0] == "part"]) == 3
+        assert sum(request.status == 204 for request in world.writes()) < 50

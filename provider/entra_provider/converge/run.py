@@ -60,6 +60,9 @@ class Run(Pacing):
         self.cache: dict[str, Any] = {}
         """Answers that stay true for the whole run, such as the id that a role's name stands for."""
 
+    def write_lock(self, key: str) -> asyncio.Lock:
+        return self.locks[f"writes to {key}"]
+
     def kind(self, name: str) -> Kind:
         definition = self.definitions(name)
         assert issubclass(definition, Resource)

@@ -42,10 +42,16 @@ class Slot:
         put(raw, self.path, [each for each in entries if each is not None])
 
     def _is_ours(self, entry: Any) -> bool:
-        return bool(self.entry == (entry[self.id_property].lower() if self.id_property else entry))
+        return bool(
+            self.entry == ((entry.get(self.id_property) or "").lower() if self.id_property else entry)
+        )
 
 
 Edits = Mapping[Slot, Any]
+
+
+def then(earlier: Edits, later: Edits) -> Edits:
+    return {slot: value for slot, value in earlier.items() if slot not in later} | dict(later)
 
 
 def edited(raw: Values, edits: Edits) -> Values:

@@ -7,7 +7,7 @@ NO_RESOURCE = "Resource '{}' does not exist or one of its queried reference-prop
 
 ERRORS = {
     ErrorClass.BUSY: [
-        (409, "WaitingToWrite", "Azure's replicas disagree about its appRoles"),
+        (409, "WaitingToWrite", "a write of ApplicationPassword 'ci' to it has no answer yet"),
         (403, "NotAnOwnerYet", "Insufficient privileges to complete the operation."),
         (409, "Directory_ConcurrencyViolation", "Error due to concurrent requests being made to the tenant."),
         (503, "Directory_ConcurrencyViolation", "Error due to concurrent requests being made to the tenant."),

@@ -104,7 +104,7 @@ RULES = (
     ),
     # Something else must finish first.
     Rule(V.BUSY, code="Directory_ConcurrencyViolation"),  # nais/azurerator#448
-    Rule(V.BUSY, code=NOT_OUR_TURN, cure="Look for another client that keeps changing the object."),
+    Rule(V.BUSY, code=NOT_OUR_TURN, cure="Run the command again."),
     Rule(
         V.BUSY,
         code=NEW_OWNER,

@@ -175,9 +175,9 @@ class Poller:
             await asyncio.sleep(SHORTEST_PAUSE_S)
         else:
             await self._pacing.sleep(self._allowed(seconds))
-        self._stop_if_cancelled()
+        self.stop_if_cancelled()
 
-    def _stop_if_cancelled(self) -> None:
+    def stop_if_cancelled(self) -> None:
         """A delete goes on until the grace period ends, since Pulumi stores nothing from a delete that fails."""
         if self._pacing.is_cancelled and not self.is_deleting:
             raise self._stopped("The run was cancelled. Run the command again when you wish.")

@@ -7,27 +7,42 @@ without x and adds y, and x is gone although both got 204. In the same way B bri
   undo one, and the next write repeats an edit that Azure dropped.
 - The rest of the array is what earlier runs and other people wrote. It is taken only from many agreeing reads, and
   a resource that wrote ends only after as many, for the sake of the next run.
-- After a write that got no answer, nobody else writes until its resource knows what became of it.
+- Edits that wait for the lock travel in one PATCH, since Graph refuses writes that follow each other closely.
+- A PATCH that got no answer is sent again before any other. After such an action, as `addPassword` is one, nobody
+  else writes until its resource knows what became of it.
 - Provider processes take turns, and one that follows another starts from agreeing reads again.
-
-Nothing here waits. It raises an error that passes, and the resource's own `Wait` tries again.
 """
 
-import json
-from collections.abc import Callable, Collection
+import contextlib
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 from entra_provider.azure.error_table import PASSING, ErrorClass, classify
 from entra_provider.azure.error_table.applications import NOT_OUR_TURN
 from entra_provider.azure.errors import ApiError
-from entra_provider.azure.transport import Json
+from entra_provider.azure.transport import WRITES_SENT, Api, Json
+from entra_provider.converge.consistency.overlay import Overlay
+from entra_provider.converge.consistency.polling import Poller
 from entra_provider.converge.context import Context
 from entra_provider.endpoints import graph
-from entra_provider.values.slots import Edits, Slot, edited
+from entra_provider.values.slots import Edits, Slot, edited, then
 
 if TYPE_CHECKING:
     from entra_provider.converge.run import Run
+
+
+@dataclass(frozen=True)
+class Sender:
+    """The resource whose write is under way in this task."""
+
+    wait: Poller
+    has_write_lock: bool
+
+
+SENDER: ContextVar[Sender] = ContextVar("sender")
 
 
 @dataclass(frozen=True)
@@ -35,6 +50,13 @@ class SharedEndpoint:
     collection: graph.Collection
     sendable: Callable[[Json], Json]
     """A read, less what Graph refuses to be sent back."""
+    consequences: Callable[[Json, Json], Edits] = lambda _before, _after: {}
+    """Further edits without which Graph would refuse a change."""
+
+    async def read(self, graph: Api, object_id: str, names: Collection[str]) -> Json:
+        # A tenant can select `keyCredentials` only 150 times a minute. The whole object has them too.
+        raw = await self.collection.get(graph, object_id, *(() if "keyCredentials" in names else names))
+        return self.sendable({name: raw.get(name) for name in names})
 
     def of(self, context: Context, object_id: str) -> "SharedObject":
         shared = context.run.shared_objects
@@ -43,53 +65,45 @@ class SharedEndpoint:
         return shared[object_id]
 
 
+@dataclass(eq=False)
+class _Change:
+    edits: Edits
+    also: Json
+    sent: list[bool]
+    """Its resource's `WRITES_SENT`, from which the ledger learns of a PATCH that another resource sent."""
+    is_accepted: bool = False
+
+
 class SharedObject:
-    """One object in one run. Its methods are called from a resource's write, under the object's write lock."""
+    """One object in one run. Call it from within a resource's write."""
 
     def __init__(self, run: "Run", endpoint: SharedEndpoint, object_id: str) -> None:
         self._run, self._endpoint, self._id = run, endpoint, object_id
-        self._edits: dict[Slot, Any] = {}
-        self._unanswered: dict[Slot, Any] = {}
-        self._unanswered_of: Context | None = None
+        self._overlay = Overlay(run.certainty.conclusive_reads, is_new=object_id in run.made)
+        self._waiting: list[_Change] = []
         self._sent: set[str] = set()
-        self._agreed: dict[str, tuple[Any, int]] = {}
-        """By property, what the last reads showed once our edits were made, and how many did."""
-        self._is_new = object_id in run.made
-        """Then it has nothing but what this run wrote, and one read is enough."""
+        self._unanswered: tuple[Context, Edits] | None = None
+        """An action without an answer."""
         self._writers: set[str] = set()
-        self._turn = 0
+        self._turn, self._has_turn = 0, False
 
     async def view(self, writer: Context, names: Collection[str]) -> Json:
         """These properties as they are once every edit of this run has landed."""
-        self._enter(writer)
-        while names:
-            raw = await self._endpoint.collection.get(self._run.azure.graph, self._id, *names)
-            shown = self._endpoint.sendable({name: raw.get(name) for name in names})
-            view = edited(edited(shown, self._edits), self._unanswered)
-            if min(self._count_reading(name, view[name]) for name in names) >= self._reads_needed:
-                return view
-        return {}
+        async with self._locked(writer):
+            await self._await_turn(writer)
+            return await self._agreed_view(names, {})
 
     async def write(self, writer: Context, edits: Edits, also: Json | None = None) -> None:
-        """One PATCH. `also` has properties that nobody shares, such as the display name."""
-        replaced = {slot.path[0] for slot in edits if slot == Slot(slot.path[:1])}
-        built_on = sorted({slot.path[0] for slot in edits} - replaced)
-        body = edited(dict.fromkeys(sorted(replaced)) | await self.view(writer, built_on), edits)
-        earlier = self._unanswered, self._unanswered_of
-        self._unanswered, self._unanswered_of = _then(self._unanswered, edits), writer
-        self._sent |= body.keys()
+        """`also` has properties that nobody shares, such as the display name."""
+        sent = WRITES_SENT.get()
+        self._waiting.append(change := _Change(edits, also or {}, [] if sent is None else sent))
         try:
-            await self._endpoint.collection.patch(self._run.azure.graph, self._id, body | (also or {}))
-        except ApiError as error:
-            error_class = classify(error).error_class
-            if error_class is not ErrorClass.UNKNOWN:
-                # A 429 says nothing of an earlier attempt. A refusal does: that attempt would have met it too.
-                is_open = error_class in (*PASSING, ErrorClass.MISSING)
-                self._unanswered, self._unanswered_of = earlier if is_open else ({}, None)
-            raise
-        self._accept_unanswered()
-        for name, value in body.items():
-            self._agreed[name] = _content(value), self._reads_needed
+            async with self._locked(writer):
+                if not change.is_accepted:
+                    await self._await_turn(writer)
+                    await self._send_with_others(change)
+        finally:
+            self._waiting.remove(change)
 
     async def keep(self, writer: Context, slot: Slot, value: Any) -> None:
         """For a resource that finds nothing to do: no later write of this run changes the slot.
@@ -99,70 +113,122 @@ class SharedObject:
         if slot.path[0] in self._sent:
             await self.write(writer, {slot: value})
         else:
-            self._edits = _then(self._edits, {slot: value})
+            self._overlay.accept({slot: value})
+
+    @contextlib.asynccontextmanager
+    async def acting(self, writer: Context, edits: Edits | None = None) -> AsyncIterator[None]:
+        """Around an action that changes an array, such as `removePassword`, with the edits that it makes."""
+        async with self._locked(writer):
+            await self._await_turn(writer)
+            earlier, self._unanswered = self._unanswered, (writer, edits or {})
+            try:
+                yield
+            except ApiError as error:
+                if classify(error).error_class is not ErrorClass.UNKNOWN:
+                    self._unanswered = earlier
+                raise
+            self._overlay.accept(then(earlier[1] if earlier else {}, edits or {}))
+            self._unanswered = None
+
+    def expect(self, slot: Slot) -> None:
+        """No write is built on a read that lacks this entry, which an action has added."""
+        self._overlay.expect(slot, self._run.certainty.settle_s)
 
     def leave(self, writer: Context, *, has_succeeded: bool) -> None:
-        """A resource that succeeds has read its edits back, whether or not their write was answered."""
-        if self._is_unanswered_of(writer):
-            if has_succeeded:
-                self._accept_unanswered()
-            self._unanswered, self._unanswered_of = {}, None
+        if self._unanswered and self._unanswered[0].origin.urn == writer.origin.urn:
+            self._overlay.accept(self._unanswered[1] if has_succeeded else {})  # which it has read back
+            self._unanswered = None
         self._writers.remove(writer.origin.urn)
-        if not self._writers:
+        if self._has_turn and not self._writers:
             self._run.stack.turns.end(self._id)
+            self._has_turn = False
 
-    @property
-    def _reads_needed(self) -> int:
-        return self._run.certainty.conclusive_reads
-
-    def _enter(self, writer: Context) -> None:
-        if not self._writers:
-            self._take_turn()
+    def _locked(self, writer: Context) -> contextlib.AbstractAsyncContextManager[None]:
         self._writers.add(writer.origin.urn)
         self._run.writing_to[writer.origin.urn] = self
-        if self._unanswered_of and not self._is_unanswered_of(writer):
-            raise _not_our_turn(f"a write of {self._unanswered_of.origin.name} to it has no answer yet")
+        return contextlib.nullcontext() if SENDER.get().has_write_lock else self._run.write_lock(self._id)
 
-    def _take_turn(self) -> None:
-        if (turn := self._run.stack.turns.take(self._id)) is None:
-            raise _not_our_turn("another provider of this program is writing to it")
-        if turn != self._turn + 1:
-            self._edits, self._agreed, self._is_new = {}, {}, False
-        self._turn = turn
+    async def _await_turn(self, writer: Context) -> None:
+        if self._unanswered and (other := self._unanswered[0].origin).urn != writer.origin.urn:
+            # An error and not a pause, since that resource needs the lock for its next attempt.
+            raise ApiError(409, NOT_OUR_TURN, f"a write of {other.name} to it has no answer yet")
+        wait = SENDER.get().wait
+        wait.reset_backoff()
+        while not self._has_turn:
+            if (turn := self._run.stack.turns.take(self._id)) is None:
+                await wait.pause("another provider of this program is writing to it")
+                continue
+            if turn != self._turn + 1:
+                self._overlay = Overlay(self._run.certainty.conclusive_reads, is_new=False)
+            self._turn, self._has_turn = turn, True
 
-    def _count_reading(self, name: str, value: Any) -> int:
-        content = _content(value)
-        last, count = self._agreed.get(name, (content, self._reads_needed * self._is_new))
-        self._agreed[name] = content, count + 1 if content == last else 1
-        if content != last:
-            raise _not_our_turn(f"Azure's replicas disagree about its {name}")
-        return count + 1
+    async def _agreed_view(self, names: Collection[str], pending: Edits) -> Json:
+        wait = SENDER.get().wait
+        while not self._overlay.is_agreed(names):
+            try:
+                shown = await self._endpoint.read(self._run.azure.graph, self._id, names)
+            except ApiError as error:
+                if classify(error).error_class not in PASSING:
+                    raise
+                await wait.back_off_or_raise(error)
+                continue
+            if why := self._overlay.note_read(shown, pending):
+                await wait.pause(why, "Look for another client that keeps changing the object.")
+        return self._overlay.view(names)
 
-    def _is_unanswered_of(self, writer: Context) -> bool:
-        return self._unanswered_of is not None and self._unanswered_of.origin.urn == writer.origin.urn
+    async def _send_with_others(self, own: _Change) -> None:
+        """If Azure refuses them together, half are tried, so that a mistake fails only its own resource."""
+        wait, batch, is_in_doubt = SENDER.get().wait, [own], False
+        most: int | None = None
+        while True:
+            if not is_in_doubt:
+                others = (each for each in self._waiting if each is not own and not each.is_accepted)
+                batch = [own, *others][:most]
+            try:
+                return await self._patch(batch)
+            except ApiError as error:
+                error_class = classify(error).error_class
+                is_in_doubt |= error_class is ErrorClass.UNKNOWN
+                if error_class in PASSING or (is_in_doubt and error_class is ErrorClass.MISSING):
+                    await wait.back_off_or_raise(error)
+                elif len(batch) > 1 and error_class not in (ErrorClass.MISSING, ErrorClass.FORBIDDEN):
+                    most, is_in_doubt = (
+                        len(batch) // 2,
+                        False,
+                    )  # had it landed before, it would not be refused
+                else:
+                    raise
 
-    def _accept_unanswered(self) -> None:
-        self._edits = _then(self._edits, self._unanswered)
-        self._unanswered, self._unanswered_of = {}, None
+    async def _patch(self, batch: list[_Change]) -> None:
+        edits = reduce(then, (each.edits for each in batch))
+        replaced = {slot.path[0] for slot in edits if slot == Slot(slot.path[:1])}
+        built_on = sorted({slot.path[0] for slot in edits} - replaced)
+        before = dict.fromkeys(sorted(replaced)) | await self._agreed_view(built_on, edits)
+        edits = then(edits, self._endpoint.consequences(before, edited(before, edits)))
+        body = edited(before, edits) | {name: value for each in batch for name, value in each.also.items()}
+        SENDER.get().wait.stop_if_cancelled()
+        self._sent |= body.keys()
+        with _recorded_for(batch[1:]):
+            await self._endpoint.collection.patch(self._run.azure.graph, self._id, body)
+        self._overlay.accept(edits)
+        for each in batch:
+            each.is_accepted = True
+
+
+@contextlib.contextmanager
+def _recorded_for(carried: list[_Change]) -> Iterator[None]:
+    for each in carried:
+        each.sent.append(False)
+    try:
+        yield
+    except ApiError as error:
+        for each in carried if classify(error).error_class is not ErrorClass.UNKNOWN else ():
+            each.sent.pop()
+        raise
+    for each in carried:
+        each.sent[-1] = True
 
 
 def leave_shared(writer: Context, *, has_succeeded: bool) -> None:
     if shared := writer.run.writing_to.pop(writer.origin.urn, None):
         shared.leave(writer, has_succeeded=has_succeeded)
-
-
-def _then(earlier: Edits, later: Edits) -> dict[Slot, Any]:
-    return {slot: value for slot, value in earlier.items() if slot not in later} | dict(later)
-
-
-def _content(value: Any) -> Any:
-    """Without order and without empty values, in which Azure's copy of an edit may differ from ours."""
-    if isinstance(value, dict):
-        return {name: inner for name, item in value.items() if (inner := _content(item))} or None
-    if isinstance(value, list):
-        return sorted(json.dumps(_content(item), sort_keys=True) for item in value) or None
-    return value or None
-
-
-def _not_our_turn(why: str) -> ApiError:
-    return ApiError(409, NOT_OUR_TURN, why)

@@ -19,7 +19,7 @@ from entra_provider.azure.errors import ApiError, Problem, code_and_message
 from entra_provider.azure.transport import WRITES_SENT, Reply
 from entra_provider.converge.consistency import subjects
 from entra_provider.converge.consistency.polling import LONGEST_PAUSE_S, Deadline, Poller, monotonic
-from entra_provider.converge.consistency.sharing import leave_shared
+from entra_provider.converge.consistency.sharing import SENDER, Sender, leave_shared
 from entra_provider.converge.interfaces import Scheduled
 from entra_provider.converge.permissions import what_to_grant
 from entra_provider.converge.resource import Observation, Resource
@@ -76,7 +76,7 @@ class Wait(Poller):
         await self.run.claims.wait_until_idle(
             self.deadline.left / 2, lambda: self.run.is_cancelled or unless()
         )
-        self._stop_if_cancelled()
+        self.stop_if_cancelled()
 
     async def await_unanswered(
         self, look: Callable[[], Awaitable[T | None]], sent_at: float, request: str
@@ -104,11 +104,12 @@ class Wait(Poller):
     ) -> T:
         """One attempt, which goes into the ledger as `what`."""
         lock_key = self.resource.write_lock_key
-        async with self.run.locks[f"writes to {lock_key}"] if lock_key else contextlib.nullcontext():
-            self._stop_if_cancelled()
+        async with self.run.write_lock(lock_key) if lock_key else contextlib.nullcontext():
+            self.stop_if_cancelled()
             entry = self.resource.context.ledger.write(self.resource.key, what)
             sent: list[bool] = []
             recording, error_class = WRITES_SENT.set(sent), None
+            sender = SENDER.set(Sender(Wait(self.resource, self.deadline, self.goal), bool(lock_key)))
             try:
                 return await self._ask(write)
             except ApiError as error:
@@ -117,6 +118,7 @@ class Wait(Poller):
                 raise
             finally:
                 WRITES_SENT.reset(recording)
+                SENDER.reset(sender)
                 if sent:
                     self._note_effect(entry, effect_of(sent, error_class), changes)
 

@@ -7,7 +7,7 @@ from entra_provider.azure.error_table import already_there, not_there
 from entra_provider.azure.error_table.applications import PREPARING
 from entra_provider.azure.errors import ApiError
 from entra_provider.azure.transport import Json
-from entra_provider.converge.consistency.polling import Deadline
+from entra_provider.converge.consistency.polling import Deadline, monotonic
 from entra_provider.converge.consistency.sharing import SharedEndpoint, SharedObject
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inspection import forecast
@@ -22,7 +22,7 @@ from entra_provider.values.slots import Edits, Slot
 _IS_EMPTY = "is empty"
 
 
-class _Patched(Adopted):
+class Patched(Adopted):
     """A part is left to its parent's resource once that declares the whole array."""
 
     def takes_over(self, resource: Grant) -> bool:
@@ -52,11 +52,12 @@ class _Patched(Adopted):
 class Part(Grant, InArray):
     parent: ClassVar[SharedEndpoint]
     backend = Backend(is_patched=True)
-    ownership = _Patched(
+    ownership = Patched(
         on_destroy="Removed from its object, with a warning if it existed before the stack adopted it."
     )
 
     _has_tried_create = _has_tried_removal = _is_going = False
+    _first_steps, _next_first_step_at = 0, 0.0
 
     @property
     @abstractmethod
@@ -113,13 +114,9 @@ class Part(Grant, InArray):
     def subjects(self) -> tuple[str, ...]:
         return (self.parent_id,)
 
-    @property
-    def write_lock_key(self) -> str:
-        return self.parent_id
-
     async def read(self, *names: str) -> Json:
         """One read of these properties of the parent, as Azure shows them."""
-        return self.parent.sendable(await self.parent.collection.get(self.graph, self.parent_id, *names))
+        return await self.parent.read(self.graph, self.parent_id, names)
 
     async def observe(self) -> Observation | None:
         value = self.slot.value_in(await self.read(self.slot.path[0]))
@@ -130,7 +127,7 @@ class Part(Grant, InArray):
 
     async def create(self) -> None:
         current = await self._current()
-        # At a second attempt the entry may be ours, from a write that was dropped or never answered.
+        # At a second attempt the entry may be ours, from a write that Azure dropped.
         if not self._has_tried_create and self.is_present(current):
             await self.shared.keep(self.context, self.slot, current)
             self._has_tried_create = True
@@ -155,9 +152,14 @@ class Part(Grant, InArray):
         return self.slot.value_in(await self.shared.view(self.context, self.slot.path[:1]))
 
     async def _change(self, current: Any, wanted: Any) -> Step | None:
-        first = await self.first_step(current, wanted)
-        await self.write(first or {self.slot: wanted})
-        return Step.PREPARED if first else None
+        if not (first := await self.first_step(current, wanted)):
+            await self.write({self.slot: wanted})
+            return None
+        if monotonic() >= self._next_first_step_at:
+            await self.write(first)
+            self._first_steps += 1
+            self._next_first_step_at = monotonic() + 4**self._first_steps  # in case Azure has dropped it
+        return Step.PREPARED
 
     async def _change_or_prepare(self, current: Any, wanted: Any) -> None:
         if await self._change(current, wanted) is Step.PREPARED:

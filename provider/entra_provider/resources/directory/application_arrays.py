@@ -1,6 +1,7 @@
 """The properties of an application that its own resource and its parts both write."""
 
-from collections.abc import Collection
+import contextlib
+from collections.abc import AsyncIterator, Collection
 from copy import deepcopy
 from dataclasses import dataclass
 
@@ -50,7 +51,24 @@ def _sendable(raw: Json) -> Json:
     return raw
 
 
-SHARED_APPLICATIONS = SharedEndpoint(APPLICATIONS, _sendable)
+def _without_scopes(raw: Json, scope_ids: Collection[str]) -> Edits:
+    """The entries of the clients that are pre-authorized for any of these scopes, without them."""
+    edits = {}
+    for client in at(raw, PRE_AUTHORIZED) or ():
+        staying = [each for each in client["delegatedPermissionIds"] if each.lower() not in scope_ids]
+        if staying != client["delegatedPermissionIds"]:
+            slot = Slot(PRE_AUTHORIZED, client["appId"].lower(), "appId")
+            edits[slot] = client | {"delegatedPermissionIds": staying}
+    return edits
+
+
+def _consequences(before: Json, after: Json) -> Edits:
+    """A scope that goes is also taken from the clients that are pre-authorized for it."""
+    had, has = ({scope["id"].lower() for scope in at(raw, SCOPES) or ()} for raw in (before, after))
+    return _without_scopes(after, had - has)
+
+
+SHARED_APPLICATIONS = SharedEndpoint(APPLICATIONS, _sendable, _consequences)
 
 
 @dataclass
@@ -62,33 +80,28 @@ class ScopesMemory(Memory):
         self.scopes_added_at = (self.scopes_added_at or {}) | dict.fromkeys(scope_ids, round(now, 1)) or None
 
 
-async def write_with_scopes(
-    resource: Resource, application_id: str, edits: Edits, removed_scopes: Collection[str], also: Json
-) -> None:
-    """A scope that goes is also taken from the clients that are pre-authorized for it, or Graph would refuse."""
-    context = resource.context
-    shared = SHARED_APPLICATIONS.of(context, application_id)
-    losing = await clients_of_scopes(resource, application_id, removed_scopes)
-    await shared.write(context, {**edits, **losing}, also)
-    for slot in losing:
-        context.report.warning(
-            f"The client {slot.entry} was pre-authorized for a scope that {context.origin.name} has removed."
+@contextlib.asynccontextmanager
+async def removing_scopes(
+    resource: Resource, application_id: str, scope_ids: Collection[str]
+) -> AsyncIterator[None]:
+    """Around the write that removes them."""
+    losing = await clients_of_scopes(resource, application_id, scope_ids)
+    yield
+    for client_id in losing:
+        resource.context.report.warning(
+            f"The client {client_id} was pre-authorized for a scope that {resource.context.origin.name} has removed."
         )
 
 
-async def clients_of_scopes(resource: Resource, application_id: str, scope_ids: Collection[str]) -> Edits:
-    """The entries of the clients that have any of these scopes, without them."""
+async def clients_of_scopes(resource: Resource, application_id: str, scope_ids: Collection[str]) -> list[str]:
+    """Raises if the program declares that one of them has such a scope."""
     if not scope_ids:
-        return {}
+        return []
     view = await SHARED_APPLICATIONS.of(resource.context, application_id).view(resource.context, ["api"])
-    edits = {}
-    for client in at(view, PRE_AUTHORIZED) or ():
-        staying = [each for each in client["delegatedPermissionIds"] if each.lower() not in scope_ids]
-        if staying != client["delegatedPermissionIds"]:
-            slot = Slot(PRE_AUTHORIZED, client["appId"].lower(), "appId")
-            _refuse_if_declared(resource, slot.key_on(application_id), scope_ids)
-            edits[slot] = client | {"delegatedPermissionIds": staying}
-    return edits
+    slots = _without_scopes(view, scope_ids)
+    for slot in slots:
+        _refuse_if_declared(resource, slot.key_on(application_id), scope_ids)
+    return [str(slot.entry) for slot in slots]
 
 
 def _refuse_if_declared(resource: Resource, client_key: str, scope_ids: Collection[str]) -> None:

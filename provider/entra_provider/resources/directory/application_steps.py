@@ -11,9 +11,10 @@ from entra_provider.converge.resource import Step
 from entra_provider.endpoints.codec import from_wire, to_wire
 from entra_provider.resources.directory.application_arrays import (
     PROPERTIES,
+    SHARED_APPLICATIONS,
     ScopesMemory,
     clients_of_scopes,
-    write_with_scopes,
+    removing_scopes,
 )
 from entra_provider.resources.directory.application_entitlements import (
     LISTS,
@@ -99,7 +100,8 @@ class Steps:
         app = self._app
         unshared = {name: value for name, value in body.items() if name not in PROPERTIES}
         if edits := _edits(body, to_wire(app.Inputs, app.desired()), live):
-            await write_with_scopes(app, app.id, edits, removed_scopes, unshared)
+            async with removing_scopes(app, app.id, removed_scopes):
+                await SHARED_APPLICATIONS.of(app.context, app.id).write(app.context, edits, unshared)
         elif unshared:
             await app.endpoint.patch(app.graph, app.id, unshared)
 

@@ -26,7 +26,4 @@ class ApplicationPart(Part):
 
     async def write(self, edits: Edits) -> None:
         async with as_owner(self, application_id=self.parent_id):
-            await self._send(edits)
-
-    async def _send(self, edits: Edits) -> None:
-        await super().write(edits)
+            await super().write(edits)

@@ -13,7 +13,7 @@ from entra_provider.endpoints.codec import Wire, from_wire, on_wire, to_wire
 from entra_provider.resources.directory.application_arrays import (
     ScopesMemory,
     clients_of_scopes,
-    write_with_scopes,
+    removing_scopes,
 )
 from entra_provider.resources.directory.application_entitlements import LISTS, ROLES, SCOPES, content_of
 from entra_provider.resources.directory.application_inputs import Claim
@@ -165,6 +165,6 @@ class ApplicationPermissionScope(_Entitlement):
             await clients_of_scopes(self, self.parent_id, [self._id])
         return await super().first_step(current, wanted)
 
-    async def _send(self, edits: Edits) -> None:
-        removed = [self._id] if edits[self.slot] is None else []
-        await write_with_scopes(self, self.parent_id, edits, removed, {})
+    async def write(self, edits: Edits) -> None:
+        async with removing_scopes(self, self.parent_id, [self._id] if edits[self.slot] is None else []):
+            await super().write(edits)
