@@ -185,11 +185,12 @@ class Prediction:
             yield f"these links came: {came}, and the plan had {said}"
         deleted = {fact[1] for fact in self.before if is_object(fact) and self._is_lost(fact)}
         went = {fact for fact in self.before if _is_link(fact) and self._is_lost(fact)}
-        # An exclusive group removes the eligibilities that no resource has.
+        # An exclusive group removes the eligibilities that no resource has, and a schedule for a unit removes the
+        # tenant-wide one that PIM made of its request.
         went |= {
             fact
             for fact in self.before.keys() - self.own
-            if fact[:2] == (ELIGIBLE, "groups") and self._is_lost(fact)
+            if (fact[:2] == (ELIGIBLE, "groups") or fact[1:3] == ("entra", "/")) and self._is_lost(fact)
         }
         named = said[Action.REVOKE] + said[Action.DELETE]
         by_themselves = {fact for fact in went if deleted.isdisjoint(fact)} - self.own
