@@ -117,6 +117,7 @@ class Objects:
         self.units = []
         self.entities = {*self.groups, *self.service_principals, fixed.EXISTING_IDENTITY.lower()}
         """The ids of those that an export must take over."""
+        self.pre_authorized = set()
         self.credentials = set()
         self._numbers = itertools.count(1)
 
@@ -181,6 +182,12 @@ class Objects:
         for settings in self.random.sample(APPLICATION_SETTINGS, 2):
             body |= settings
         app = by_hand.new_application(self.tenant, self.name(), **body)
+        if "oauth2PermissionScopes" in body["api"]:
+            clients = [{"appId": client_id, "delegatedPermissionIds": [scope]}]
+            self.tenant.write(
+                "PATCH", f"/v1.0/applications/{app['id']}", {"api": {"preAuthorizedApplications": clients}}
+            )
+            self.pre_authorized.add((app["id"], client_id, scope))
         settings = self.random.choice(
             [{}, {"accountEnabled": False}, {"tags": ["own"], "appRoleAssignmentRequired": True}]
         )

@@ -74,6 +74,10 @@ def test_an_export_declares_what_the_tenant_has_and_applying_it_changes_nothing(
         set(zip(parents, (each["subject"] for each in credentials), strict=True))
         == tenant.objects.credentials
     )
+    clients = [each.props for each in entries if each.declared.kind == "ApplicationPreAuthorized"]
+    assert {
+        (each["application_id"], each["authorized_client_id"], *each["permission_ids"]) for each in clients
+    } == tenant.objects.pre_authorized
     assert_protected(tenant, entries, protected)
     assert export(world, tmp_path / "second").files == exported.files
     assert_passes_ruff(exported.folder)

@@ -9,6 +9,7 @@ from entra_provider.commands.export.conditional_access import notes_on
 from entra_provider.commands.export.draft import Draft
 from entra_provider.commands.export.leaving_out import why_not_entity, why_not_principal
 from entra_provider.commands.export.naming import slug
+from entra_provider.commands.export.pre_authorized import declare_pre_authorized
 from entra_provider.commands.export.program import Declaration, Ref
 from entra_provider.inventory.entities import MARKER, Listed
 from entra_provider.inventory.workloads import Credential
@@ -95,6 +96,8 @@ class _Entities:
             + notes_on(kind, entity),
         )
         draft.program.declarations.append(declaration)
+        if kind == "Application":
+            declare_pre_authorized(draft, entity)
 
     def _linked(self, entity: Listed, input_name: str) -> list[str]:
         draft, kept = self.draft, []

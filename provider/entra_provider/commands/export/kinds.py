@@ -31,6 +31,7 @@ EXPORTED_AS = dict.fromkeys(
         "ApplicationKnownClients",
         "ApplicationOptionalClaims",
         "ApplicationPermissionScope",
+        "ApplicationPreAuthorized",
         "ApplicationRedirectUris",
     ),
     "Application",
@@ -60,6 +61,7 @@ POLICIES = {
 }
 GROUP_LICENSE = "GroupLicense"
 ENTRA_ROLE, AZURE_ROLE = "CustomDirectoryRole", "RoleDefinition"
+PRE_AUTHORIZED = "ApplicationPreAuthorized"
 IDENTITY = "UserAssignedIdentity"
 IDENTITY_CREDENTIAL = "FederatedIdentityCredential"
 APPLICATION_CREDENTIAL = "ApplicationFederatedIdentityCredential"
