@@ -124,6 +124,7 @@ USER = Case(
     more_permissions=["User-PasswordProfile.ReadWrite.All", "User Administrator"],
     read=with_password,
     always_set=["password"],
+    edit_as_dependency={"department": "Edited"},
     never_empty=["password", "mail", "mail_nickname", "usage_location"],
     conflicts=[
         ({"password": None}, "password is required"),
