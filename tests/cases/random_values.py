@@ -27,14 +27,22 @@ class Some:
     values: list
 
 
+@dataclass(frozen=True)
+class Block:
+    """A block, with the values to draw for each of its keys."""
+
+    values: dict
+
+
 # Carol is left out. She gets only PIM's active group assignments, so that no program asks to turn a time-bound
 # assignment into a standing one, which the provider refuses. Active roles use roles of their own for that reason.
 PEOPLE = [seed.ALICE_ID, seed.BOB_ID, Of("User"), Of("Invitation")]
 WORKLOADS = [seed.PORTAL_ID, Of("ServicePrincipal"), Of("UserAssignedIdentity", "principal_id")]
 GROUPS = [Of("Group"), Of("Group"), Of("Group"), seed.APPROVERS_ID]
 SCOPES = [fixed.RESOURCE_GROUP, fixed.RESOURCE_GROUP.lower(), fixed.SUBSCRIPTION]
-AZURE_ROLES = ["Reader", builtin_roles.GUIDS["Reader"], "Contributor"]
+AZURE_ROLES = ["Reader", builtin_roles.GUIDS["Reader"], "Contributor", Of("RoleDefinition")]
 ENTRA_ROLES = ["Global Reader", TEMPLATE_IDS["Global Reader"], "User Administrator", *AUDITOR]
+ENTRA_ROLES += [Of("CustomDirectoryRole", "object_id")]
 DIRECTORY_SCOPES = ["/", Of("AdministrativeUnit", "object_id", "/administrativeUnits/")]
 TEXTS = ["one", "two", "", None]
 SUBJECTS = ["repo:a/b:pull_request", "repo:a/b:environment:prod", "repo:a/b:environment:test"]

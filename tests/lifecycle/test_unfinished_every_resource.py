@@ -51,7 +51,7 @@ def cancelled_at_each_write(kind, start, attempt, *, loses_reply):
             for fault in ("server_error", "lost_reply"):
                 world.sim.set_fault(fault, 0)
             if result.cancelled_at is None:
-                assert number > 1 or kind == "ResourceCheck"
+                assert number > 1 or kind in ("ResourceCheck", "DirectoryRole")
                 return
             assert result.seconds - result.cancelled_at <= GRACE_S + 0.1
             if "pulumi up --refresh" not in result.error:
@@ -108,7 +108,10 @@ def test_up_at_once_after_a_cancelled_destroy_is_not_misled_by_a_stale_read(kind
         # A host goes on detaching after the cancel, and a location has lost its trust. The error says what to do.
         is_half_deleted = "and run `pulumi up --refresh`" in cancelled.error
         is_patch = kind_named(kind).backend.is_patched  # which Azure may have dropped
-        assert is_half_deleted == (is_patch or kind in ("IdentityAttachment", "NamedLocation"))
+        is_unpublished = kind == "AuthenticationContext" and bool(stack.entry("it"))  # unless it went in time
+        assert is_half_deleted == (
+            is_patch or is_unpublished or kind in ("IdentityAttachment", "NamedLocation")
+        )
         world.wait(world.certainty.settle_s if is_half_deleted and kind != "IdentityAttachment" else 0)
 
         stack.up(program, refresh=is_half_deleted)

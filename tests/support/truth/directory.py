@@ -16,7 +16,9 @@ _BLOCKS = {"optional_claims": "optionalClaims"}
 def entra_role(tenant, role):
     """The public id of a role that is given by name or by either id."""
     if guid := guid_in(role):
-        return tenant.get(f"{ENTRA_ROLES}/roleDefinitions/{guid}")["id"]
+        return (tenant.get(f"{ENTRA_ROLES}/roleDefinitions/{guid}") or {"id": guid})[
+            "id"
+        ]  # it may be deleted
     return tenant.list(f"{ENTRA_ROLES}/roleDefinitions", filter=f"displayName eq '{role}'")[0]["id"]
 
 
@@ -42,7 +44,7 @@ class Guest(Entity):
     name_property = "userPrincipalName"
     select = (
         "id,userPrincipalName,displayName,mail,userType,accountEnabled,passwordPolicies,"
-        "givenName,surname,companyName,department,jobTitle,city,country"
+        "givenName,surname,companyName,department,jobTitle,city,country,usageLocation"
     )
     unchecked = ("redirect_url", "message")
     tampered = ("display_name", "department", "company_name")
@@ -182,11 +184,12 @@ class ApplicationFederatedIdentityCredential(Listed):
 
 
 class ApplicationPassword(Reader):
-    unchecked = ("application_id", "rotate_when_changed")
+    unchecked = ("application_id", "service_principal_id", "rotate_when_changed", "renew_within")
+    holders, holder_input = "applications", "application_id"
 
     @property
     def path(self):
-        return f"/v1.0/applications/{self.inputs['application_id']}"
+        return f"/v1.0/{self.holders}/{self.inputs[self.holder_input]}"
 
     def values(self):
         for row in (self.tenant.get(self.path) or {}).get("passwordCredentials", []):
@@ -205,7 +208,7 @@ class ApplicationPassword(Reader):
         return None
 
     def facts(self):
-        yield "password", self.inputs["application_id"], self.outputs["key_id"]
+        yield "password", self.inputs[self.holder_input], self.outputs["key_id"]
 
     def delete(self):
         self.tenant.write("POST", f"{self.path}/removePassword", {"keyId": self.outputs["key_id"]})

@@ -10,11 +10,15 @@ from entra_provider.resources.references import LinksTo, Reference
 
 NOT_EXPORTED = {
     "User": "People come from elsewhere, so the program refers to them by sign-in name.",
+    "UserLicense": "The program does not manage users, and so not their own licences either.",
+    "GroupWithoutMembers": "Every group is exported as a `Group`.",
     "Invitation": "Guests are referred to by sign-in name, like other users.",
     "ApplicationPassword": "A secret cannot be read back.",
+    "ServicePrincipalPassword": "A secret cannot be read back.",
     "IdentityAttachment": "It changes a machine or an app, which belongs to the program that made that.",
     "ApiManagementNetwork": "It changes a gateway, which belongs to the program that made that.",
     "ResourceCheck": "It is a check, and nothing in the tenant.",
+    "DirectoryRole": "It only reads a built-in role, which the program gives by name.",
 }
 
 EXPORTED_AS = dict.fromkeys(
@@ -30,7 +34,11 @@ EXPORTED_AS = dict.fromkeys(
         "ApplicationRedirectUris",
     ),
     "Application",
-)
+) | {
+    "DirectoryRoleMember": "DirectoryRoleAssignment",
+    "AdministrativeUnitRoleMember": "DirectoryRoleAssignment",
+    "DirectoryRoleEligibilityScheduleRequest": "DirectoryRoleEligibilitySchedule",
+}
 """Other ways to declare what the exported kind has among its arguments."""
 
 GRANTS = {
@@ -50,10 +58,17 @@ POLICIES = {
     Over.ENTRA: "DirectoryRoleManagementPolicy",
     Over.AZURE: "PimRoleManagementPolicy",
 }
+GROUP_LICENSE = "GroupLicense"
+ENTRA_ROLE, AZURE_ROLE = "CustomDirectoryRole", "RoleDefinition"
 IDENTITY = "UserAssignedIdentity"
 IDENTITY_CREDENTIAL = "FederatedIdentityCredential"
 APPLICATION_CREDENTIAL = "ApplicationFederatedIdentityCredential"
 CONSENT = "ServicePrincipalDelegatedPermissionGrant"
+SIGN_IN_POLICY = "ConditionalAccessPolicy"
+CONFIGURATIONS = {
+    "fido2CombinationConfiguration": "AuthenticationStrengthPolicyFido2CombinationConfiguration",
+    "x509CertificateCombinationConfiguration": "AuthenticationStrengthPolicyX509CombinationConfiguration",
+}
 
 
 def entity_kinds() -> dict[str, type[GraphEntity]]:
@@ -67,8 +82,8 @@ def entity_kinds() -> dict[str, type[GraphEntity]]:
 
 def selectable() -> list[str]:
     """In the order of their registration."""
-    names = {*entity_kinds(), *GRANTS.values(), *POLICIES.values()}
-    names |= {IDENTITY, IDENTITY_CREDENTIAL, APPLICATION_CREDENTIAL, CONSENT}
+    names = {*entity_kinds(), *GRANTS.values(), *POLICIES.values(), *CONFIGURATIONS.values()}
+    names |= {AZURE_ROLE, IDENTITY, IDENTITY_CREDENTIAL, APPLICATION_CREDENTIAL, CONSENT, GROUP_LICENSE}
     return [name for name in RESOURCES if name in names]
 
 
