@@ -78,6 +78,7 @@ class Recording(mocks.Mocks):
         }
 
     def _with_refs(self, value):
+        value = rpc.unwrap_rpc_secret(value)
         if isinstance(value, dict):
             return {key: self._with_refs(item) for key, item in value.items() if not key.startswith("__")}
         if isinstance(value, list):

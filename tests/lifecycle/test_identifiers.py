@@ -9,6 +9,7 @@ import json
 import re
 from pathlib import Path
 
+from entra_provider.converge.interfaces import HasArrays
 from tests.cases.applications import CONSENT_TEXTS
 from tests.support.program import Ref, declare
 from tests.support.stack import Stack
@@ -50,9 +51,12 @@ def identifiers_of(program, world):
 def _identifiers(entry, claims):
     record = entry.outputs["__entra"]
     memory = record.get("memory", {})
+    resource = claims.resources[record["urn"]]
+    keys = {key for key, claim in claims._by_key.items() if claim.origin.urn == record["urn"]}
     return {
         "id": entry.id,
-        "keys": [key for key, claim in claims._by_key.items() if claim.origin.urn == record["urn"]],
+        # That release had no parts, and so no keys for the lists that they could declare.
+        "keys": [*keys.difference(resource.array_keys() if isinstance(resource, HasArrays) else ())],
         # The other two are a time, and an id that nothing refers to.
         "memory": memory | {name: "(any)" for name in ("end", "assignment") if name in memory},
         "names": {

@@ -10,7 +10,7 @@ from tests.support.resource import untrue
 from tests.support.stack import Stack
 from tests.support.truth import census
 
-IMPORTABLE = [kind for kind in CASES if not kind.endswith("Password")]
+IMPORTABLE = [kind for kind in CASES if not kind.endswith(("Password", "SigningCertificate"))]
 ALWAYS_THERE = ("Policy", "IdentityAttachment", "ApiManagementNetwork", "ResourceCheck")
 """They describe what exists without any stack."""
 
@@ -26,6 +26,8 @@ def importing(stack, declared, import_id):
     if "existing_id" in kind_named(declared.kind).Inputs.model_fields:
         inputs["existing_id"] = import_id
         inputs.pop("password", None)  # no read can compare it, so it would be set
+    if declared.kind.endswith("Certificate"):
+        inputs["key_id"] = stack["it"]["key_id"]
     return {"it": Declared(declared.kind, inputs, import_id=import_id)}
 
 

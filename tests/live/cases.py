@@ -43,7 +43,7 @@ def live_case(case, name, domain, subscription):
     own = {
         "user_principal_name": lambda old: f"{name}-{old.partition('@')[0]}@{domain}",
         "user_email_address": lambda _: f"{name}@partner.example",
-        "display_name": lambda old: f"{name}-{old}",
+        "display_name": lambda old: old if old.startswith("CN=") else f"{name}-{old}",
         "user_display_name": lambda old: f"{name}-{old}",
         "password": lambda _: _password(),
         "message": lambda _: None,  # no mail

@@ -72,6 +72,9 @@ WITHOUT = {
         "GET .*roleManagementPolicies/", edited('"Critical"', '"Critical","notificationRecipients":["a@b"]')
     ),
     "unpublished_scope": tampered("POST .*oauth2PermissionGrants", error(400)),
+    "certificate_twice": tampered('PATCH .*"key": ?null', error(400)),
+    "early_certificate": tampered("PATCH", ACCEPTED),
+    "marked_signing_certificate": tampered("GET", edited(r" \[0\]", "")),
     "role_for_nobody": tampered("PUT .*roleAssignments", ACCEPTED),
     "stale_etag_on_scale_set": tampered("PATCH", ACCEPTED, instead_of=412),
     "stale_etag_on_web_app": tampered("PUT .*/sites/(?!.*identity)", error(412)),

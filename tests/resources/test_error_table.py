@@ -6,12 +6,21 @@ import pytest
 from entra_provider.azure.error_table import TABLE, ErrorClass, classify
 from entra_provider.azure.errors import ApiError
 from entra_sim import seed
-from tests.resources.errors import applications, arm, conditional_access, credentials, directory, general, pim
+from tests.resources.errors import (
+    applications,
+    arm,
+    certificates,
+    conditional_access,
+    credentials,
+    directory,
+    general,
+    pim,
+)
 from tests.support.program import declare
 
 EXAMPLES = [
     (error_class, ApiError(*error))
-    for area in (general, conditional_access, directory, applications, credentials, pim, arm)
+    for area in (general, conditional_access, directory, applications, certificates, credentials, pim, arm)
     for error_class, errors in area.ERRORS.items()
     for error in errors
 ]

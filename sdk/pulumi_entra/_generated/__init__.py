@@ -8,6 +8,7 @@ from pulumi_entra._generated.app_role_assignment import AppRoleAssignment
 from pulumi_entra._generated.application import Application
 from pulumi_entra._generated.application_api_access import ApplicationApiAccess
 from pulumi_entra._generated.application_app_role import ApplicationAppRole
+from pulumi_entra._generated.application_certificate import ApplicationCertificate
 from pulumi_entra._generated.application_fallback_public_client import ApplicationFallbackPublicClient
 from pulumi_entra._generated.application_federated_identity_credential import (
     ApplicationFederatedIdentityCredential,
@@ -332,10 +333,14 @@ from pulumi_entra._generated.resource_check import ResourceCheck
 from pulumi_entra._generated.role_assignment import RoleAssignment
 from pulumi_entra._generated.role_definition import RoleDefinition
 from pulumi_entra._generated.service_principal import ServicePrincipal
+from pulumi_entra._generated.service_principal_certificate import ServicePrincipalCertificate
 from pulumi_entra._generated.service_principal_delegated_permission_grant import (
     ServicePrincipalDelegatedPermissionGrant,
 )
 from pulumi_entra._generated.service_principal_password import ServicePrincipalPassword
+from pulumi_entra._generated.service_principal_token_signing_certificate import (
+    ServicePrincipalTokenSigningCertificate,
+)
 from pulumi_entra._generated.user import User
 from pulumi_entra._generated.user_assigned_identity import UserAssignedIdentity
 from pulumi_entra._generated.user_license import UserLicense
@@ -355,6 +360,7 @@ __all__ = [
     "ApplicationAppRole",
     "ApplicationAppRoleArgs",
     "ApplicationAppRoleArgsDict",
+    "ApplicationCertificate",
     "ApplicationFallbackPublicClient",
     "ApplicationFeatureTagArgs",
     "ApplicationFeatureTagArgsDict",
@@ -613,6 +619,7 @@ __all__ = [
     "RoleDefinitionPermissionArgs",
     "RoleDefinitionPermissionArgsDict",
     "ServicePrincipal",
+    "ServicePrincipalCertificate",
     "ServicePrincipalDelegatedPermissionGrant",
     "ServicePrincipalFeatureArgs",
     "ServicePrincipalFeatureArgsDict",
@@ -621,6 +628,7 @@ __all__ = [
     "ServicePrincipalPassword",
     "ServicePrincipalSamlSingleSignOnArgs",
     "ServicePrincipalSamlSingleSignOnArgsDict",
+    "ServicePrincipalTokenSigningCertificate",
     "User",
     "UserAssignedIdentity",
     "UserLicense",

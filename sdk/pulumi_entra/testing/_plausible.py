@@ -15,6 +15,7 @@ from entra_provider.converge.ownership.entity import Entity
 from entra_provider.converge.resource import Resource
 from entra_provider.resources import kind_named
 from entra_provider.resources.directory.application_lookups import published_app_ids
+from entra_provider.resources.directory.certificates.parsing import certificate_in
 from entra_provider.resources.directory.lookups import ManyLookup
 from entra_provider.values.model import Model, Values
 from entra_sim import seed, well_known
@@ -115,6 +116,19 @@ def _of_its_kind(resource: Resource, guid: str, name: str, earlier: Iterable[Val
                 "start_date": format_time(now),
                 "end_date": format_time(now + timedelta(730)),
             }
+        case "ApplicationCertificate" | "ServicePrincipalCertificate":
+            own = certificate_in(declared["value"])
+            return {
+                "key_id": resource.id.rpartition("/")[2],
+                "thumbprint": own.thumbprint,
+                "type": "AsymmetricX509Cert",
+                "start_date": format_time(own.start),
+                "end_date": format_time(own.end),
+            }
+        case "ServicePrincipalTokenSigningCertificate":
+            thumbprint = vars(resource.memory)["key_identifier"] = uuid.UUID(guid).hex.upper().zfill(40)
+            dates = {"start_date": format_time(now), "end_date": format_time(now + timedelta(1096))}
+            return dates | {"thumbprint": thumbprint}
         case "AuthenticationContext":
             return {"id": declared["context_id"]}
         case "RoleAssignment":

@@ -15,12 +15,14 @@ from entra_sim.directory import (
     fresh,
     groups,
     invitations,
+    key_evidence,
     logos,
     organization,
     reads,
     recycle_bin,
     role_assignments,
     service_principals,
+    token_signing,
     users,
 )
 from entra_sim.directory.behaviours import BEHAVIOURS
@@ -34,6 +36,7 @@ COLLECTIONS = tuple({each.path: each for each in _VALUES if isinstance(each, col
 collection.register(COLLECTIONS)
 
 _EVIDENCE = [claim for each in COLLECTIONS for claim in each.evidence]
+_EVIDENCE += (*key_evidence.OF_KEYS, *key_evidence.OF_SIGNING)
 _EVIDENCE += delegated_grants.BEHAVIOURS
 
 SERVICE = Service(
@@ -47,6 +50,7 @@ SERVICE = Service(
         applications.routes,
         federated_credentials.routes,
         service_principals.routes,
+        token_signing.routes,
         app_roles.routes,
         delegated_grants.routes,
         role_assignments.routes,

@@ -19,7 +19,7 @@ from entra_sim.directory import (
 )
 from entra_sim.directory.app_owners import AppOwners
 from entra_sim.directory.app_shapes import PERSONAL_AUDIENCES
-from entra_sim.directory.collection import Collection
+from entra_sim.directory.keys import HoldsKeys
 from entra_sim.directory.permissions import OWNED_APPS, READ_APPS, Permissions
 from entra_sim.directory.schema import merged
 
@@ -27,7 +27,7 @@ _PARTIAL = ("web", "api", "info")  # nested objects that callers patch in part
 _READ_POLICY = ("Policy.Read.All", "Policy.ReadWrite.ApplicationConfiguration")
 
 
-class _Applications(Collection):
+class _Applications(HoldsKeys):
     def build(self, call: Call, values: Json) -> Json:
         if values.get("api", {}).get("acceptMappedClaims") and not call.may(*self.permissions.write):
             raise denied()
@@ -47,6 +47,7 @@ class _Applications(Collection):
         return super().apply(call, _without_siblings(call, row, changes), changes)
 
     def check(self, call: Call, row: Json, before: Json) -> None:
+        super().check(call, row, before)
         _check_properties(row)
         app_entitlements.check(row)
         app_entitlements.check_pre_authorized(call, row, before)
@@ -60,8 +61,8 @@ class _Applications(Collection):
     def save(self, call: Call, row: Json, before: Json) -> Json:
         if not before:  # the reply to the create shows each secret, and no read does
             concealed = [passwords.concealed(secret) for secret in row["passwordCredentials"]]
-            super().save(call, {**row, "passwordCredentials": concealed}, before)
-            return row
+            stored = super().save(call, {**row, "passwordCredentials": concealed}, before)
+            return stored | {"passwordCredentials": row["passwordCredentials"]}
         super().save(call, row, before)
         sync = partial(service_principals.follow_application, call.tenant, row["appId"])
         call.tenant.at(call.now + call.tenant.seconds(faults.APP_SYNC), sync)

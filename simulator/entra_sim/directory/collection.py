@@ -125,6 +125,10 @@ class Collection(Entity):
         call.store.put(self.table, row["id"], row)
         return row
 
+    def with_selected(self, call: Call, row: Json, shown: Json) -> Json:
+        """The reply to a read of one object with `$select`, which can show more than any other read."""
+        return shown
+
     def before_delete(self, call: Call) -> None:
         """Raises the errors that a DELETE gets whether or not its replica has the object."""
 

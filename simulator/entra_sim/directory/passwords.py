@@ -24,7 +24,7 @@ _REMOVE = {"keyId": guid(required=True)}
 
 INSTANCE_LOCK = Behaviour(
     "While an application's instance lock covers credentials, its service principal cannot be given a "
-    "secret. The reply, `CannotUpdateLockedServicePrincipalProperty`, is taken from users' scripts.",
+    "secret or a certificate. The reply, `CannotUpdateLockedServicePrincipalProperty`, is taken from users' scripts.",
     "documented",
     "https://learn.microsoft.com/entra/identity-platform/howto-configure-app-instance-property-locks",
 )
@@ -62,7 +62,7 @@ def concealed(password: Json) -> Json:
 
 def add_password(collection: Collection, call: Call) -> Response:
     parent = objects.to_change(call, collection)
-    _refuse_if_locked(call, parent)
+    refuse_if_locked(call, parent)
     body = collection.checker(call).creation(_ADD, call.json() if call.request.body else {})
     with exclusive(call, parent):
         password = generate(call, body.get("passwordCredential", {}))
@@ -87,13 +87,13 @@ def remove_password(collection: Collection, call: Call) -> Response:
     return no_content()
 
 
-def _refuse_if_locked(call: Call, parent: Json) -> None:
+def refuse_if_locked(call: Call, parent: Json, name: str = "passwordCredentials") -> None:
     if parent["@odata.type"] != model.SERVICE_PRINCIPAL:
         return
     app = call.replica.first(model.TABLES[model.APPLICATION], "appId", parent["appId"]) or {}
     lock = app.get("servicePrincipalLockConfiguration") or {}
     if lock.get("isEnabled") and (lock.get("allProperties") or lock.get("credentialsWithUsageVerify")):
-        message = "Property passwordCredentials is invalid."
+        message = f"Property {name} is invalid."
         raise ApiError(400, "CannotUpdateLockedServicePrincipalProperty", message)
 
 

@@ -30,7 +30,9 @@ def list_objects(collection: Collection, call: Call) -> Response:
 
 def get_object(collection: Collection, call: Call) -> Response:
     render = query.renderer(call, collection)
-    return query.one(call, collection.path[1:], render(objects.to_read(call, collection)))
+    row = objects.to_read(call, collection)
+    shown = collection.with_selected(call, row, render(row)) if "$select" in call.query else render(row)
+    return query.one(call, collection.path[1:], shown)
 
 
 @routes.get("/directoryObjects/{id}")

@@ -8,7 +8,8 @@ from entra_sim.core.http import Json
 from entra_sim.core.tenant import Tenant
 from entra_sim.directory import app_evidence, app_shapes, faults, model, objects, passwords
 from entra_sim.directory.app_owners import AppOwners
-from entra_sim.directory.collection import Collection, collection_of
+from entra_sim.directory.collection import collection_of
+from entra_sim.directory.keys import HoldsKeys
 from entra_sim.directory.permissions import OWNED_APPS, READ_APPS, Permissions
 
 
@@ -16,7 +17,7 @@ class _OwnTags(dict[str, list[str]]):
     """By id, the tags that were written to a service principal. Its row has its application's too."""
 
 
-class _ServicePrincipals(Collection):
+class _ServicePrincipals(HoldsKeys):
     def build(self, call: Call, values: Json) -> Json:
         if call.primary.first(self.table, "appId", values["appId"]):
             message = (

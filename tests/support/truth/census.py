@@ -119,12 +119,17 @@ def _entity(table, key, row):
         return
     values = dict(row)
     secrets, tags = values.pop("passwordCredentials", None) or (), values.pop("tags", None) or ()
+    for entry in values.pop("keyCredentials", None) or ():
+        # The three entries of a signing certificate have its thumbprint in base64, which a program knows.
+        is_signing = entry["customKeyIdentifier"].endswith("=")
+        name = (entry["customKeyIdentifier"], entry["usage"]) if is_signing else (entry["keyId"],)
+        yield part_key(key, "keyCredentials", *name), entry
     if table == "applications":
         yield from _take_parts(key, values)
     yield (table, key), values
     yield from _tags(key, tags if isinstance(tags, dict) else dict.fromkeys(tags))
     for secret in secrets:
-        yield ("password", key, secret["keyId"]), secret
+        yield ("password", key, secret["customKeyIdentifier"] or secret["keyId"]), secret
 
 
 def part_key(application_id, place, *entry):

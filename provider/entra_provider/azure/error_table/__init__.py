@@ -10,6 +10,7 @@ from typing import TypeVar
 from entra_provider.azure.error_table import (
     applications,
     arm,
+    certificates,
     conditional_access,
     credentials,
     directory,
@@ -76,6 +77,7 @@ TABLE = (
     *credentials.RULES,
     *applications.RULES,
     *conditional_access.RULES,
+    *certificates.RULES,
     *directory.RULES,
     *pim.RULES,
     *arm.RULES,

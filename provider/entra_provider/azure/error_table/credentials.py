@@ -3,7 +3,7 @@
 from entra_provider.azure.error_table.rule import Rule, V
 
 _LOCKED = (
-    "The application's instance lock forbids credentials on its service principal. Use ApplicationPassword, "
+    "The application's instance lock forbids credentials on its service principal. Put them on the application, "
     "or have its owner lift the lock under Authentication in the portal."
 )
 

@@ -16,6 +16,7 @@ from entra_provider.azure.errors import Problem
 from entra_provider.azure.session import Azure
 from entra_provider.azure.settings import Settings
 from entra_provider.commands.export import leaving_out, report
+from entra_provider.commands.export.certificates import declare_certificates
 from entra_provider.commands.export.conditional_access import declare_configurations
 from entra_provider.commands.export.consents import declare_consents
 from entra_provider.commands.export.draft import Draft
@@ -91,6 +92,7 @@ def _draft_of(tenant: Tenant, selection: Selection, remembered: Mapping[str, str
     declare_grants(draft)
     declare_entities(draft)
     declare_configurations(draft)
+    declare_certificates(draft)
     declare_policies(draft)
     declare_consents(draft)
     declare_licenses(draft)

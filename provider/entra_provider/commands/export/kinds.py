@@ -15,6 +15,7 @@ NOT_EXPORTED = {
     "Invitation": "Guests are referred to by sign-in name, like other users.",
     "ApplicationPassword": "A secret cannot be read back.",
     "ServicePrincipalPassword": "A secret cannot be read back.",
+    "ServicePrincipalTokenSigningCertificate": "Entra made it, and a resource cannot adopt it.",
     "IdentityAttachment": "It changes a machine or an app, which belongs to the program that made that.",
     "ApiManagementNetwork": "It changes a gateway, which belongs to the program that made that.",
     "ResourceCheck": "It is a check, and nothing in the tenant.",
@@ -71,6 +72,11 @@ CONFIGURATIONS = {
     "fido2CombinationConfiguration": "AuthenticationStrengthPolicyFido2CombinationConfiguration",
     "x509CertificateCombinationConfiguration": "AuthenticationStrengthPolicyX509CombinationConfiguration",
 }
+CERTIFICATES = {
+    "ApplicationCertificate": ("Application", "application_id"),
+    "ServicePrincipalCertificate": ("ServicePrincipal", "service_principal_id"),
+}
+"""With the kind that has them, and the input that names it."""
 
 
 def entity_kinds() -> dict[str, type[GraphEntity]]:
@@ -86,6 +92,7 @@ def selectable() -> list[str]:
     """In the order of their registration."""
     names = {*entity_kinds(), *GRANTS.values(), *POLICIES.values(), *CONFIGURATIONS.values()}
     names |= {AZURE_ROLE, IDENTITY, IDENTITY_CREDENTIAL, APPLICATION_CREDENTIAL, CONSENT, GROUP_LICENSE}
+    names |= CERTIFICATES.keys()
     return [name for name in RESOURCES if name in names]
 
 

@@ -16,8 +16,7 @@ from entra_provider.values.text import printable
 SKIPPED_FILE = "skipped.txt"
 
 _BEYOND_ANY_KIND = (
-    "No kind manages custom role definitions, conditional access policies, delegated permission grants, "
-    "certificates or deny assignments. The PIM policies of a single Azure resource are read only if PIM has a "
+    "No kind manages deny assignments. The PIM policies of a single Azure resource are read only if PIM has a "
     "schedule there, or --scope names it."
 )
 

@@ -12,7 +12,8 @@ from entra_provider.azure.tokens import Caller
 from entra_provider.commands.export import arguments, kinds
 from entra_provider.commands.export.leaving_out import why_not_entity
 from entra_provider.commands.export.selection import PIM, Selection
-from entra_provider.inventory import consents, grants, policies, roles, scopes, workloads
+from entra_provider.inventory import certificates, consents, grants, policies, roles, scopes, workloads
+from entra_provider.inventory.certificates import KeyCredential
 from entra_provider.inventory.consents import AdminConsent
 from entra_provider.inventory.directory import Directory
 from entra_provider.inventory.entities import Listed, read_permission
@@ -48,6 +49,8 @@ class Tenant:
     """By an entity's id and its input, such as `owners`. Those of groups are among the `accesses`."""
     identities: list[Listed] = field(default_factory=list)
     credentials: dict[str, list[Credential]] = field(default_factory=dict)
+    """By kind."""
+    certificates: dict[str, list[KeyCredential]] = field(default_factory=dict)
     """By kind."""
     accesses: list[Access] = field(default_factory=list)
     consents: list[AdminConsent] = field(default_factory=list)
@@ -115,6 +118,10 @@ class Survey:
             look = partial(workloads.credentials_of_application, self.reader)
             found = await self.reader.each("credentials of applications", chosen, look)
             self.tenant.credentials[kinds.APPLICATION_CREDENTIAL] = list(chain(*found))
+        for name in filter(self.selection.wants, kinds.CERTIFICATES):
+            kind = kinds.entity_kinds()[kinds.CERTIFICATES[name][0]]
+            chosen = self._chosen(await self.directory.all_of(kind))
+            self.tenant.certificates[name] = await certificates.of_holders(self.reader, kind.endpoint, chosen)
 
     async def _links(self, kind: type[GraphEntity], input_name: str, entity: Listed) -> None:
         links = kind.Inputs.annotated(LinksTo)[input_name].endpoint

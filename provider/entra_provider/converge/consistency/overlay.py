@@ -1,6 +1,7 @@
 """What an object's arrays have once all of this run's edits have landed, worked out from reads of any age."""
 
 import json
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -35,7 +36,10 @@ class Overlay:
     def expect(self, slot: Slot, within_s: float) -> None:
         """For an entry that an action has added. Only a read tells how a PATCH must repeat it."""
         self._expected_until[slot] = monotonic() + within_s
-        self._readings.pop(slot.path[0], None)
+
+    def note_action(self) -> None:
+        for reading in self._readings.values():
+            reading.at = -math.inf
 
     def is_agreed(self, names: Collection[str]) -> bool:
         readings = map(self._readings.get, names)

@@ -47,6 +47,8 @@ class Options:
     """Sent when a create that Azure accepted does not show within the settle window."""
     created_at: float | None = None
     """Azure's time of a create that an earlier run got accepted."""
+    each_create_makes_another: bool = False
+    """So `create_again` waits for the whole window, even if the kind's removal is a PATCH."""
     may_appear_later: bool = False
     """Others make it, as Azure makes a new group's policy, so "not found" is waited out."""
     writes_back_what_it_read: bool = False
@@ -160,7 +162,8 @@ class Settling:
     async def _on_missing(self) -> None:
         if self.accepted_at is not None:
             self.wait.note_lag()
-        patience = self.wait.resend_after(self.creates) if self.backend.is_patched else self.wait.window
+        is_harmless = self.backend.is_patched and not self.options.each_create_makes_another
+        patience = self.wait.resend_after(self.creates) if is_harmless else self.wait.window
         if self.options.create_again and self._since_accepted >= patience:
             await self._create_again(self.options.create_again)
         elif self._is_gone():

@@ -10,6 +10,7 @@ without x and adds y, and x is gone although both got 204. In the same way B bri
 - Edits that wait for the lock travel in one PATCH, since Graph refuses writes that follow each other closely.
 - A PATCH that got no answer is sent again before any other. After such an action, as `addPassword` is one, nobody
   else writes until its resource knows what became of it.
+- No write is built on a read that lacks what an action has added.
 - Provider processes take turns, and one that follows another starts from agreeing reads again.
 """
 
@@ -121,6 +122,7 @@ class SharedObject:
         async with self._locked(writer):
             await self._await_turn(writer)
             earlier, self._unanswered = self._unanswered, (writer, edits or {})
+            self._overlay.note_action()
             try:
                 yield
             except ApiError as error:

@@ -146,7 +146,7 @@ def _awaited(wait: Wait) -> set[str]:
     return set(declaration.awaits) if declaration else {"depends_on"}
 
 
-async def refuse_past_end(resource: Resource, end: float) -> None:
+async def time_in_azure(resource: Resource) -> float | None:
     async def any_cheap_read() -> object:
         if resource.backend.on_arm:
             return await resource.arm.get(f"/{SUBSCRIPTIONS.path}", version=SUBSCRIPTIONS.version)
@@ -157,7 +157,11 @@ async def refuse_past_end(resource: Resource, end: float) -> None:
             await wait.read(lambda: if_readable(any_cheap_read()))  # even an error has a `Date` header
         return resource.now
 
-    if end <= (await ask(resource, azures_time) or time.time() - WORST_CLOCK_S):
+    return await ask(resource, azures_time)
+
+
+async def refuse_past_end(resource: Resource, end: float) -> None:
+    if end <= (await time_in_azure(resource) or time.time() - WORST_CLOCK_S):
         when = format_time(datetime.fromtimestamp(end, UTC))
         raise CannotSucceed(f"its end, {when}, has passed. Declare a later one, or remove the resource.")
 

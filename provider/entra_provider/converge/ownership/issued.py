@@ -37,8 +37,7 @@ class Issued(Adopted):
         return Options(resource.create, created_at=resource.context.record.written or None)
 
     async def update(self, wait: Wait, old: Grant, new: Grant) -> Observation:
-        assert isinstance(new, Secret)
-        if new.context.record.unfinished and new.may_have_renewed:
+        if isinstance(new, Secret) and new.context.record.unfinished and new.may_have_renewed:
             await _await_renewal(wait, new)
         return await super().update(wait, old, new)
 
@@ -47,9 +46,8 @@ class Issued(Adopted):
             super().note_unfinished_create(resource)
 
     async def release(self, resource: Grant, deadline: Deadline) -> None:
-        assert isinstance(resource, Secret)
         async with locked(resource, deadline, f"{resource.label} removed") as wait:
-            for other in await _others_of(wait, resource):
+            for other in await _others_of(wait, resource) if isinstance(resource, Secret) else ():
                 await remove(
                     Wait(other, deadline, wait.goal), other.remove, other.key, goes_with=other.subjects
                 )

@@ -37,6 +37,9 @@ def _checked(text: str) -> Lifetime:
     return Lifetime(text)
 
 
+LifetimeText = Annotated[str, AfterValidator(_checked)]
+
+
 class ClientSecretInputs(Model):
     display_name: Annotated[Annotated[str, at_most(100)] | None, FIXED] = None
     """Its name in the portal. A short marker is added in brackets."""
@@ -44,11 +47,11 @@ class ClientSecretInputs(Model):
     """When it becomes valid; by default at once."""
     end_date: Annotated[Instant | None, FIXED] = None
     """When it expires; by default after two years."""
-    end_date_relative: Annotated[Annotated[str, AfterValidator(_checked)] | None, FIXED] = None
+    end_date_relative: Annotated[LifetimeText | None, FIXED] = None
     """How long it is valid, such as `P90D` or `2160h`."""
     rotate_when_changed: Annotated[dict[str, str] | None, FIXED] = None
     """Any values. When they change, a new secret is made and then the old one removed."""
-    renew_within: Annotated[str, AfterValidator(_checked)] | None = None
+    renew_within: LifetimeText | None = None
     """Make a new secret when a refresh finds this one expired or ending within this time, such as `P30D`."""
 
     def conflicts(self) -> Iterator[str]:
