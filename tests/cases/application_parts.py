@@ -85,7 +85,7 @@ APP_ROLE = Case(
         arg("role_id", "id", ROLE_A),
         arg("display_name", "displayName", "Reader", "Viewer"),
         arg("description", "description", "Reads", "Looks"),
-        arg("allowed_member_types", "allowedMemberTypes", ["User"], ["User", "Application"]),
+        arg("allowed_member_types", "allowedMemberTypes", ["User", "Application"], ["Application"]),
         arg("value", "value", "Read", "View"),
     ],
     dependencies=REGISTERED,
@@ -266,6 +266,7 @@ OWNER = Case(
     [arg("application_id", "id", Ref("app")), arg("owner_object_id", "owners.0", ALICE)],
     dependencies=AN_APPLICATION,
     edit={"owner_object_id": BOB},
+    more_permissions=["Directory.Read.All"],
 )
 
 CASES = [

@@ -132,11 +132,10 @@ def test_which_agreeing_reads_alone_would_not(new_world, monkeypatch):
 
 @pytest.mark.slow
 def test_with_only_a_lock_the_same_runs_do(monkeypatch):
-    async def one_read(self, writer, names):
-        self._enter(writer)
+    async def one_read(self, names, _pending):
         return await self._endpoint.read(self._run.azure.graph, self._id, names) if names else {}
 
-    monkeypatch.setattr(sharing.SharedObject, "view", one_read)
+    monkeypatch.setattr(sharing.SharedObject, "_agreed_view", one_read)
 
     _, mistakes = churn(0)
 

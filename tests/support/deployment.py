@@ -52,7 +52,7 @@ class Deployment:
         self.result = result
         self.dry = dry
         self.continue_on_error = continue_on_error
-        self.processes = Processes(stack, result)
+        self.processes = Processes(stack, result, dry=dry)
         self.program = {}
         self.answered = {}
         """For each resource that the engine is done with, whether it gave the program outputs."""

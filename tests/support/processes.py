@@ -7,11 +7,12 @@ from entra_provider.converge.program.stack import Snapshot, StackView, Stored
 
 
 class Processes:
-    def __init__(self, stack, report):
+    def __init__(self, stack, report, *, dry=False):
         self.stack = stack
         self.report = report
         self.manifest = Manifest()
         self.turns = Turns()
+        self._unchanged = snapshot_of(stack) if dry else None
         self._by_provider = {}
         self._is_cancelled = False
 
@@ -19,11 +20,15 @@ class Processes:
         """The lifecycle that serves this resource."""
         provider = self.stack.provider_of(name, declared)
         if provider not in self._by_provider:
-            run = self.stack.world.new_run(_View(self.stack, self.manifest, self.turns))
+            run = self.stack.world.new_run(_View(self))
             self._by_provider[provider] = Lifecycle(run, lambda _urn: self.report), run
             if self._is_cancelled:
                 run.cancel()
         return self._by_provider[provider][0]
+
+    def snapshot(self):
+        """A preview writes no state, although the model's preview adds to its copy of the entries."""
+        return self._unchanged or snapshot_of(self.stack)
 
     def cancel(self):
         self._is_cancelled = True
@@ -32,14 +37,13 @@ class Processes:
 
 
 class _View(StackView):
-    def __init__(self, stack, manifest, turns):
+    def __init__(self, processes):
         super().__init__()
-        self.stack = stack
-        self._manifest = manifest
-        self.turns = turns
+        self._processes = processes
+        self._manifest, self.turns = processes.manifest, processes.turns
 
     async def read_state(self, urn):
-        return snapshot_of(self.stack)
+        return self._processes.snapshot()
 
 
 def snapshot_of(stack):

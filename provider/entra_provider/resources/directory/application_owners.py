@@ -138,7 +138,9 @@ class ApplicationOwner(_Owner):
     """One owner of an application."""
 
     inputs: ApplicationOwnerInputs
-    permissions = Needs(MANAGE_ALL, "Directory.Read.All", user_role=ADMINISTRATOR)
+    permissions = Needs(
+        MANAGE_ALL, Need(TO_ADD_OWNERS.name, where="it is not an owner yet"), user_role=ADMINISTRATOR
+    )
     endpoint = APPLICATION_OWNERS
 
     @property
