@@ -173,9 +173,11 @@ def test_the_old_secret_is_not_forgotten_when_somebody_removes_the_new_one(world
 
 
 def lose_the_reply(secret):
+    old = secret.current
     secret.world.sim.inject("lost_reply_5xx", "POST", "addPassword")
     secret.up({"cancel_when": secret.has_two, "check": False})
-    assert any(fault.startswith("lost_reply") for fault in secret.world.writes()[-1].faults)
+    assert secret.world.writes()[-1].faults  # on `hostile`, another fault may hide the reply first
+    assert secret.current == old
 
 
 INTERRUPTIONS = {
