@@ -120,4 +120,51 @@ FEDERATED = Case(
     unique=[("application_id", "display_name"), ("application_id", "subject")],
 )
 
-CASES = [PASSWORD, PRINCIPAL_PASSWORD, FEDERATED]
+
+class Flexible(directory.ApplicationFederatedIdentityCredential):
+    @property
+    def path(self):
+        return super().path.replace("v1.0", "beta")
+
+    def values(self):
+        row = self.row()
+        return row and {each.name: each.true_value(row) for each in self.arguments}
+
+    def tamper(self):
+        self.tenant.write("PATCH", f"{self.path}/{self.row()['id']}", {"audiences": ["api://by-hand"]})
+
+
+# No token of these issuers has such a subject, so a live test lets nobody in.
+NOBODY, NOBODY_ELSE = "claims['sub'] eq 'nobody'", "claims['sub'] matches 'nobody:at/all:*'"
+
+FLEXIBLE = Case(
+    "ApplicationFlexibleFederatedIdentityCredential",
+    Flexible,
+    [
+        arg("application_id", "application", Ref("app")),
+        arg("display_name", "name", "branches"),
+        arg("issuer", "issuer", "https://app.terraform.io", "https://gitlab.com"),
+        arg("claims_matching_expression", "claimsMatchingExpression.value", NOBODY, NOBODY_ELSE),
+        arg("audience", "audiences.0", "api://one", "api://two"),
+        arg("description", "description", "Deploys", "", shown=("Deploys", None)),
+    ],
+    dependencies=AN_APPLICATION,
+    read=lambda _world, reader: reader.row() | {"application": reader.inputs["application_id"]},
+    always_set=["audience"],
+    never_empty=["audience"],
+    bad_values=[
+        ({"claims_matching_expression": "repo:a/b:*"}, "is not an expression such as"),
+        ({"claims_matching_expression": "claims[\u2018sub\u2019] eq 'a'"}, "plain single quotes"),
+    ],
+    random={
+        "application_id": [Of("Application")],
+        "display_name": ["branches", "tags"],
+        "issuer": ["https://gitlab.com"],
+        "claims_matching_expression": [NOBODY, NOBODY_ELSE, "claims['sub'] eq 'no one'"],
+        "audience": ["api://one", "api://two"],
+        "description": TEXTS,
+    },
+    unique=[("application_id", "display_name"), ("application_id", "claims_matching_expression")],
+)
+
+CASES = [PASSWORD, PRINCIPAL_PASSWORD, FEDERATED, FLEXIBLE]

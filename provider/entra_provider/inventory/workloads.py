@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from entra_provider.azure import ids
 from entra_provider.azure.session import Connection
+from entra_provider.azure.transport import Json
 from entra_provider.endpoints.arm import IDENTITIES, IDENTITY_TRUSTS
 from entra_provider.endpoints.codec import from_wire
 from entra_provider.endpoints.directory import APPLICATION_TRUSTS, APPLICATIONS
@@ -13,6 +14,9 @@ from entra_provider.inventory.scopes import Scope
 from entra_provider.resources.arm.identity import UserAssignedIdentity
 from entra_provider.resources.arm.identity_credential import FederatedIdentityCredential
 from entra_provider.resources.directory.application_credential import ApplicationFederatedIdentityCredential
+from entra_provider.resources.directory.flexible_credential import (
+    ApplicationFlexibleFederatedIdentityCredential,
+)
 from entra_provider.values.model import Values
 
 
@@ -23,6 +27,7 @@ class Credential:
     name: str
     values: Values
     """In the shape of its kind's inputs, without the parent."""
+    is_flexible: bool = False
 
 
 async def identities(reader: Reader, scope: Scope) -> list[Listed]:
@@ -51,13 +56,20 @@ async def credentials_of_identity(reader: Reader, identity: Listed) -> list[Cred
 
 
 async def credentials_of_application(reader: Reader, application: Listed) -> list[Credential]:
+    """Ordinary and flexible ones. Only beta shows the expression of the latter."""
+
+    def decoded(raw: Json) -> Credential:
+        is_flexible = bool(raw.get("claimsMatchingExpression"))
+        kind = (
+            ApplicationFlexibleFederatedIdentityCredential
+            if is_flexible
+            else ApplicationFederatedIdentityCredential
+        )
+        return Credential(application, raw["name"], from_wire(kind.Inputs, raw), is_flexible)
+
     async def look(azure: Connection) -> list[Credential]:
-        return [
-            Credential(
-                application, raw["name"], from_wire(ApplicationFederatedIdentityCredential.Inputs, raw)
-            )
-            for raw in await APPLICATION_TRUSTS.under(APPLICATIONS, application.id).list(azure.graph)
-        ]
+        trusts = APPLICATION_TRUSTS.on_beta.under(APPLICATIONS, application.id)
+        return list(map(decoded, await trusts.list(azure.graph)))
 
     wanted = Wanted(f"the federated credentials of {application.label}", "Application.Read.All")
     return await reader.read(wanted, look) or []

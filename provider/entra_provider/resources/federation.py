@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Annotated, Protocol
+from typing import Annotated, ClassVar, Protocol
 
 from pydantic import Field
 
@@ -12,7 +12,7 @@ from entra_provider.converge.ownership.adopted import Adopted, Grant
 from entra_provider.converge.ownership.entity import UndeclaredLink
 from entra_provider.converge.resource import Observation
 from entra_provider.resources.fields import Url
-from entra_provider.values.compare import differences
+from entra_provider.values.compare import Difference, differences
 from entra_provider.values.model import IN_KEY
 
 Issuer = Annotated[Url, IN_KEY]
@@ -33,7 +33,9 @@ def trust_key(parent_id: str, issuer: str, subject: str) -> str:
 
 
 def undeclared_trust(parent_id: str, name: str, properties: Json) -> UndeclaredLink:
-    key = trust_key(parent_id, properties["issuer"], properties.get("subject") or "")
+    """A flexible credential has an expression, which only beta shows, in place of its subject."""
+    expression = (properties.get("claimsMatchingExpression") or {}).get("value")
+    key = trust_key(parent_id, properties["issuer"], properties.get("subject") or expression or "")
     return UndeclaredLink(f"federated credential '{name}'", key)
 
 
@@ -43,6 +45,9 @@ class FederatedCredential(Grant, ChecksCreate):
     ownership = Adopted(
         on_destroy="Removed, with a warning if an identical credential existed before the stack adopted it."
     )
+
+    subject_input: ClassVar[str] = "subject"
+    """The input that `trust.subject` comes from."""
 
     @property
     @abstractmethod
@@ -79,21 +84,23 @@ class FederatedCredential(Grant, ChecksCreate):
     async def observe(self) -> Observation | None:
         return (await self.credentials()).get(self.name.lower())
 
+    def _other_trust(self, observed: Observation) -> list[Difference]:
+        return differences(
+            {"issuer": self.trust.issuer, self.subject_input: self.trust.subject}, observed.values
+        )
+
     async def obstacle(self) -> str | None:
         if self.key in self.context.run.claims.outgoing:
             return None  # it is the one that this replaces
         observed = await self.observe()
-        is_theirs = observed and differences(
-            {"issuer": self.trust.issuer, "subject": self.trust.subject}, observed.values
-        )
+        is_theirs = observed and self._other_trust(observed)
         return f"{self.label} exists, and trusts somebody else" if is_theirs else None
 
     async def why_not_adoptable(self) -> str | None:
-        trust = {"issuer": self.trust.issuer, "subject": self.trust.subject}
         for name, observed in (await self.credentials()).items():
-            wrong = differences(trust, observed.values)
+            wrong = self._other_trust(observed)
             if name == self.name.lower() and wrong:
                 return f"a credential of that name trusts somebody else: {'; '.join(map(str, wrong))}"
             if name != self.name.lower() and not wrong:
-                return f"the credential '{name}' already has this issuer and subject"
+                return f"the credential '{name}' already has this issuer and {self.subject_input}"
         return None

@@ -4,21 +4,53 @@ import re
 
 from entra_sim.core.call import Call
 from entra_sim.core.errors import ApiError, bad_request, not_found
+from entra_sim.core.evidence import Behaviour
 from entra_sim.core.global_faults import stale_copy
 from entra_sim.core.http import Json, Response, no_content
 from entra_sim.core.store import View
 from entra_sim.directory import faults, model, objects, query
-from entra_sim.directory.app_shapes import FEDERATED_CREDENTIAL
+from entra_sim.directory.app_shapes import FEDERATED_CREDENTIAL as _ORDINARY
 from entra_sim.directory.applications import APPLICATIONS
 from entra_sim.directory.contention import exclusive
 from entra_sim.directory.entity import Entity
 from entra_sim.directory.routing import directory_routes
-from entra_sim.directory.schema import check_fixed, invalid_value
+from entra_sim.directory.schema import Shape, check_fixed, invalid_value, nested, number, text
 
 routes = directory_routes()
 
 CREDENTIALS = model.indexed("federatedIdentityCredentials", "_parent")
 
+BEHAVIOURS = (
+    Behaviour(
+        "On beta, a federated credential can have a `claimsMatchingExpression` in place of its `subject`, for "
+        "GitHub, GitLab and Terraform Cloud.",
+        "documented",
+        "https://learn.microsoft.com/entra/workload-id/workload-identities-flexible-federated-identity-credentials",
+    ),
+    Behaviour(
+        "An expression for GitHub needs `sub`, and `repository_id` or `repository_owner_id` with `eq`.",
+        "peer source",
+        "hashicorp/terraform-provider-azuread#1924",
+    ),
+    Behaviour(
+        "v1.0 lists a flexible federated credential with a null `subject`.",
+        "guess",
+        "https://learn.microsoft.com/entra/workload-id/workload-identities-flexible-federated-identity-credentials",
+    ),
+)
+
+FEDERATED_CREDENTIAL: Shape = {
+    **_ORDINARY,
+    "subject": text(600, filter="yes"),
+    "claimsMatchingExpression": nested(
+        {"value": text(), "languageVersion": number()}, default=None, beta=True
+    ),
+}
+_GITHUB = "https://token.actions.githubusercontent.com"
+_OTHER_FLEXIBLE_ISSUERS = re.compile(
+    r"https://(gitlab\.com|gitlab\.[^/]+\.(com|ca)|app(\.eu)?\.terraform\.io)"
+)
+_CLAUSE = re.compile(r"claims\['(\w+)'\] (eq|matches) '(?:[^']|'')*'")
 _ENTITY = Entity("FederatedIdentityCredential", FEDERATED_CREDENTIAL)
 _ALL = APPLICATIONS.paths("/federatedIdentityCredentials")
 _ONE = [f"{path}{end}" for path in _ALL for end in ("/{credential}", "(name='{name}')")]
@@ -73,7 +105,7 @@ def delete_credential(call: Call) -> Response:
 
 def _create(call: Call, app: Json, body: Json) -> Response:
     values = _ENTITY.checker(call).creation(FEDERATED_CREDENTIAL, body)
-    credential = {"id": call.tenant.new_id(), "_parent": app["id"], **values}
+    credential = {"id": call.tenant.new_id(), "_parent": app["id"], "subject": None, **values}
     if not _NAME.fullmatch(credential["name"]):
         raise invalid_value("name", _ENTITY.name)
     if _find(call.primary, app, credential["name"]):
@@ -94,10 +126,36 @@ def _check(call: Call, app: Json, credential: Json) -> None:
         raise invalid_value("audiences", _ENTITY.name)
     if not credential["issuer"].startswith("https://"):
         raise invalid_value("issuer", _ENTITY.name)
-    if _has_duplicate(call.primary, app, credential) or call.fires(
+    expression = credential.get("claimsMatchingExpression")
+    if (expression is None) == (credential["subject"] is None):
+        raise invalid_value("subject", _ENTITY.name)
+    if expression is not None:
+        _check_expression(credential["issuer"], expression)
+    elif _has_duplicate(call.primary, app, credential) or call.fires(
         faults.LINGERING_CREDENTIAL, due=_has_duplicate(stale_copy(call), app, credential)
     ):
         message = "The combination of issuer and subject must be unique for the application."
+        raise ApiError(400, "InvalidFederatedIdentityCredentialValue", message)
+
+
+def _check_expression(issuer: str, expression: Json) -> None:
+    value = expression.get("value") or ""
+    clauses = [*_CLAUSE.finditer(value)]
+    if (
+        expression.get("languageVersion") != 1
+        or not clauses
+        or " and ".join(each[0] for each in clauses) != value
+    ):
+        raise invalid_value("claimsMatchingExpression", _ENTITY.name)
+    if issuer != _GITHUB and not _OTHER_FLEXIBLE_ISSUERS.fullmatch(issuer):
+        raise invalid_value("issuer", _ENTITY.name)
+    claims = {each[1] for each in clauses}
+    ids = {each[1] for each in clauses if each[2] == "eq"} & {"repository_id", "repository_owner_id"}
+    is_allowed = (
+        ids and claims - ids - {"job_workflow_ref"} == {"sub"} if issuer == _GITHUB else claims == {"sub"}
+    )
+    if not is_allowed:
+        message = "The expression lacks all required claims or contains unallowed claims."
         raise ApiError(400, "InvalidFederatedIdentityCredentialValue", message)
 
 

@@ -56,6 +56,11 @@ SERVICE_PRINCIPALS = _ServicePrincipals(
 routes = passwords.routes_of(SERVICE_PRINCIPALS)
 
 
+def new_for(tenant: Tenant, app: Json) -> Json:
+    """The row of an application's service principal. It is not stored yet."""
+    return model.new_object(tenant, model.SERVICE_PRINCIPAL, {"appId": app["appId"]} | _inherited(app))
+
+
 def follow_application(tenant: Tenant, app_id: str) -> None:
     app = tenant.primary.first(model.TABLES[model.APPLICATION], "appId", app_id)
     principal = tenant.primary.first(SERVICE_PRINCIPALS.table, "appId", app_id)

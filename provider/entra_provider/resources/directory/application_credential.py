@@ -14,7 +14,7 @@ from entra_provider.resources.fields import ObjectId, at_most, matching
 from entra_provider.values.model import FIXED, Model, Values
 
 
-class ApplicationFederatedIdentityCredentialInputs(Model):
+class TrustInputs(Model):
     application_id: Annotated[ObjectId, FIXED, LOCAL]
     """The object id of the application, not its client id."""
     display_name: Annotated[
@@ -26,6 +26,9 @@ class ApplicationFederatedIdentityCredentialInputs(Model):
     """A name that is unique within the application."""
     issuer: Issuer
     """The identity provider, such as `https://token.actions.githubusercontent.com`."""
+
+
+class ApplicationFederatedIdentityCredentialInputs(TrustInputs):
     subject: Subject
     """Who, at that provider, may sign in as the application. Letter case counts."""
     audiences: Annotated[list[str], Field(min_length=1, max_length=1)] = [DEFAULT_AUDIENCE]  # noqa: RUF012
@@ -39,10 +42,10 @@ class ApplicationFederatedIdentityCredentialOutputs(Model):
     """Its id within the application."""
 
 
-class ApplicationFederatedIdentityCredential(FederatedCredential):
-    """Lets a workload elsewhere sign in as an application, without a secret."""
+class ApplicationTrust(FederatedCredential):
+    """An ordinary or a flexible federated credential. An application has both in one collection."""
 
-    inputs: ApplicationFederatedIdentityCredentialInputs
+    inputs: TrustInputs
     Outputs = ApplicationFederatedIdentityCredentialOutputs
     permissions = Needs(MANAGE_ALL, user_role=ADMINISTRATOR)
     endpoint = APPLICATION_TRUSTS
@@ -58,10 +61,6 @@ class ApplicationFederatedIdentityCredential(FederatedCredential):
     @property
     def name(self) -> str:
         return self.inputs.display_name
-
-    @property
-    def trust(self) -> Trust:
-        return self.inputs
 
     @property
     def _credentials(self) -> Collection:
@@ -89,3 +88,13 @@ class ApplicationFederatedIdentityCredential(FederatedCredential):
             raise not_there(self.label)
         async with as_owner(self, application_id=self.parent_id):
             await self._credentials.delete(self.graph, observed.raw["id"])
+
+
+class ApplicationFederatedIdentityCredential(ApplicationTrust):
+    """Lets a workload elsewhere sign in as an application, without a secret."""
+
+    inputs: ApplicationFederatedIdentityCredentialInputs
+
+    @property
+    def trust(self) -> Trust:
+        return self.inputs
