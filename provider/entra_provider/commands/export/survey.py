@@ -20,6 +20,7 @@ from entra_provider.inventory.policies import EditedPolicy
 from entra_provider.inventory.reader import Gap, Reader
 from entra_provider.inventory.scopes import Scope
 from entra_provider.inventory.workloads import Credential
+from entra_provider.resources.conditional_access.strength import AuthenticationStrengthPolicy
 from entra_provider.resources.directory.application import Application
 from entra_provider.resources.directory.group import Group
 from entra_provider.resources.directory.service_principal import ServicePrincipal
@@ -56,6 +57,7 @@ class Tenant:
     subscriptions: list[Scope] = field(default_factory=list)
     entra_roles: dict[str, str] | None = None
     azure_roles: dict[str, str] = field(default_factory=dict)
+    custom_azure_roles: list[Listed] = field(default_factory=list)
     callers_groups: set[str] = field(default_factory=set)
 
 
@@ -106,6 +108,8 @@ class Survey:
             for input_name in kind.Inputs.annotated(LinksTo) if kind is not Group else ():
                 title = f"{input_name} of {kind.endpoint.noun}s"
                 await self.reader.each(title, chosen, partial(self._links, kind, input_name))
+        if self.selection.wants(*kinds.CONFIGURATIONS.values()):
+            await self.directory.all_of(AuthenticationStrengthPolicy)
         if self.selection.wants(kinds.APPLICATION_CREDENTIAL):
             chosen = self._chosen(await self.directory.all_of(Application))
             look = partial(workloads.credentials_of_application, self.reader)
@@ -124,6 +128,8 @@ class Survey:
             chosen = self._chosen(await self.directory.all_of(Group))
             look = partial(grants.of_group, reader, self.directory, eligible=self._wants_eligible(Over.GROUP))
             self.tenant.accesses += chain(*await reader.each("members of groups", chosen, look))
+        if selection.wants(kinds.GROUP_LICENSE):
+            await self.directory.all_of(Group)
         if selection.wants(kinds.POLICIES[Over.GROUP]):
             governable = list(filter(grants.is_governable, self._chosen(await self.directory.all_of(Group))))
             found = await reader.each("policies of groups", governable, partial(policies.of_group, reader))
@@ -159,12 +165,15 @@ class Survey:
         wants_grants = selection.wants(*kinds.over(Over.AZURE))
         wants_policies = selection.wants(kinds.POLICIES[Over.AZURE]) and not selection.names
         wants_identities = selection.wants(kinds.IDENTITY, kinds.IDENTITY_CREDENTIAL) and not selection.roles
-        if not (wants_grants or wants_policies or wants_identities):
+        wants_roles = selection.wants(kinds.AZURE_ROLE) and not selection.roles
+        if not (wants_grants or wants_policies or wants_identities or wants_roles):
             return
         await self._find_scopes()
         enabled = [each for each in tenant.scopes if not each.is_disabled]
         if wants_grants or wants_policies:
             await self._azure_roles(enabled, wants_grants=wants_grants, wants_policies=wants_policies)
+        if wants_roles:
+            tenant.custom_azure_roles = await roles.every_custom_azure_role(self.reader)
         if wants_identities:
             await self._identities([each for each in enabled if not each.is_management_group])
 
