@@ -2,6 +2,7 @@
 
 from entra_provider.values.model import UNKNOWN
 from entra_sim import seed
+from entra_sim.directory.templates import MARKETO
 from tests.cases import logos
 from tests.cases.case import Case, arg
 from tests.cases.random_values import OWNERS
@@ -161,6 +162,11 @@ APPLICATION = Case(
     variants={
         "with features": [arg("display_name", "displayName", "Billing"), features()],
         "with a logo": [arg("display_name", "displayName", "Billing", "Invoicing"), logos.ARGUMENT],
+        "from a template": [
+            arg("display_name", "displayName", "Billing", "Invoices"),
+            arg("template_id", "applicationTemplateId", MARKETO),
+            urls("web.logout_url", "web.logoutUrl"),
+        ],
     },
     read=logos.with_logo,
     inputs={

@@ -74,7 +74,9 @@ class Prediction:
             self.own |= resource.facts(self.tenant)
 
     def note_write(self):
-        self.was_absent |= self.before.keys() - census(self.tenant).keys()
+        absent = self.before.keys() - census(self.tenant).keys()
+        # A swap of a claims mapping policy is a change, although Azure demands that the old one goes first.
+        self.was_absent |= {fact for fact in absent if fact[0] != "claims mapping"}
 
     def totals(self):
         return Counter(

@@ -75,6 +75,13 @@ WITHOUT = {
     "certificate_twice": tampered('PATCH .*"key": ?null', error(400)),
     "early_certificate": tampered("PATCH", ACCEPTED),
     "marked_signing_certificate": tampered("GET", edited(r" \[0\]", "")),
+    "claims_definition": tampered("POST", ACCEPTED, instead_of=400),
+    "second_claims_policy": tampered(r"POST .*/\$ref", httpx.Response(204), instead_of=400),
+    "delete_of_assigned_policy": tampered(
+        "GET .*servicePrincipals/.*/claimsMappingPolicies", httpx.Response(200, json={"value": [{}]})
+    ),
+    "flexible_credential_on_v1": tampered("GET .*Credentials", httpx.Response(200, json={"value": []})),
+    "owner_after_template": tampered("GET .*/owners", httpx.Response(200, json={"value": []})),
     "role_for_nobody": tampered("PUT .*roleAssignments", ACCEPTED),
     "stale_etag_on_scale_set": tampered("PATCH", ACCEPTED, instead_of=412),
     "stale_etag_on_web_app": tampered("PUT .*/sites/(?!.*identity)", error(412)),

@@ -8,6 +8,7 @@ from entra_provider.azure.errors import Problem
 from entra_provider.resources import LOOKUPS, kind_named
 from entra_sim import PROFILES, seed
 from entra_sim.arm import fixed
+from entra_sim.directory.templates import MARKETO
 from tests.bug_reports.naive import Naive
 from tests.support import by_hand, constants, truth
 from tests.support.conditional_access import new_location
@@ -35,6 +36,8 @@ LOCATION_ID = "the location's id"
 OFFICE = {"ips": [{"ip_ranges": ["192.0.2.0/24"], "trusted": True}], "countries": []}
 STRONGEST = {"object_id": "00000000-0000-0000-0000-000000000004", "combination_configurations": []}
 QUESTIONS = [
+    ("get_application_template", {"display_name": "Marketo"}, {"template_id": MARKETO}),
+    ("get_application_template", {"template_id": MARKETO.upper()}, {"display_name": "Marketo"}),
     (
         "get_client_config",
         {},

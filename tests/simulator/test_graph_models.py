@@ -8,6 +8,7 @@ from entra_sim import seed
 from entra_sim.catalog import SERVICES
 from entra_sim.directory import COLLECTIONS
 from entra_sim.directory.roles import TEMPLATE_IDS
+from entra_sim.directory.templates import NON_GALLERY
 from tests.simulator import test_conditional_access as conditional_access
 from tests.simulator.cloud import Cloud
 from tests.simulator.graph_client import GROUP, LOCATIONS, NORDICS, OFFICE, UNITS, USER
@@ -67,6 +68,9 @@ def populate(cloud: Cloud) -> dict[str, str]:
         post(f"/servicePrincipals/{seed.PORTAL_ID}/appRoleAssignedTo", grant)
     consent = {"clientId": principal, "resourceId": seed.GRAPH_ID, "consentType": "AllPrincipals"}
     post("/oauth2PermissionGrants", consent | {"scope": "openid"})
+    claims = post("/policies/claimsMappingPolicies", {"displayName": "Staff", "definition": ["{}"]})
+    post(f"/servicePrincipals/{principal}/claimsMappingPolicies/$ref", reference(claims["id"]))
+    post(f"/applicationTemplates/{NON_GALLERY}/instantiate", {"displayName": "Portal"})
     trust = {"name": "key", "issuer": "https://issuer.example", "subject": "main", "audiences": ["api://a"]}
     post(f"/applications/{app['id']}/federatedIdentityCredentials", trust)
     post(f"/groups/{group}/owners/$ref", reference(user))

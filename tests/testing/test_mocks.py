@@ -27,6 +27,7 @@ ASKED = {
     "get_service_principals": {"client_ids": [ALICE]},
     "get_application": {"display_name": "Payroll"},
     "get_application_published_app_ids": {},
+    "get_application_template": {"display_name": "Marketo"},
     "get_administrative_unit": {"display_name": "Europe"},
     "get_directory_object": {"object_id": ALICE},
     "get_domains": {"only_initial": True},

@@ -46,7 +46,7 @@ def of_kind(kind: type[Definition]) -> Iterator[str]:
     links = [note.endpoint for note in kind.Inputs.annotated(LinksTo).values()]
     for each in [endpoint] if isinstance(endpoint, References) else links:
         yield from _of_path(module_of(each.parent.graph_type), (f"{each.relation}s",))
-    if isinstance(endpoint, Collection):
+    if isinstance(endpoint, Collection) and endpoint.version == "v1.0":  # the SDK has no beta models
         module = module_of(endpoint.graph_type)
         yield from _of_model(module, kind.Inputs)
         yield from _of_model(module, kind.Outputs)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tools.probes.areas import (
     applications,
     certificates,
+    claims,
     conditional_access,
     consents,
     directory,
@@ -33,11 +34,9 @@ LAG = _probes_in(lag)
 PROBES = (
     *_probes_in(schedules, policies, entra_roles),
     *LAG,
-    *_probes_in(conditional_access),
-    *_probes_in(certificates),
+    *_probes_in(conditional_access, certificates),
     *_probes_in(resources, users, groups, directory, applications, manifests, units, locations),
-    *_probes_in(consents),
-    *_probes_in(licenses),
+    *_probes_in(consents, claims, licenses),
 )
 
 

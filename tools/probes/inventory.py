@@ -17,6 +17,8 @@ POLICIES = "/v1.0/identity/conditionalAccess/policies"
 STRENGTHS = "/v1.0/policies/authenticationStrengthPolicies"
 ROLE_DEFINITIONS = "/v1.0/roleManagement/directory/roleDefinitions"
 INVITATIONS = "/v1.0/invitations"
+CLAIMS_POLICIES = "/v1.0/policies/claimsMappingPolicies"
+INSTANTIATE = "/v1.0/applicationTemplates/8adf8e6e-67b2-4cf2-a259-e3dc5476c621/instantiate"
 IP_LOCATION: Json = {
     "@odata.type": "#microsoft.graph.ipNamedLocation",
     "ipRanges": [{"@odata.type": "#microsoft.graph.iPv4CidrRange", "cidrAddress": "192.0.2.0/24"}],
@@ -27,7 +29,7 @@ IP_LOCATION: Json = {
 _COLLECTIONS = {
     path: path
     for path in (GROUPS, USERS, APPLICATIONS, UNITS, LOCATIONS, POLICIES, STRENGTHS, ROLE_DEFINITIONS)
-} | {INVITATIONS: USERS}
+} | {INVITATIONS: USERS, CLAIMS_POLICIES: CLAIMS_POLICIES, INSTANTIATE: APPLICATIONS}
 _WHOLE_LISTS = {STRENGTHS: STRENGTHS, POLICIES: POLICIES.replace("v1.0", "beta")}
 """Strengths cannot be filtered by name, and v1.0 leaves some policies out."""
 _RESOURCE_GROUP = re.compile(r"/subscriptions/[^/]+/resourceGroups/[^/]+")
@@ -109,7 +111,7 @@ class Inventory:
             return
         elif _RESOURCE_GROUP.fullmatch(path):
             self._add(path, path.rpartition("/")[2], owner)
-        elif collection and (object_id := (reply.body.get("invitedUser") or reply.body).get("id")):
+        elif collection and (object_id := _made_by(reply).get("id")):
             name = body.get("displayName") or body.get("invitedUserDisplayName", "")
             self._add(f"{collection}/{object_id}", name, owner)
         elif collection:
@@ -159,6 +161,11 @@ class Inventory:
         give_up_at = now() + 2 * self._window + 10 * _PAUSE_S
         while now() < give_up_at:
             yield
+
+
+def _made_by(reply: Reply) -> Json:
+    made: Json = reply.body.get("invitedUser") or reply.body.get("application") or reply.body
+    return made
 
 
 def _where_to_delete(path: str) -> str:

@@ -16,7 +16,7 @@ Json = dict[str, Any]
 
 NOT_FOLLOWED = (
     "Ways to take access are not followed: password resets, the credentials and owners of applications, "
-    "managed identities on hosts, and roles that can grant roles or edit groups."
+    "delegated consent, managed identities on hosts, and roles that can grant roles or edit groups."
 )
 SECRET = "[secret]"
 STATES = ("standing", "active", "time-bound", "activated", "owner", "eligible", "future")

@@ -15,6 +15,7 @@ _RESOURCE = rf"{_GROUP}(?:{_PROVIDED})+"
 _IS_GUID = re.compile(GUID, re.IGNORECASE)
 _OBJECT = re.compile(
     r"(?:/?(?:groups|users|applications|servicePrincipals|directoryObjects|(?:directory/)?administrativeUnits"
+    r"|policies/claimsMappingPolicies"
     rf"|identity/conditionalAccess/(?:namedLocations|policies)|policies/authenticationStrengthPolicies)/)?({GUID})",
     re.IGNORECASE,
 )

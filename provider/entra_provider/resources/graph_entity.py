@@ -70,7 +70,7 @@ class GraphEntity(Entity, Repairable):
     @property
     def lock_key(self) -> str:
         # Two keyless entities of one name could each take the other's new object for its own lost create.
-        marker = self._marker()
+        marker = self._marker().for_entity(self)
         return self.key if marker.has_unique_key else f"{self.endpoint.path}:{marker.name(self)}".lower()
 
     def desired(self) -> Values:

@@ -13,6 +13,10 @@ from pulumi_entra._generated.application_fallback_public_client import Applicati
 from pulumi_entra._generated.application_federated_identity_credential import (
     ApplicationFederatedIdentityCredential,
 )
+from pulumi_entra._generated.application_flexible_federated_identity_credential import (
+    ApplicationFlexibleFederatedIdentityCredential,
+)
+from pulumi_entra._generated.application_from_template import ApplicationFromTemplate
 from pulumi_entra._generated.application_identifier_uri import ApplicationIdentifierUri
 from pulumi_entra._generated.application_known_clients import ApplicationKnownClients
 from pulumi_entra._generated.application_optional_claims import ApplicationOptionalClaims
@@ -234,6 +238,7 @@ from pulumi_entra._generated.blocks import (
     ServicePrincipalSamlSingleSignOnArgs,
     ServicePrincipalSamlSingleSignOnArgsDict,
 )
+from pulumi_entra._generated.claims_mapping_policy import ClaimsMappingPolicy
 from pulumi_entra._generated.conditional_access_policy import ConditionalAccessPolicy
 from pulumi_entra._generated.custom_directory_role import CustomDirectoryRole
 from pulumi_entra._generated.directory_role import DirectoryRole
@@ -257,6 +262,7 @@ from pulumi_entra._generated.lookups import (
     GetAdministrativeUnitResult,
     GetApplicationPublishedAppIdsResult,
     GetApplicationResult,
+    GetApplicationTemplateResult,
     GetAuthenticationStrengthPolicyCombinationConfigurationResult,
     GetAuthenticationStrengthPolicyResult,
     GetClientConfigResult,
@@ -286,6 +292,8 @@ from pulumi_entra._generated.lookups import (
     get_application_output,
     get_application_published_app_ids,
     get_application_published_app_ids_output,
+    get_application_template,
+    get_application_template_output,
     get_authentication_strength_policy,
     get_authentication_strength_policy_output,
     get_client_config,
@@ -334,6 +342,9 @@ from pulumi_entra._generated.role_assignment import RoleAssignment
 from pulumi_entra._generated.role_definition import RoleDefinition
 from pulumi_entra._generated.service_principal import ServicePrincipal
 from pulumi_entra._generated.service_principal_certificate import ServicePrincipalCertificate
+from pulumi_entra._generated.service_principal_claims_mapping_policy_assignment import (
+    ServicePrincipalClaimsMappingPolicyAssignment,
+)
 from pulumi_entra._generated.service_principal_delegated_permission_grant import (
     ServicePrincipalDelegatedPermissionGrant,
 )
@@ -365,6 +376,8 @@ __all__ = [
     "ApplicationFeatureTagArgs",
     "ApplicationFeatureTagArgsDict",
     "ApplicationFederatedIdentityCredential",
+    "ApplicationFlexibleFederatedIdentityCredential",
+    "ApplicationFromTemplate",
     "ApplicationIdentifierUri",
     "ApplicationKnownClients",
     "ApplicationOptionalClaims",
@@ -400,6 +413,7 @@ __all__ = [
     "AuthenticationStrengthPolicy",
     "AuthenticationStrengthPolicyFido2CombinationConfiguration",
     "AuthenticationStrengthPolicyX509CombinationConfiguration",
+    "ClaimsMappingPolicy",
     "ConditionalAccessPolicy",
     "ConditionalAccessPolicyConditionsApplicationsArgs",
     "ConditionalAccessPolicyConditionsApplicationsArgsDict",
@@ -483,6 +497,7 @@ __all__ = [
     "GetAdministrativeUnitResult",
     "GetApplicationPublishedAppIdsResult",
     "GetApplicationResult",
+    "GetApplicationTemplateResult",
     "GetAuthenticationStrengthPolicyCombinationConfigurationResult",
     "GetAuthenticationStrengthPolicyResult",
     "GetClientConfigResult",
@@ -620,6 +635,7 @@ __all__ = [
     "RoleDefinitionPermissionArgsDict",
     "ServicePrincipal",
     "ServicePrincipalCertificate",
+    "ServicePrincipalClaimsMappingPolicyAssignment",
     "ServicePrincipalDelegatedPermissionGrant",
     "ServicePrincipalFeatureArgs",
     "ServicePrincipalFeatureArgsDict",
@@ -638,6 +654,8 @@ __all__ = [
     "get_application_output",
     "get_application_published_app_ids",
     "get_application_published_app_ids_output",
+    "get_application_template",
+    "get_application_template_output",
     "get_authentication_strength_policy",
     "get_authentication_strength_policy_output",
     "get_client_config",

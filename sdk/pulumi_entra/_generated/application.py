@@ -33,7 +33,7 @@ class Application(EntraResource, kind="Application"):
     )
     _same_as_id = ("object_id",)
     _carried_by_id = ("client_id",)
-    _named_by = ("existing_id", "owners")
+    _named_by = ("existing_id", "template_id", "owners")
     _shared_inputs = (
         "app_roles",
         "api.oauth2_permission_scopes",
@@ -101,6 +101,10 @@ class Application(EntraResource, kind="Application"):
         """
         owners: pulumi.Output[Sequence[str] | None]
         """Users and service principals. Only those that this list once held are ever removed."""
+        template_id: pulumi.Output[str | None]
+        """Make it from this template of the gallery. That makes its service principal too: see
+        `use_existing` there.
+        """
         prevent_duplicate_names: pulumi.Output[bool | None]
         """Refuse to create or rename the application if another has its display name."""
         description: pulumi.Output[str | None]
@@ -150,6 +154,7 @@ class Application(EntraResource, kind="Application"):
         feature_tags: pulumi.Input[Sequence[pulumi.Input[blocks.FeatureTag]] | None] = None,
         logo_image: pulumi.Input[str | None] = None,
         owners: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
+        template_id: pulumi.Input[str | None] = None,
         prevent_duplicate_names: pulumi.Input[bool | None] = None,
         description: pulumi.Input[str | None] = None,
         notes: pulumi.Input[str | None] = None,
@@ -186,6 +191,8 @@ class Application(EntraResource, kind="Application"):
             somebody has uploaded another.
         :param owners: Users and service principals. Only those that this list once held are ever
             removed.
+        :param template_id: Make it from this template of the gallery. That makes its service principal
+            too: see `use_existing` there. A change replaces the resource.
         :param prevent_duplicate_names: Refuse to create or rename the application if another has its
             display name.
         :param description: What users are told about it.
@@ -222,6 +229,7 @@ class Application(EntraResource, kind="Application"):
             "feature_tags": feature_tags,
             "logo_image": logo_image,
             "owners": owners,
+            "template_id": template_id,
             "prevent_duplicate_names": prevent_duplicate_names,
             "description": description,
             "notes": notes,

@@ -23,14 +23,14 @@ class ApplicationFederatedIdentityCredential(EntraResource, kind="ApplicationFed
     if TYPE_CHECKING:  # at run time, Pulumi would try to convert outputs to these types
         credential_id: pulumi.Output[str]
         """Its id within the application."""
+        subject: pulumi.Output[str]
+        """Who, at that provider, may sign in as the application. Letter case counts."""
         application_id: pulumi.Output[str]
         """The object id of the application, not its client id."""
         display_name: pulumi.Output[str]
         """A name that is unique within the application."""
         issuer: pulumi.Output[str]
         """The identity provider, such as `https://token.actions.githubusercontent.com`."""
-        subject: pulumi.Output[str]
-        """Who, at that provider, may sign in as the application. Letter case counts."""
         audiences: pulumi.Output[Sequence[str]]
         """The one audience that the provider's token must have."""
         description: pulumi.Output[str | None]
@@ -40,30 +40,30 @@ class ApplicationFederatedIdentityCredential(EntraResource, kind="ApplicationFed
         self,
         resource_name: str,
         *,
+        subject: pulumi.Input[str],
         application_id: pulumi.Input[str],
         display_name: pulumi.Input[str],
         issuer: pulumi.Input[str],
-        subject: pulumi.Input[str],
         audiences: pulumi.Input[Sequence[pulumi.Input[str]] | None] = None,
         description: pulumi.Input[str | None] = None,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         """Declares the resource.
 
+        :param subject: Who, at that provider, may sign in as the application. Letter case counts.
         :param application_id: The object id of the application, not its client id. A change replaces
             the resource.
         :param display_name: A name that is unique within the application. A change replaces the
             resource.
         :param issuer: The identity provider, such as `https://token.actions.githubusercontent.com`.
-        :param subject: Who, at that provider, may sign in as the application. Letter case counts.
         :param audiences: The one audience that the provider's token must have.
         :param description: What it is for.
         """
         inputs = {
+            "subject": subject,
             "application_id": application_id,
             "display_name": display_name,
             "issuer": issuer,
-            "subject": subject,
             "audiences": audiences,
             "description": description,
         }

@@ -786,6 +786,32 @@ class GetApplicationPublishedAppIdsResult:
 
 
 @dataclass(frozen=True)
+class GetApplicationTemplateResult:
+    id: str
+    """The same as `template_id`."""
+    template_id: str
+    """For `ApplicationFromTemplate` or `Application`."""
+    display_name: str
+    """Its name in the gallery."""
+    categories: Sequence[str]
+    """Such as `marketing`."""
+    homepage_url: str | None
+    """The product's home page."""
+    logo_url: str | None
+    """The product's logo."""
+    publisher: str | None
+    """Who makes the product."""
+    supported_provisioning_types: Sequence[str]
+    """Has `sync` if users can be provisioned to it."""
+    supported_single_sign_on_modes: Sequence[str]
+    """Such as `saml` or `oidc`."""
+
+    @classmethod
+    def _of(cls, values: dict[str, Any]) -> GetApplicationTemplateResult:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
 class GetServicePrincipalResult:
     description: str | None
     """What users are told about it."""
@@ -1502,6 +1528,46 @@ def get_application_published_app_ids_output(
     """`get_application_published_app_ids` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
     return look_up_output(
         "get_application_published_app_ids", {}, GetApplicationPublishedAppIdsResult._of, opts
+    )
+
+
+def get_application_template(
+    *,
+    display_name: str | None = None,
+    template_id: str | None = None,
+    opts: pulumi.InvokeOptions | None = None,
+) -> GetApplicationTemplateResult:
+    """Finds a template in the application gallery.
+
+    :param display_name: Its name in the gallery, such as `Marketo`.
+    :param template_id: Its id.
+    """
+    return look_up(
+        "get_application_template",
+        {
+            "display_name": display_name,
+            "template_id": template_id,
+        },
+        GetApplicationTemplateResult._of,
+        opts,
+    )
+
+
+def get_application_template_output(
+    *,
+    display_name: pulumi.Input[str | None] = None,
+    template_id: pulumi.Input[str | None] = None,
+    opts: pulumi.InvokeOptions | pulumi.InvokeOutputOptions | None = None,
+) -> pulumi.Output[GetApplicationTemplateResult]:
+    """`get_application_template` for Outputs. It runs when they, and `opts.depends_on`, are ready."""
+    return look_up_output(
+        "get_application_template",
+        {
+            "display_name": display_name,
+            "template_id": template_id,
+        },
+        GetApplicationTemplateResult._of,
+        opts,
     )
 
 

@@ -8,6 +8,7 @@ from entra_sim.core.service import Service
 from entra_sim.directory import (
     app_roles,
     applications,
+    claims_mapping,
     collection,
     delegated_grants,
     faults,
@@ -22,6 +23,7 @@ from entra_sim.directory import (
     recycle_bin,
     role_assignments,
     service_principals,
+    templates,
     token_signing,
     users,
 )
@@ -37,7 +39,7 @@ collection.register(COLLECTIONS)
 
 _EVIDENCE = [claim for each in COLLECTIONS for claim in each.evidence]
 _EVIDENCE += (*key_evidence.OF_KEYS, *key_evidence.OF_SIGNING)
-_EVIDENCE += delegated_grants.BEHAVIOURS
+_EVIDENCE += [*delegated_grants.BEHAVIOURS, *federated_credentials.BEHAVIOURS, *templates.BEHAVIOURS]
 
 SERVICE = Service(
     "Directory",
@@ -53,6 +55,8 @@ SERVICE = Service(
         token_signing.routes,
         app_roles.routes,
         delegated_grants.routes,
+        claims_mapping.routes,
+        templates.routes,
         role_assignments.routes,
         recycle_bin.routes,
         organization.routes,

@@ -14,7 +14,16 @@ NOT_CONTENT = {
     "pimRequests": "The log of requests to PIM. What they made is in `pimSchedules`.",
 }
 _SETTINGS = ("policy", "network")
-_PROPERTIES = ("tag", "password", "federated credential", "manager", "part", "licence", "restriction")
+_PROPERTIES = (
+    "tag",
+    "password",
+    "federated credential",
+    "claims mapping",
+    "manager",
+    "part",
+    "licence",
+    "restriction",
+)
 PARTS = {
     "appRoles": "id",
     "api.oauth2PermissionScopes": "id",
@@ -160,6 +169,11 @@ def _app_role(row, alive, _state):
         yield ("app role", row["resourceId"], row["appRoleId"], row["principalId"]), row["id"]
 
 
+def _claims_mapping(link, alive, _state):
+    if set(link) <= alive:
+        yield ("claims mapping", link.source, "policy"), link.target
+
+
 def _consent(row, alive, _state):
     ends = row["clientId"], row["resourceId"], row["principalId"]
     if set(filter(None, ends)) <= alive:
@@ -225,6 +239,7 @@ def _azure_resource(row, _alive, _state):
 
 _OWN_KEYS = {
     "appRoleAssignments": _app_role,
+    "claimsMappingPolicyAssignments": _claims_mapping,
     "oauth2PermissionGrants": _consent,
     "roleAssignments": _entra_role,
     "federatedIdentityCredentials": _federated_credential,

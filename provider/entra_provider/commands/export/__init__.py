@@ -17,6 +17,7 @@ from entra_provider.azure.session import Azure
 from entra_provider.azure.settings import Settings
 from entra_provider.commands.export import leaving_out, report
 from entra_provider.commands.export.certificates import declare_certificates
+from entra_provider.commands.export.claims_mapping import declare_claims_assignments
 from entra_provider.commands.export.conditional_access import declare_configurations
 from entra_provider.commands.export.consents import declare_consents
 from entra_provider.commands.export.draft import Draft
@@ -96,6 +97,7 @@ def _draft_of(tenant: Tenant, selection: Selection, remembered: Mapping[str, str
     declare_policies(draft)
     declare_consents(draft)
     declare_licenses(draft)
+    declare_claims_assignments(draft)
     tell_apart(draft.program.declarations)
     for scope in tenant.scopes:
         if scope.is_disabled:

@@ -23,12 +23,14 @@ from entra_provider.values.model import Values
 _FAMILIES = {
     "ServicePrincipal": "applications",
     kinds.APPLICATION_CREDENTIAL: "applications",
+    kinds.FLEXIBLE_CREDENTIAL: "applications",
     kinds.IDENTITY: "managed_identities",
     kinds.IDENTITY_CREDENTIAL: "managed_identities",
 }
 """Any other kind has a module of its own."""
 _PARENT_INPUTS = {
     kinds.APPLICATION_CREDENTIAL: "application_id",
+    kinds.FLEXIBLE_CREDENTIAL: "application_id",
     kinds.IDENTITY_CREDENTIAL: "user_assigned_identity_id",
 }
 

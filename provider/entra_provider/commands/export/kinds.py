@@ -25,6 +25,7 @@ NOT_EXPORTED = {
 EXPORTED_AS = dict.fromkeys(
     (
         "ApplicationRegistration",
+        "ApplicationFromTemplate",
         "ApplicationApiAccess",
         "ApplicationAppRole",
         "ApplicationFallbackPublicClient",
@@ -66,6 +67,8 @@ PRE_AUTHORIZED = "ApplicationPreAuthorized"
 IDENTITY = "UserAssignedIdentity"
 IDENTITY_CREDENTIAL = "FederatedIdentityCredential"
 APPLICATION_CREDENTIAL = "ApplicationFederatedIdentityCredential"
+FLEXIBLE_CREDENTIAL = "ApplicationFlexibleFederatedIdentityCredential"
+CLAIMS_ASSIGNMENT = "ServicePrincipalClaimsMappingPolicyAssignment"
 CONSENT = "ServicePrincipalDelegatedPermissionGrant"
 SIGN_IN_POLICY = "ConditionalAccessPolicy"
 CONFIGURATIONS = {
@@ -92,7 +95,7 @@ def selectable() -> list[str]:
     """In the order of their registration."""
     names = {*entity_kinds(), *GRANTS.values(), *POLICIES.values(), *CONFIGURATIONS.values()}
     names |= {AZURE_ROLE, IDENTITY, IDENTITY_CREDENTIAL, APPLICATION_CREDENTIAL, CONSENT, GROUP_LICENSE}
-    names |= CERTIFICATES.keys()
+    names |= {FLEXIBLE_CREDENTIAL, CLAIMS_ASSIGNMENT, *CERTIFICATES}
     return [name for name in RESOURCES if name in names]
 
 

@@ -24,6 +24,7 @@ _LAST = {
     "entra_roles": "Entra roles: assignments, and PIM's policies and schedules",
     "azure_roles": "Azure roles: assignments, and PIM's policies and schedules",
     "app_roles": "App role assignments, including admin consent for applications",
+    "claims_mapping_assignments": "Which service principal has which claims mapping policy",
     "consents": "Admin consent to delegated permissions",
 }
 """The other entities come between the two, since they may have groups as members."""

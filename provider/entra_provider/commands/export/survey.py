@@ -12,7 +12,16 @@ from entra_provider.azure.tokens import Caller
 from entra_provider.commands.export import arguments, kinds
 from entra_provider.commands.export.leaving_out import why_not_entity
 from entra_provider.commands.export.selection import PIM, Selection
-from entra_provider.inventory import certificates, consents, grants, policies, roles, scopes, workloads
+from entra_provider.inventory import (
+    certificates,
+    claims_mapping,
+    consents,
+    grants,
+    policies,
+    roles,
+    scopes,
+    workloads,
+)
 from entra_provider.inventory.certificates import KeyCredential
 from entra_provider.inventory.consents import AdminConsent
 from entra_provider.inventory.directory import Directory
@@ -53,6 +62,7 @@ class Tenant:
     certificates: dict[str, list[KeyCredential]] = field(default_factory=dict)
     """By kind."""
     accesses: list[Access] = field(default_factory=list)
+    claims_assignments: list[claims_mapping.Assignment] = field(default_factory=list)
     consents: list[AdminConsent] = field(default_factory=list)
     policies: list[EditedPolicy] = field(default_factory=list)
     scopes: list[Scope] = field(default_factory=list)
@@ -113,15 +123,20 @@ class Survey:
                 await self.reader.each(title, chosen, partial(self._links, kind, input_name))
         if self.selection.wants(*kinds.CONFIGURATIONS.values()):
             await self.directory.all_of(AuthenticationStrengthPolicy)
-        if self.selection.wants(kinds.APPLICATION_CREDENTIAL):
+        if self.selection.wants(kinds.APPLICATION_CREDENTIAL, kinds.FLEXIBLE_CREDENTIAL):
             chosen = self._chosen(await self.directory.all_of(Application))
             look = partial(workloads.credentials_of_application, self.reader)
             found = await self.reader.each("credentials of applications", chosen, look)
-            self.tenant.credentials[kinds.APPLICATION_CREDENTIAL] = list(chain(*found))
+            for each in chain(*found):
+                name = kinds.FLEXIBLE_CREDENTIAL if each.is_flexible else kinds.APPLICATION_CREDENTIAL
+                if self.selection.wants(name):
+                    self.tenant.credentials.setdefault(name, []).append(each)
         for name in filter(self.selection.wants, kinds.CERTIFICATES):
             kind = kinds.entity_kinds()[kinds.CERTIFICATES[name][0]]
             chosen = self._chosen(await self.directory.all_of(kind))
             self.tenant.certificates[name] = await certificates.of_holders(self.reader, kind.endpoint, chosen)
+        if self.selection.wants(kinds.CLAIMS_ASSIGNMENT):
+            self.tenant.claims_assignments = await claims_mapping.assignments(self.reader, self.directory)
 
     async def _links(self, kind: type[GraphEntity], input_name: str, entity: Listed) -> None:
         links = kind.Inputs.annotated(LinksTo)[input_name].endpoint
@@ -248,6 +263,7 @@ class Survey:
                 (each.principal for each in accesses),
                 filter(ids.is_guid, scoped),
                 *tenant.links.values(),
+                (each.holder for each in tenant.claims_assignments),
                 *((each.client, each.api) for each in tenant.consents),
                 *(each.approvers for each in tenant.policies),
             )

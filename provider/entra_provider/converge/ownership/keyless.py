@@ -120,7 +120,7 @@ class KeylessSearch(Search):
         """Without a marker, it must also have the values that the create sent."""
         if not self._could_have_made(creator.context.record, match):
             return False
-        if match.marker is not None:
+        if match.marker is not None or not self.marker.create_sends_values:
             return True
         wrong = await self._differences_of(match, creator)
         return wrong is not None and all(each.path in creator.changed_by_remove for each in wrong)
@@ -133,7 +133,9 @@ class KeylessSearch(Search):
         if isinstance(self.predecessor, Entity) and await self._was_made_by(self.predecessor, match):
             return await self._fits(match)
         is_recent = match.created >= self.entity.now - OLDEST_KILLED_CREATE_S
-        return self.was_killed and is_recent and await self._differences_of(match, self.entity) == []
+        if not (self.was_killed and is_recent):
+            return False
+        return not self.marker.create_sends_values or await self._differences_of(match, self.entity) == []
 
     async def _our_match(self) -> Match | None:
         # Without state, we cannot know whether a run was killed a moment ago.

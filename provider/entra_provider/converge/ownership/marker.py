@@ -28,6 +28,8 @@ class Marker(ABC, Generic[R]):
     """Whether a repeated create finds the first object or is refused. If not, it makes a second."""
     is_stored: ClassVar[bool] = True
     """False for a kind with no place for a marker, whose objects are told apart by their creation time."""
+    create_sends_values: ClassVar[bool] = True
+    """False if a create sends only the name, as from a template. The values then do not tell whose object it is."""
 
     @abstractmethod
     def name(self, entity: R) -> str:

@@ -27,9 +27,10 @@ from entra_provider.resources.directory.application_password import undeclared_c
 from entra_provider.resources.directory.application_steps import ApplicationMemory, Steps
 from entra_provider.resources.directory.features import tags_seen_on, with_features
 from entra_provider.resources.directory.permission_names import permissions_of
+from entra_provider.resources.directory.templates import FROM_TEMPLATE
 from entra_provider.resources.federation import undeclared_trust
 from entra_provider.resources.fields import independently
-from entra_provider.resources.graph_entity import GraphEntity
+from entra_provider.resources.graph_entity import GraphEntity, GraphMarker
 from entra_provider.resources.markers import UniqueName
 from entra_provider.values.compare import Difference, Path, at
 from entra_provider.values.model import STABLE, Model, Values
@@ -74,7 +75,12 @@ class ApplicationOutputs(RegistrationOutputs):
 
 
 class _UniqueName(UniqueName):
+    def for_entity(self, entity: GraphEntity) -> GraphMarker:
+        return FROM_TEMPLATE if getattr(entity.inputs, "template_id", None) is not None else self
+
     async def create(self, entity: GraphEntity, body: Json) -> str:
+        if self.for_entity(entity) is FROM_TEMPLATE:
+            return await FROM_TEMPLATE.create(entity, body)
         if owners.manages_all(entity.context):
             return await self._upsert(entity, body)
         # Anybody else may depend on owning the application, and an upsert makes no owner: Azure/bicep#14868.
@@ -128,7 +134,7 @@ class ApplicationEntity(GraphEntity):
             await super().remove()
 
     async def undeclared_links(self, object_id: str) -> list[UndeclaredLink]:
-        trusted = await APPLICATION_TRUSTS.under(self.endpoint, object_id).list(self.graph)
+        trusted = await APPLICATION_TRUSTS.on_beta.under(self.endpoint, object_id).list(self.graph)
         federated = [undeclared_trust(object_id, credential["name"], credential) for credential in trusted]
         return (
             await super().undeclared_links(object_id)

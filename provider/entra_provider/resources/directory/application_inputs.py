@@ -11,6 +11,7 @@ from entra_provider.resources.directory.application_entitlements import clashes,
 from entra_provider.resources.directory.application_logo import Image
 from entra_provider.resources.directory.application_owners import OwnersOf
 from entra_provider.resources.directory.features import FeatureTags
+from entra_provider.resources.directory.templates import AS_TEMPLATE_ID, TemplateId
 from entra_provider.resources.fields import (
     ExistingId,
     Name,
@@ -24,7 +25,7 @@ from entra_provider.resources.fields import (
     searchable,
 )
 from entra_provider.values.compare import at
-from entra_provider.values.model import UNIQUE, UNKNOWN, Model, Values
+from entra_provider.values.model import FIXED, UNIQUE, UNKNOWN, Model, Values
 from entra_provider.values.protections import WHILE_FALSE, strongest_first
 
 Claim = Annotated[
@@ -227,6 +228,8 @@ class ApplicationInputs(RegistrationInputs):
     """A PNG, JPEG, GIF or BMP image in base64. A refresh does not notice that somebody has uploaded another."""
     owners: Annotated[ObjectIds | None, LOCAL, OwnersOf(APPLICATION_OWNERS)] = None
     """Users and service principals. Only those that this list once held are ever removed."""
+    template_id: Annotated[TemplateId | None, FIXED, AS_TEMPLATE_ID] = None
+    """Make it from this template of the gallery. That makes its service principal too: see `use_existing` there."""
     prevent_duplicate_names: Annotated[bool | None, LOCAL] = None
     """Refuse to create or rename the application if another has its display name."""
 
