@@ -10,8 +10,8 @@ $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt --editable '.[sim,dev]'
-	@# Every `pulumi` command starts Python three times. Two huge packages that only tests touch are left out.
-	-@$(BIN)/python -m compileall -qq -j 0 -x '/(pulumi_azure_native|msgraph)/' .venv/lib sdk provider simulator
+	@# Every `pulumi` command starts Python three times. Three huge packages that only tests touch are left out.
+	-@$(BIN)/python -m compileall -qq -j 0 -x '/(pulumi_azure_native|pulumi_azuread|msgraph)/' .venv/lib sdk provider simulator
 	$(BIN)/python -m entra_sim.engine
 	@touch $@
 

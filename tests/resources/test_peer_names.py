@@ -1,4 +1,4 @@
-"""`tools.peer_names`, on a made-up peer and the real SDK."""
+"""`tools.peer_names`, on a made-up peer and on the real one."""
 
 import textwrap
 
@@ -138,3 +138,12 @@ def test_a_folder_without_the_peer_is_refused(tmp_path, capsys, ours, name, says
     with pytest.raises(SystemExit, match="2"):
         main([str(tmp_path / name)], ours)
     assert says in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_the_examples_of_pulumi_azuread_find_every_name(capsys):
+    assert main([]) == 0
+
+    printed = capsys.readouterr().out
+    assert "48 of the peer's 58 classes exist here." in printed
+    assert "78 of 78 examples of classes find every name." in printed
