@@ -8,6 +8,7 @@ from entra_sim.core.service import Service
 from entra_sim.directory import (
     app_roles,
     applications,
+    claims_mapping,
     collection,
     delegated_grants,
     faults,
@@ -15,12 +16,15 @@ from entra_sim.directory import (
     fresh,
     groups,
     invitations,
+    key_evidence,
     logos,
     organization,
     reads,
     recycle_bin,
     role_assignments,
     service_principals,
+    templates,
+    token_signing,
     users,
 )
 from entra_sim.directory.behaviours import BEHAVIOURS
@@ -34,7 +38,8 @@ COLLECTIONS = tuple({each.path: each for each in _VALUES if isinstance(each, col
 collection.register(COLLECTIONS)
 
 _EVIDENCE = [claim for each in COLLECTIONS for claim in each.evidence]
-_EVIDENCE += delegated_grants.BEHAVIOURS
+_EVIDENCE += (*key_evidence.OF_KEYS, *key_evidence.OF_SIGNING)
+_EVIDENCE += [*delegated_grants.BEHAVIOURS, *federated_credentials.BEHAVIOURS, *templates.BEHAVIOURS]
 
 SERVICE = Service(
     "Directory",
@@ -47,8 +52,11 @@ SERVICE = Service(
         applications.routes,
         federated_credentials.routes,
         service_principals.routes,
+        token_signing.routes,
         app_roles.routes,
         delegated_grants.routes,
+        claims_mapping.routes,
+        templates.routes,
         role_assignments.routes,
         recycle_bin.routes,
         organization.routes,

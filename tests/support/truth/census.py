@@ -14,7 +14,16 @@ NOT_CONTENT = {
     "pimRequests": "The log of requests to PIM. What they made is in `pimSchedules`.",
 }
 _SETTINGS = ("policy", "network")
-_PROPERTIES = ("tag", "password", "federated credential", "manager", "part", "licence", "restriction")
+_PROPERTIES = (
+    "tag",
+    "password",
+    "federated credential",
+    "claims mapping",
+    "manager",
+    "part",
+    "licence",
+    "restriction",
+)
 PARTS = {
     "appRoles": "id",
     "api.oauth2PermissionScopes": "id",
@@ -119,12 +128,17 @@ def _entity(table, key, row):
         return
     values = dict(row)
     secrets, tags = values.pop("passwordCredentials", None) or (), values.pop("tags", None) or ()
+    for entry in values.pop("keyCredentials", None) or ():
+        # The three entries of a signing certificate have its thumbprint in base64, which a program knows.
+        is_signing = entry["customKeyIdentifier"].endswith("=")
+        name = (entry["customKeyIdentifier"], entry["usage"]) if is_signing else (entry["keyId"],)
+        yield part_key(key, "keyCredentials", *name), entry
     if table == "applications":
         yield from _take_parts(key, values)
     yield (table, key), values
     yield from _tags(key, tags if isinstance(tags, dict) else dict.fromkeys(tags))
     for secret in secrets:
-        yield ("password", key, secret["keyId"]), secret
+        yield ("password", key, secret["customKeyIdentifier"] or secret["keyId"]), secret
 
 
 def part_key(application_id, place, *entry):
@@ -153,6 +167,11 @@ def _tags(holder, tags):
 def _app_role(row, alive, _state):
     if {row["resourceId"], row["principalId"]} <= alive:
         yield ("app role", row["resourceId"], row["appRoleId"], row["principalId"]), row["id"]
+
+
+def _claims_mapping(link, alive, _state):
+    if set(link) <= alive:
+        yield ("claims mapping", link.source, "policy"), link.target
 
 
 def _consent(row, alive, _state):
@@ -220,6 +239,7 @@ def _azure_resource(row, _alive, _state):
 
 _OWN_KEYS = {
     "appRoleAssignments": _app_role,
+    "claimsMappingPolicyAssignments": _claims_mapping,
     "oauth2PermissionGrants": _consent,
     "roleAssignments": _entra_role,
     "federatedIdentityCredentials": _federated_credential,
