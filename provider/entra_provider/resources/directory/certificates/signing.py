@@ -118,9 +118,8 @@ class _Found:
 def _certificates_in(raw: Json) -> dict[str, _Found]:
     grouped = defaultdict(list)
     for entry in (*raw[KEYS], *raw[PASSWORDS]):
-        grouped[entry.get("customKeyIdentifier")].append(
-            entry
-        )  # an upload that no read has shown yet has none
+        # An upload that no read has shown yet has no identifier.
+        grouped[entry.get("customKeyIdentifier")].append(entry)
     return {identifier: _Found(identifier, entries) for identifier, entries in grouped.items() if identifier}
 
 
