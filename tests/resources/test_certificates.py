@@ -98,16 +98,17 @@ def test_lost_replies_and_a_killed_run_leave_one_certificate(world, stack, app):
 
 
 def test_a_certificate_that_is_refused_because_it_has_landed_is_not_dropped_by_the_next_write(new_world):
-    world = new_world("laggy", faults={"key_resent_refused": 1})
-    app, counts = Holder(world), []
-    world.sim.inject("lost_reply", "PATCH", "applications")
+    world = new_world("instant")
+    app, seen = Holder(world), []
+    for fault in ("lost_reply", "key_resent_refused"):
+        world.sim.inject(fault, "PATCH", "applications")
     stale, until = world.tenant.get(app.path), world.now + 30
     world.on_request = lambda request: (
         httpx.Response(200, json=stale)
         if (request.method, request.url.path) == ("GET", app.path) and world.now < until
         else None
     )
-    world.on_response = lambda request, _: counts.append(set(app.others())) if is_patch(request) else None
+    world.on_response = lambda request, _: seen.append(set(app.others())) if is_patch(request) else None
 
     Stack(world).up(
         app.program(FIRST) | app.program(SECOND, "second") | app.program(certificate("third"), "third")
@@ -115,7 +116,7 @@ def test_a_certificate_that_is_refused_because_it_has_landed_is_not_dropped_by_t
 
     assert world.fired("lost_reply")
     assert world.fired("key_resent_refused")
-    assert all(earlier <= later for earlier, later in itertools.pairwise(counts))
+    assert all(earlier <= later for earlier, later in itertools.pairwise(seen))
 
 
 def test_a_forced_replacement_keeps_the_certificate(stack, app):

@@ -194,7 +194,7 @@ class _Certificate(Part, Expires, ChecksChange, ChecksRefresh, Repairable):
         self.memory.key_id = self._key_id
 
     async def create(self) -> None:
-        self.memory.key_id = self._key_id
+        self.context.ledger.outputs["key_id"] = self.memory.key_id = self._key_id
         await super().create()
 
     async def why_not_adoptable(self) -> str | None:
