@@ -56,6 +56,7 @@ LOCATION = Case(
             ),
         ]
     },
+    edit_as_dependency={"display_name": "Edited"},
     always_set=["ip", "country"],
     never_empty=["ip.ip_ranges", "country.countries_and_regions", "country.country_lookup_method"],
     conflicts=[({"ip": None}, "set exactly one of")],

@@ -20,7 +20,7 @@ class EmergencyAccount(TypedDict):
     password: NotRequired[pulumi.Input[str]]
     """A new account needs one. It never expires."""
     display_name: NotRequired[pulumi.Input[str]]
-    """By default "Emergency access" and the account's label."""
+    """By default "Emergency access" and the account's label. An existing account needs it."""
     existing_id: NotRequired[pulumi.Input[str]]
     """Take over the user with this id, and make none."""
 
@@ -134,6 +134,10 @@ def _checked(accounts: Any) -> dict[str, EmergencyAccount]:
             raise Mistake(f"the account '{label}' has the key '{others[0]}'. Its keys can be {known}.")
         if account.get("password") is None and account.get("existing_id") is None:
             raise Mistake(f"the account '{label}' needs a password, or the existing_id of a user.")
+        if account.get("existing_id") is not None and account.get("display_name") is None:
+            raise Mistake(
+                f"the account '{label}' is taken over, and would be renamed. Give its display_name."
+            )
         require_object_ids(existing_id=account.get("existing_id"))
     return by_label("accounts", accounts, str)
 

@@ -8,6 +8,7 @@ https://learn.microsoft.com/entra/id-governance/privileged-identity-management/p
 from entra_provider.azure.error_table import if_readable
 from entra_provider.azure.permissions import may_have
 from entra_provider.converge.consistency.waiting import Wait
+from entra_provider.converge.inputs import resolve_role
 from entra_provider.converge.inspection import preflight
 from entra_provider.converge.inspection.names import Names
 from entra_provider.converge.resource import Resource
@@ -49,9 +50,7 @@ async def _in_the_tenant(resource: Resource) -> list[Values] | None:
     return policies
 
 
-def _warning(resource: Resource, context_id: str, policies: list[Values]) -> str | None:
-    if any(_covers(each, context_id) for each in policies):
-        return None
+def _warning(resource: Resource, context_id: str, policies: list[Values]) -> str:
     idle = sorted(each["display_name"] for each in policies if _targets(each, context_id))
     outcome = (
         f"'{idle[0]}' targets it and is not enforced for those who activate, so they are not even asked for MFA"
@@ -67,7 +66,9 @@ def _warning(resource: Resource, context_id: str, policies: list[Values]) -> str
 async def concern_about(resource: Resource, context_id: str) -> str | None:
     """For a refresh."""
     policies = await _in_the_tenant(resource)
-    return None if policies is None else _warning(resource, context_id, policies)
+    if policies is None or any(_covers(each, context_id) for each in policies):
+        return None
+    return _warning(resource, context_id, policies)
 
 
 async def warn_in_check(resource: Resource, context_id: str, *, is_new: bool) -> None:
@@ -86,10 +87,12 @@ async def warn_in_check(resource: Resource, context_id: str, *, is_new: bool) ->
         if (others := await wait.read(lambda: _in_the_tenant(resource))) is not None:
             names = {each["display_name"] for each in declared}
             policies = [*declared, *(each for each in others if each["display_name"] not in names)]
-            if warning := _warning(resource, context_id, policies):
+            if not any(_covers(each, context_id) for each in policies):
+                await wait.read(lambda: if_readable(resolve_role(wait.resource)))  # for its name in the label
+                warning = _warning(wait.resource, context_id, policies)
                 resource.context.report.warning(await Names(wait).in_text(warning))
 
-    await preflight.ask(resource, question)
+    await preflight.ask(preflight.without_state(resource), question)
 
 
 def _may_come_to_cover(policy: Values) -> bool:

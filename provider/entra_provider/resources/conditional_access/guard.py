@@ -19,9 +19,10 @@ from entra_provider.resources.conditional_access.lockout import (
     lockout_by,
 )
 from entra_provider.resources.conditional_access.policy_inputs import ConditionalAccessPolicyInputs, Party
+from entra_provider.resources.conditional_access.policy_wire import in_full
 from entra_provider.resources.references import key_of_link
-from entra_provider.values.compare import differences
-from entra_provider.values.model import has_unknown
+from entra_provider.values.compare import differences, same
+from entra_provider.values.model import Values, has_unknown
 
 if TYPE_CHECKING:
     from entra_provider.resources.conditional_access.policy import ConditionalAccessPolicy
@@ -30,15 +31,20 @@ _EVIDENTLY_NOT_LOCKED_OUT: tuple[Party, ...] = ("everybody", "deployer")
 """By a policy that is taken over as it is: it is in force, and somebody is signed in."""
 
 
-async def refuse_in_check(policy: "ConditionalAccessPolicy") -> None:
-    """The arguments are always judged. Only a preview asks the tenant, since `up` does that before it writes."""
-    inputs = policy.inputs
+async def refuse_in_check(policy: "ConditionalAccessPolicy", before: Values) -> None:
+    """`before` has the inputs of the last `up`. A policy that is declared as it was then is not judged again."""
+    inputs, declared = policy.inputs, policy.inputs.declared()
+    earlier = policy.Inputs.stored(before).declared() if before else {}
+    if before and not has_unknown(declared) and same(earlier, declared):
+        return
     ignoring = () if inputs.existing_id is None else _EVIDENTLY_NOT_LOCKED_OUT
     found = await lockout_by(inputs, Directory(), ignoring=ignoring)
-    if not found and policy.context.run.stack.manifest().is_preview and _depends_on_the_tenant(inputs):
-        found = await preflight.ask(policy, lambda wait: _in_the_tenant(wait, policy))
+    if not found and _depends_on_the_tenant(inputs) and _is_the_time_to_ask(policy, earlier):
+        found = await preflight.ask(policy, lambda wait: _in_the_tenant(wait, policy), must=True)
     if found:
-        raise preflight.CannotSucceed(str(found))
+        what = found.what
+        named = await preflight.ask(policy, lambda wait: Names(wait).in_text(what)) if found.members else None
+        raise preflight.CannotSucceed(str(replace(found, what=named or what)))
 
 
 def _depends_on_the_tenant(inputs: ConditionalAccessPolicyInputs) -> bool:
@@ -46,17 +52,27 @@ def _depends_on_the_tenant(inputs: ConditionalAccessPolicyInputs) -> bool:
     return has_somebody_to_ask_about and can_stop_administrators(inputs)
 
 
+def _is_the_time_to_ask(policy: "ConditionalAccessPolicy", earlier: Values) -> bool:
+    """`up` asks before it writes. But it writes nothing to a policy that only gets a new emergency account."""
+    if policy.context.run.stack.manifest().is_preview:
+        return True
+    return (
+        not differences(policy.desired(), in_full(earlier))
+        if earlier
+        else policy.inputs.existing_id is not None
+    )
+
+
 async def _in_the_tenant(wait: Wait, policy: "ConditionalAccessPolicy") -> Lockout | None:
     ignoring = _EVIDENTLY_NOT_LOCKED_OUT if await _changes_nothing(wait, policy) else ()
     found = await wait.confirm(lambda: lockout_by(policy.inputs, Directory(policy.graph), ignoring=ignoring))
-    if found is None:
-        return None
-    if found.groups and await _may_be_lifted(wait, found):
+    if not (found and found.groups and await _may_be_lifted(wait, found)):
+        return found
+    if wait.run.stack.manifest().is_preview:
         policy.context.report.notice(
             "Whether it locks anybody out depends on this run. `up` checks before it writes."
         )
-        return None
-    return replace(found, what=await Names(wait).in_text(found.what))
+    return None
 
 
 async def _changes_nothing(wait: Wait, policy: "ConditionalAccessPolicy") -> bool:

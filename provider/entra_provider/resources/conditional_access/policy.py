@@ -19,8 +19,8 @@ from entra_provider.resources.conditional_access.conditions import PolicyConditi
 from entra_provider.resources.conditional_access.listed import ADMINISTRATOR, READ, WRITE, ListedEntity
 from entra_provider.resources.conditional_access.policy_inputs import ENABLED, ConditionalAccessPolicyInputs
 from entra_provider.resources.conditional_access.policy_wire import body_of, in_full, without_nulls
-from entra_provider.values.compare import at, same
-from entra_provider.values.model import Model, Values, has_unknown
+from entra_provider.values.compare import at
+from entra_provider.values.model import Model, Values
 
 _TO_CHECK = "check that it locks nobody out"
 _BLOCKS_BY_GROUP = "a user is signed in, and the policy blocks and names a group"
@@ -67,9 +67,7 @@ class ConditionalAccessPolicy(ListedEntity, ChecksChange, ChecksRefresh, NamesId
         return in_full(self.inputs.declared())
 
     async def refuse_mistakes(self, before: Values) -> None:
-        declared = self.inputs.declared()
-        if has_unknown(declared) or not (before and same(self.Inputs.stored(before).declared(), declared)):
-            await guard.refuse_in_check(self)
+        await guard.refuse_in_check(self, before)
 
     async def create(self) -> str:
         await guard.refuse_before_write(self)
