@@ -45,15 +45,6 @@ def forgetting_identities():
     return tamper
 
 
-def delete_custom_role(request):
-    """Stands in for a route that the simulator lacks."""
-    return (
-        httpx.Response(204)
-        if request.method == "DELETE" and "/roleDefinitions/" in request.url.path
-        else None
-    )
-
-
 PLAIN = Tenant()
 TOO_SLOW = Tenant(profile=replace(STEADY_LAG, replica_lags=(WINDOW_S + 2.0,)))
 
@@ -92,6 +83,9 @@ WITHOUT = {
     "service_principal_as_one_member": tampered("GET .*/v1.0/.*/members/", ACCEPTED),
     "unknown_names": tampered("GET .*noSuchProperty", ACCEPTED),
     "wording_of_invalid_value": tampered("POST", error(400)),
+    "second_assignment": tampered("POST .*assignLicense", ACCEPTED, instead_of=400),
+    "license_after_usage_location": Tenant(profile=NO_LAG),
+    "deletion_after_license": Tenant(profile=replace(NO_LAG, durations={})),
     "public_unit": tampered("GET", edited('"visibility":null', '"visibility":"Public"')),
     "hidden_members_of_unit": tampered("GET .*/members", httpx.Response(200, json={"value": []})),
     "hidden_members_of_group": tampered("GET .*/members", httpx.Response(200, json={"value": []})),
@@ -105,7 +99,15 @@ WITHOUT = {
     "second_id_of_custom_role": tampered("POST .*ScheduleRequests", error(404, "RoleNotFound")),
     "page_of_roles": tampered("GET .*roleDefinitions", httpx.Response(200, json={"value": [{}] * 145})),
     "assignment_of_implicit_role": tampered("POST .*roleAssignments", error(404)),
+    "assigned_roles_are_activated": tampered("GET .*directoryRoles", httpx.Response(200, json={"value": []})),
+    "second_custom_role": tampered("POST .*templateId", error(409)),
+    "action_of_another_service": tampered("POST .*roleDefinitions", error(409)),
+    "assignment_of_disabled_role": tampered("POST .*roleAssignments", error(404)),
+    "delete_of_held_role": tampered("GET .*roleAssignments", httpx.Response(200, json={"value": [{}]})),
     "unit_purge": tampered("DELETE .*deletedItems", httpx.Response(204)),
+    "policy_with_preview_feature": tampered("GET .*/policies/", ACCEPTED),
+    "second_strength": tampered("POST", ACCEPTED, instead_of=400),
+    "second_configuration": tampered("POST", ACCEPTED, instead_of=400),
     "location_limits": tampered("GET .*select", ACCEPTED),
     "location_lag": Tenant(tamper=only_directory_lags),
 } | {probe.name: TOO_SLOW for probe in LAG}
@@ -121,7 +123,7 @@ def found(new_world, probe, tenant):
     """The caller has only the permissions that the probe declares, and the role that docs/live.md asks for."""
     world = new_world(tenant.profile, faults=tenant.faults)
     world.sim.permissions, world.sim.entra_roles = probe.needs, ["User Administrator"]
-    world.on_request, world.on_response = delete_custom_role, tenant.tamper
+    world.on_response = tenant.tamper
     if tenant.once:
         world.sim.inject(tenant.once)
     finding = finding_of(world, probe.name)

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from tools.probes.areas import (
     applications,
+    conditional_access,
     consents,
     directory,
     entra_roles,
     groups,
     lag,
+    licenses,
     locations,
     manifests,
     policies,
@@ -30,8 +32,10 @@ LAG = _probes_in(lag)
 PROBES = (
     *_probes_in(schedules, policies, entra_roles),
     *LAG,
+    *_probes_in(conditional_access),
     *_probes_in(resources, users, groups, directory, applications, manifests, units, locations),
     *_probes_in(consents),
+    *_probes_in(licenses),
 )
 
 
@@ -44,6 +48,11 @@ class Untestable(NamedTuple):
 _GATEWAY = "takes an API Management service, which is billed and needs up to an hour for each change"
 
 UNTESTABLE = (
+    Untestable(
+        ("BlockEveryonePolicy",),
+        "A policy that blocks all users is refused unless it excludes a user, a group or a role.",
+        "takes a policy that would lock the tenant out if anybody enabled it",
+    ),
     Untestable(
         ("lost_reply", "lost_reply_5xx"),
         "A write can be carried out although its reply is lost, or is a 5xx.",
@@ -58,6 +67,16 @@ UNTESTABLE = (
         ("The list of subscriptions has those",),
         "The list of subscriptions silently leaves out those in which the caller has no role.",
         "takes a second principal, who knows what the first cannot see",
+    ),
+    Untestable(
+        ("That another image gets another URL",),
+        "An application's `logoUrl` changes when another image is uploaded.",
+        "takes a request that is not JSON, which the probes cannot send",
+    ),
+    Untestable(
+        ("The delete of a custom Azure role is still refused",),
+        "Azure goes on refusing the delete of a custom role for a while after its last assignment has gone.",
+        "takes a custom Azure role, which would outlive the resource group that the clean-up deletes",
     ),
     Untestable(
         ("operation_failed",),

@@ -9,7 +9,7 @@ from entra_provider.azure.errors import ApiError
 from entra_provider.azure.exchange import note_in_recordings
 from entra_provider.azure.pace import Pace
 from entra_provider.azure.tokens import Caller
-from entra_provider.azure.transport import Api, Json, Reply
+from entra_provider.azure.transport import Api, Json, Reply, Upload
 from entra_provider.endpoints.limits import Limit, limits_on
 
 TakeTurn = Callable[[str, list[Limit]], AbstractAsyncContextManager[None]]
@@ -35,7 +35,7 @@ class PacedApi(Api):
         return limits_on(method, path)
 
     async def send(
-        self, method: str, path: str, body: Json | None = None, prefer: str = "", /, **query: str
+        self, method: str, path: str, body: Json | Upload | None = None, prefer: str = "", /, **query: str
     ) -> Reply:
         if not (limits := self._limits_on(method, path)):
             return await self._api.send(method, path, body, prefer, **query)
@@ -60,7 +60,7 @@ class PacedGraph(PacedApi):
         return [Limit(self.url, 1, 0, "conditional access", self._pace)] if is_limited else []
 
     async def send(
-        self, method: str, path: str, body: Json | None = None, prefer: str = "", /, **query: str
+        self, method: str, path: str, body: Json | Upload | None = None, prefer: str = "", /, **query: str
     ) -> Reply:
         if not self._limits_on(method, path):
             return await self._api.send(method, path, body, prefer, **query)

@@ -16,13 +16,16 @@ from entra_provider.azure.errors import Problem
 from entra_provider.azure.session import Azure
 from entra_provider.azure.settings import Settings
 from entra_provider.commands.export import leaving_out, report
+from entra_provider.commands.export.conditional_access import declare_configurations
 from entra_provider.commands.export.consents import declare_consents
 from entra_provider.commands.export.draft import Draft
 from entra_provider.commands.export.entities import declare_entities
 from entra_provider.commands.export.folder import Folder, Record, digest_of
 from entra_provider.commands.export.grants import declare_grants
+from entra_provider.commands.export.licenses import declare_licenses
 from entra_provider.commands.export.naming import tell_apart
 from entra_provider.commands.export.policies import declare_policies
+from entra_provider.commands.export.roles import declare_roles
 from entra_provider.commands.export.selection import Selection
 from entra_provider.commands.export.source import source_of
 from entra_provider.commands.export.survey import Survey, Tenant
@@ -84,10 +87,13 @@ async def export_from(
 
 def _draft_of(tenant: Tenant, selection: Selection, remembered: Mapping[str, str]) -> Draft:
     draft = Draft(tenant, selection, remembered)
+    declare_roles(draft)
     declare_grants(draft)
     declare_entities(draft)
+    declare_configurations(draft)
     declare_policies(draft)
     declare_consents(draft)
+    declare_licenses(draft)
     tell_apart(draft.program.declarations)
     for scope in tenant.scopes:
         if scope.is_disabled:
@@ -119,7 +125,7 @@ def _refuse_unknown_values(draft: Draft) -> None:
             hint = did_you_mean(pattern, (name for _, name in roles))
             raise Problem(printable(f"--role: no role of the selected kinds matches '{pattern}'.{hint}"))
     names = {name for each in objects for name in (each.name, each.sign_in_name)}
-    names |= {each.name for each in tenant.identities}
+    names |= {each.name for each in (*tenant.identities, *tenant.custom_azure_roles)}
     for pattern in draft.selection.names:
         if not any(matches(pattern, name) for name in names):
             hint = did_you_mean(pattern, names) or " A pattern covers the whole name, as in 'sales*'."

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import inflection
 
 from entra_provider.commands.export import arguments, kinds
+from entra_provider.commands.export.conditional_access import notes_on
 from entra_provider.commands.export.draft import Draft
 from entra_provider.commands.export.leaving_out import why_not_entity, why_not_principal
 from entra_provider.commands.export.naming import slug
@@ -13,6 +14,7 @@ from entra_provider.inventory.entities import MARKER, Listed
 from entra_provider.inventory.workloads import Credential
 from entra_provider.resources import kind_named
 from entra_provider.resources.arm.identity import MARKER_TAG
+from entra_provider.resources.custom_roles.entra import CustomDirectoryRole
 from entra_provider.resources.directory.application import Application
 from entra_provider.resources.references import LinksTo
 from entra_provider.values.model import Values
@@ -34,6 +36,7 @@ def declare_entities(draft: Draft) -> None:
     selection, tenant = draft.selection, draft.tenant
     found = {name: draft.directory.entities.get(kind) or [] for name, kind in kinds.entity_kinds().items()}
     found = {} if selection.roles or selection.has_scopes else found
+    found.pop(kinds.ENTRA_ROLE, None)
     declarer = _Entities(draft)
     for kind, listed in (found | {kinds.IDENTITY: tenant.identities}).items():
         for entity in listed if selection.wants(kind) else ():
@@ -44,6 +47,13 @@ def declare_entities(draft: Draft) -> None:
             _declare_credential(draft, kind, credential)
 
 
+def declare_entra_roles(draft: Draft) -> None:
+    """Apart from the other entities, since the grants must know of them."""
+    for role in draft.directory.entities.get(CustomDirectoryRole) or []:
+        if draft.selection.has_name(role.name):
+            _Entities(draft).declare(kinds.ENTRA_ROLE, role)
+
+
 class _Entities:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
@@ -52,6 +62,7 @@ class _Entities:
         self._tags_of = {each.outputs["client_id"]: each.values["tags"] or [] for each in applications}
         self._tidiers: dict[str, Callable[[Values], Values]] = {
             "Group": _tidy_group,
+            kinds.ENTRA_ROLE: lambda values: values | {"template_id": None},
             "Application": lambda values: values | {"feature_tags": None},
             "ServicePrincipal": self._tidy_service_principal,
             kinds.IDENTITY: self._tidy_identity,
@@ -80,7 +91,8 @@ class _Entities:
             written | {name: list(map(Ref, linked)) for name, linked in links.items() if linked},
             _outputs_by_id(entity),
             draft.protection.of_entity(entity.id, [each for linked in links.values() for each in linked]),
-            ["Not all of its owners and members could be read."] * (entity.id in self._with_gaps),
+            ["Not all of its owners and members could be read."] * (entity.id in self._with_gaps)
+            + notes_on(kind, entity),
         )
         draft.program.declarations.append(declaration)
 
