@@ -67,7 +67,7 @@ step_up = entra.ConditionalAccessPolicy(
     state="enabled",  # if it were report-only, activation would not even ask for MFA
     conditions={
         "users": everybody_else,
-        "applications": {"included_authentication_contexts": [activation.id]},
+        "applications": {"included_authentication_contexts": [activation.context_id]},
         "client_app_types": ["all"],
     },
     grant_controls={"operator": "OR", "authentication_strength_policy_id": keys.id},
@@ -78,7 +78,7 @@ entra.DirectoryRoleManagementPolicy(
     role_id="Global Administrator",
     activation_rules={
         "require_multifactor_authentication": False,
-        "required_conditional_access_authentication_context": activation.id,
+        "required_conditional_access_authentication_context": activation.context_id,
     },
     opts=pulumi.ResourceOptions(depends_on=[step_up]),
 )

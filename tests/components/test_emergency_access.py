@@ -121,7 +121,8 @@ def test_it_must_come_before_the_policies():
         ({"one": ACCOUNTS["one"] | {"user_principal_name": "one@example.com"}}, "initial domain"),
         ({"one": ACCOUNTS["one"] | {"password": None}}, "needs a password"),
         ({"one": ACCOUNTS["one"] | {"mail": "x"}}, "has the key 'mail'"),
-        ({"one": ACCOUNTS["one"] | {"existing_id": "one"}}, "not a directory id"),
+        ({"one": ACCOUNTS["one"] | {"existing_id": "one", "display_name": "One"}}, "not a directory id"),
+        ({"one": ACCOUNTS["one"] | {"existing_id": seed.BOB_ID}}, "would be renamed"),
     ],
 )
 def test_a_mistake_stops_the_preview(accounts, words):

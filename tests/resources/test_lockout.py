@@ -18,6 +18,7 @@ from tests.support.truth.conditional_access import POLICIES
 
 ALICES_GROUP = seed.APPROVERS_ID
 NOT_BY_USER = {"included_users": []}
+ACCOUNT = declare("User", user_principal_name="e@example.com", display_name="E", password="correct-Horse-1")
 ABROAD = {"included_locations": ["All"], "excluded_locations": ["AllTrusted"]}
 
 
@@ -180,10 +181,7 @@ def test_a_policy_that_spares_the_emergency_accounts_is_written(stack, declared)
 
 
 def test_a_new_account_that_nothing_could_exclude_stops_the_first_preview(stack):
-    account = declare(
-        "User", user_principal_name="e@example.com", display_name="E", password="correct-Horse-1"
-    )
-    program = {"account": account, "it": policy().edited(emergency_accounts=[Ref("account")])}
+    program = {"account": ACCOUNT, "it": policy().edited(emergency_accounts=[Ref("account")])}
 
     assert "a new emergency account" in stack.preview(program, check=False).error
 
@@ -200,6 +198,24 @@ def test_what_the_preview_could_not_know_is_stopped_before_the_write(world, stac
     assert "in none of the excluded groups" in result.error
     assert world.tenant.list(POLICIES) == []
     assert stack.entry("it") is None
+
+
+@pytest.mark.parametrize("is_excluded", [False, True])
+def test_a_new_account_is_checked_against_a_policy_that_needs_no_write(new_world, is_excluded):
+    stack = Stack(new_world("realistic"))
+    group = declare("Group", display_name="Exempt", members=[BOB])
+    declared = policy(users={"excluded_groups": [Ref("group")]}).edited(emergency_accounts=[BOB])
+    stack.up({"group": group, "it": declared})
+    program = {
+        "account": ACCOUNT,
+        "group": group.edited(members=[BOB, *[Ref("account")] * is_excluded]),
+        "it": declared.edited(emergency_accounts=[BOB, Ref("account")]),
+    }
+    stack.preview(program)
+
+    result = stack.up(program, check=False)
+
+    assert (result.ok, "in none of the excluded groups" in result.error) == (is_excluded, not is_excluded)
 
 
 def test_a_membership_that_the_same_run_makes_is_waited_for(new_world):
