@@ -6,10 +6,10 @@ from tests.cases import CASES
 from tests.support.program import Ref, renamed
 
 
-def every_resource(*, edited=False):
+def every_resource(kinds=CASES, *, edited=False):
     """All cases as one program. Each is named after its kind, and the edit also updates what it refers to."""
     whole = {}
-    for kind, case in CASES.items():
+    for kind, case in ((kind, CASES[kind]) for kind in kinds):
         program = case.edited if edited else case.program
         program = program | {"it": program["it"].edited(**case.in_one_stack)}
         for name in list(program):

@@ -13,6 +13,7 @@ from entra_provider.converge.state.record import VERSION
 from entra_sim import seed
 from entra_sim.inspector import Inspector
 from entra_sim.server import serve
+from tests.cases import CASES
 from tests.engine import adopted
 from tests.engine.harness import Project
 from tests.engine.programs import every_resource, source_of
@@ -21,6 +22,8 @@ from tools.trial import ROOT
 
 FIXTURES = ROOT / "tests" / "fixtures" / "state"
 EVERY_RESOURCE = "every-resource"
+LATER_RESOURCES = "later-resources"
+"""The kinds that no fixture had when it was recorded. A fixture is never recorded again, so the next needs a name too."""
 ADOPTED_GRANTS = "adopted-grants"
 EXPLICIT_PROVIDER = "explicit-provider"
 NEED_ANOTHER_PLUGIN = {"beside-azure-native"}
@@ -51,17 +54,29 @@ def names():
     examples -= {
         file.parent.name for file in ROOT.glob("examples/*/tenant.yaml")
     }  # a fixture's tenant is fresh
-    return [EVERY_RESOURCE, ADOPTED_GRANTS, EXPLICIT_PROVIDER, *sorted(examples - NEED_ANOTHER_PLUGIN)]
+    return [
+        EVERY_RESOURCE,
+        LATER_RESOURCES,
+        ADOPTED_GRANTS,
+        EXPLICIT_PROVIDER,
+        *sorted(examples - NEED_ANOTHER_PLUGIN),
+    ]
 
 
 def path_of(name):
     return FIXTURES / f"v{VERSION}" / f"{name}.json"
 
 
+def kinds_without_a_fixture():
+    texts = "".join(file.read_text(encoding="utf-8") for file in FIXTURES.glob("v*/*.json"))
+    return [kind for kind in CASES if f'dynamic/entra:{kind}"' not in texts]
+
+
 def record(name):
     with serve("instant") as server:
         sources = {
             EVERY_RESOURCE: source_of(every_resource()),
+            LATER_RESOURCES: source_of(every_resource(kinds_without_a_fixture())),
             ADOPTED_GRANTS: source_of(adopted.PROGRAM),
             EXPLICIT_PROVIDER: WITH_A_PROVIDER,
         }

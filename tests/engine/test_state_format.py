@@ -72,6 +72,10 @@ def test_every_example_has_a_fixture():
     assert missing == [], "run `make fixtures`"
 
 
+def test_every_kind_is_in_a_fixture():
+    assert recording.kinds_without_a_fixture() == []
+
+
 def test_type_tokens_never_change():
     assert RESOURCES.keys() >= set(RELEASED_KINDS)
     for kind in RESOURCES:

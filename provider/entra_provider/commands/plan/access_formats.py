@@ -16,6 +16,7 @@ from entra_provider.values.text import in_markdown, printable
 
 MOST_NAMED = 50
 NO_CHANGE = "Nobody gains or loses access."
+NO_ROLE_CHANGES = "Apart from that, nobody gains or loses access."
 NONE_SEEN = "Nobody is known to gain or lose access."
 WITHOUT_AZURE = "Azure was not searched for the roles of these groups and people, as asked."
 _VERBS = list(Verb)
@@ -114,7 +115,8 @@ def _parts(plan: Plan) -> tuple[list[Item], list[tuple[str, str]], list[str]]:
     remarks = [remark for each in plan.access for remark in _remarks(each)]
     remarks += (("unknown", text) for text in plan.unforeseen)
     is_certain = plan.knows_all_access
-    closing = [] if items else [NO_CHANGE if is_certain else NONE_SEEN]
+    no_change = NO_ROLE_CHANGES if any(each.weakenings for each in plan.access) else NO_CHANGE
+    closing = [] if items else [no_change if is_certain else NONE_SEEN]
     closing += ["More may change than is shown here."] if items and not is_certain else []
     closing += [WITHOUT_AZURE] * any(each.without_azure for each in plan.access)
     return items, remarks, closing + [NOT_FOLLOWED] * any(not each.is_quiet for each in plan.entries)
