@@ -129,11 +129,12 @@ class Consented(Adopted):
         if kept := forecast.kept_by(resource, resource.key):
             return kept
         observed = await forecast.look_at_stored(wait)
-        if not (observed and (going := observed.values[OURS])):
+        if observed is None or (observed.values[THEIRS] and not observed.values[OURS]):
             return forecast.already_gone(resource)
+        going = observed.values[OURS]
         adopted = _adopted(resource, going)
         reasons = (
-            f"{first_few(going)} will go",
+            going and f"{first_few(going)} will go",
             adopted and f"{first_few(adopted)} existed before the stack",
             _what_stays(observed),
         )
