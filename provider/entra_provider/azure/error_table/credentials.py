@@ -16,7 +16,7 @@ _ONE_POLICY = (
     "replace it."
 )
 _LOCKED = (
-    "The application's instance lock forbids credentials on its service principal. Use ApplicationPassword, "
+    "The application's instance lock forbids credentials on its service principal. Put them on the application, "
     "or have its owner lift the lock under Authentication in the portal."
 )
 

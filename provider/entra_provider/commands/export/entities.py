@@ -9,6 +9,7 @@ from entra_provider.commands.export.conditional_access import notes_on
 from entra_provider.commands.export.draft import Draft
 from entra_provider.commands.export.leaving_out import why_not_entity, why_not_principal
 from entra_provider.commands.export.naming import slug
+from entra_provider.commands.export.pre_authorized import declare_pre_authorized
 from entra_provider.commands.export.program import Declaration, Ref
 from entra_provider.inventory.entities import MARKER, Listed
 from entra_provider.inventory.workloads import Credential
@@ -22,12 +23,14 @@ from entra_provider.values.model import Values
 _FAMILIES = {
     "ServicePrincipal": "applications",
     kinds.APPLICATION_CREDENTIAL: "applications",
+    kinds.FLEXIBLE_CREDENTIAL: "applications",
     kinds.IDENTITY: "managed_identities",
     kinds.IDENTITY_CREDENTIAL: "managed_identities",
 }
 """Any other kind has a module of its own."""
 _PARENT_INPUTS = {
     kinds.APPLICATION_CREDENTIAL: "application_id",
+    kinds.FLEXIBLE_CREDENTIAL: "application_id",
     kinds.IDENTITY_CREDENTIAL: "user_assigned_identity_id",
 }
 
@@ -95,6 +98,8 @@ class _Entities:
             + notes_on(kind, entity),
         )
         draft.program.declarations.append(declaration)
+        if kind == "Application":
+            declare_pre_authorized(draft, entity)
 
     def _linked(self, entity: Listed, input_name: str) -> list[str]:
         draft, kept = self.draft, []
