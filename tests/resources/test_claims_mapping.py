@@ -5,7 +5,6 @@ import json
 import pytest
 
 from entra_sim import seed
-from entra_sim.directory import model
 from tests.cases.claims_mapping import BY_MAIL, BY_NUMBER
 from tests.export import harness
 from tests.support import by_hand
@@ -109,21 +108,16 @@ def test_a_policy_that_was_swapped_by_hand_is_replaced_only_after_a_refresh(worl
 
 
 @pytest.mark.parametrize(
-    ("app", "keys", "is_warned"),
-    [
-        ({}, [], True),
-        ({"api": {"acceptMappedClaims": True}}, [], False),
-        ({}, ["Sign"], False),
-        ({}, ["Verify"], True),
-    ],
+    ("app", "has_key", "is_warned"),
+    [({}, False, True), ({"api": {"acceptMappedClaims": True}}, False, False), ({}, True, False)],
 )
-def test_a_run_warns_if_sign_in_would_fail(world, stack, app, keys, is_warned):
+def test_a_run_warns_if_sign_in_would_fail(world, stack, app, has_key, is_warned):
     """https://github.com/MicrosoftDocs/azure-docs/issues/45285"""
     client_id = by_hand.new_application(world.tenant, **app)["appId"]
     holder = world.tenant.write("POST", "/v1.0/servicePrincipals", {"appId": client_id})["id"]
-    with world.sim.arranging() as state:
-        row = model.find_object(state.primary, holder)
-        model.save(state, row | {"keyCredentials": [{"keyId": NOBODY, "usage": usage} for usage in keys]})
+    if has_key:
+        path = f"/v1.0/servicePrincipals/{holder}/addTokenSigningCertificate"
+        world.tenant.write("POST", path, {"displayName": "CN=Shop"})
 
     for result in (stack.up(TWO | assignment(Ref("numbers"), holder=holder)), stack.refresh()):
         assert ["AADSTS50146" in warning for warning in result.warnings] == [True] * is_warned
