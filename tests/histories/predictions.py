@@ -60,7 +60,11 @@ class Prediction:
         """By name, the own facts of the resources in state. A replacement that failed leaves two of one name."""
         for entry in stack.entries:
             with contextlib.suppress(KeyError):  # its create never got its reply
-                outputs = {"principal_id": PLACEHOLDER_ID} | entry.outputs | {"id": entry.id.split("|")[0]}
+                outputs = (
+                    dict.fromkeys(("principal_id", "key_id"), PLACEHOLDER_ID)
+                    | entry.outputs
+                    | {"id": entry.id.split("|")[0]}
+                )
                 resource = Resource(
                     entry.name, entry.outputs["__entra"]["kind"], entry.props | entry.outputs, outputs
                 )
