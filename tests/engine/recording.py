@@ -23,7 +23,7 @@ from tools.trial import ROOT
 FIXTURES = ROOT / "tests" / "fixtures" / "state"
 EVERY_RESOURCE = "every-resource"
 LATER_RESOURCES = "later-resources"
-"""The kinds that no fixture had when it was recorded. A fixture is never recorded again, so the next needs a name too."""
+"""The kinds that no fixture had when it was recorded. It is never recorded again, so further kinds need another."""
 ADOPTED_GRANTS = "adopted-grants"
 EXPLICIT_PROVIDER = "explicit-provider"
 NEED_ANOTHER_PLUGIN = {"beside-azure-native"}

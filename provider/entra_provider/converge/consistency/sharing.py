@@ -23,6 +23,7 @@ from typing import TYPE_CHECKING, Any
 
 from entra_provider.azure.error_table import PASSING, ErrorClass, classify
 from entra_provider.azure.error_table.applications import NOT_OUR_TURN
+from entra_provider.azure.error_table.certificates import STALE_CREDENTIALS
 from entra_provider.azure.errors import ApiError
 from entra_provider.azure.transport import WRITES_SENT, Api, Json
 from entra_provider.converge.consistency.overlay import Overlay
@@ -126,7 +127,9 @@ class SharedObject:
             try:
                 yield
             except ApiError as error:
-                if classify(error).error_class is not ErrorClass.UNKNOWN:
+                # A removal that got 404 may have landed too, and the next PATCH would bring its entry back.
+                error_class = classify(error).error_class
+                if not (error_class is ErrorClass.UNKNOWN or (edits and error_class is ErrorClass.MISSING)):
                     self._unanswered = earlier
                 raise
             self._overlay.accept(then(earlier[1] if earlier else {}, edits or {}))
@@ -180,24 +183,26 @@ class SharedObject:
 
     async def _send_with_others(self, own: _Change) -> None:
         """If Azure refuses them together, half are tried, so that a mistake fails only its own resource."""
-        wait, batch, is_in_doubt = SENDER.get().wait, [own], False
+        wait, batch = SENDER.get().wait, [own]
         most: int | None = None
+        unanswered: ApiError | None = None
         while True:
-            if not is_in_doubt:
+            if not unanswered:
                 others = (each for each in self._waiting if each is not own and not each.is_accepted)
                 batch = [own, *others][:most]
             try:
                 return await self._patch(batch)
             except ApiError as error:
                 error_class = classify(error).error_class
-                is_in_doubt |= error_class is ErrorClass.UNKNOWN
-                if error_class in PASSING or (is_in_doubt and error_class is ErrorClass.MISSING):
+                unanswered = error if error_class is ErrorClass.UNKNOWN else unanswered
+                # A certificate that has landed can be refused when it is sent again, until a read shows it.
+                may_have_landed = error_class is ErrorClass.MISSING or classify(error) in STALE_CREDENTIALS
+                if error_class in PASSING or (unanswered and may_have_landed):
                     await wait.back_off_or_raise(error)
                 elif len(batch) > 1 and error_class not in (ErrorClass.MISSING, ErrorClass.FORBIDDEN):
-                    most, is_in_doubt = (
-                        len(batch) // 2,
-                        False,
-                    )  # had it landed before, it would not be refused
+                    most, unanswered = len(batch) // 2, None  # had it landed, it would not be refused
+                elif unanswered:
+                    raise unanswered from None  # the ledger must hear of it. The next attempt meets the refusal
                 else:
                     raise
 
