@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: setup demo test test-quick lint generate peers bench simulate probe test-live check-install fixtures lock
+.PHONY: setup demo test test-thorough test-quick lint generate peers bench simulate probe test-live check-install fixtures lock
 
 setup: $(READY)  ## Build .venv, with the Pulumi engine if there is none on PATH
 
@@ -20,10 +20,13 @@ demo: $(READY)  ## Run five reported failures, and a run that fails half-way, on
 
 # More workers than cores, because the engine tests spend much of their time waiting for lag.
 test: $(READY)  ## Run the tests
-	$(BIN)/pytest --numprocesses 4 --dist worksteal --quiet
+	$(BIN)/pytest --numprocesses 4 --dist worksteal --quiet -m "not thorough"
 
-test-quick: $(READY)  ## Test the provider in under two minutes: no real engine, and not the simulator's own tests
-	$(BIN)/pytest --numprocesses 2 --dist worksteal --quiet -m "not engine and not slow" --ignore tests/simulator
+test-thorough: $(READY)  ## Run the rest: the longer tests of the engine, and every kind under more conditions
+	$(BIN)/pytest --numprocesses 4 --dist worksteal --quiet -m thorough
+
+test-quick: $(READY)  ## Test the provider in a few minutes: no real engine, and not the simulator's own tests
+	$(BIN)/pytest --numprocesses 2 --dist worksteal --quiet -m "not engine and not slow and not thorough" --ignore tests/simulator
 
 lint: $(READY)  ## Check style, types, import rules, generated files, and our use of Graph's schema
 	$(BIN)/ruff check .

@@ -15,10 +15,16 @@ gc.set_threshold(100_000)
 
 
 @pytest.fixture
-def new_world():
+def world_type():
+    """A module that repeats its tests for every kind overrides this with `DirectWorld`, which takes half the time."""
+    return World
+
+
+@pytest.fixture
+def new_world(world_type):
     """Makes a tenant in virtual time: `new_world(profile, seed, faults)`."""
     with contextlib.ExitStack() as worlds:
-        yield lambda *args, **options: worlds.enter_context(World(*args, **options))
+        yield lambda *args, **options: worlds.enter_context(world_type(*args, **options))
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ jobs:
   ci:
     name: Pulumi ${{ matrix.pulumi }}
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:

@@ -60,6 +60,7 @@ def drop_what_would_fail(editor, stack):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.thorough
 def test_the_predicted_changes_are_those_between_the_audits(new_world, record_property, seed):
     totals = Counter()
     for shown, said, happened in history(new_world("instant", seed), seed):

@@ -59,6 +59,7 @@ def test_whatever_a_stack_grants_counts_as_managed(world, audit):
         Stack(world, kind)
         for kind in CASES
         if any(word in kind for word in ("Assignment", "Schedule", "GroupMember"))
+        if "ClaimsMapping" not in kind  # which gives no access
     ]
     for stack in stacks:
         stack.up(CASES[stack.name].program)

@@ -26,6 +26,7 @@ def up(example_server):
 
 
 @pytest.mark.engine
+@pytest.mark.thorough
 def test_pim_group(up):
     _, summary = up("pim-group")
 
@@ -45,6 +46,7 @@ def test_pim_group(up):
 
 
 @pytest.mark.engine
+@pytest.mark.thorough
 def test_landing_zone(up):
     _, summary = up("landing-zone")
 
@@ -66,6 +68,7 @@ def test_landing_zone(up):
 
 
 @pytest.mark.engine
+@pytest.mark.thorough
 def test_github_workload_identity(up):
     trial, summary = up("github-workload-identity")
 
@@ -84,6 +87,7 @@ def test_github_workload_identity(up):
 
 
 @pytest.mark.engine
+@pytest.mark.thorough
 def test_guest_roster(up):
     trial, summary = up("guest-roster")
 

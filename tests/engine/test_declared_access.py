@@ -17,6 +17,7 @@ def access(prefix, who, opts=None):
 """
 
 
+@pytest.mark.thorough
 def test_a_rename_into_another_provider_process_revokes_nothing(project):
     project.declare(ACCESS, 'access("bob", BOB)\naccess("carol", CAROL)')
     project.up()
@@ -124,6 +125,7 @@ def test_continue_on_error_removes_what_nothing_can_claim_and_keeps_the_rest(sho
     assert "snapshot integrity failure" not in failed.text
 
 
+@pytest.mark.thorough
 def test_access_outlives_a_half_done_rename_that_is_taken_back_with_a_mistyped_id(short_window):
     short_window.declare(ACCESS, 'access("old", BOB)')
     short_window.up()
@@ -140,6 +142,7 @@ def test_access_outlives_a_half_done_rename_that_is_taken_back_with_a_mistyped_i
 
 
 @pytest.mark.parametrize("options", [(), ("--target=**::new",)], ids=["whole", "targeted"])
+@pytest.mark.thorough
 def test_a_policy_that_a_half_done_rename_weakened_is_strict_again_after_the_revert(project, options):
     policy = """
     entra.GroupRoleManagementPolicy(
@@ -158,6 +161,7 @@ def test_a_policy_that_a_half_done_rename_weakened_is_strict_again_after_the_rev
     assert truth.longest_activation(project.tenant, seed.APPROVERS_ID) == "PT1H"
 
 
+@pytest.mark.thorough
 def test_a_member_who_moves_into_the_list_of_a_skipped_group_stays(short_window):
     program = """
     first = entra.Group("first", display_name="First", members={})

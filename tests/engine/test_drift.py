@@ -14,6 +14,7 @@ from tests.support import truth
 pytestmark = pytest.mark.engine
 
 
+@pytest.mark.thorough
 def test_a_stale_404_drops_nothing_and_real_drift_is_repaired(project):
     tenant = project.tenant
     project.declare("""
@@ -85,6 +86,7 @@ def a_replica_shows(sim, path):
     return any(Simulator.handle(sim, "GET", sim.url + path, headers).status == 200 for _ in range(60))
 
 
+@pytest.mark.thorough
 def test_up_at_once_after_destroy_makes_everything_anew(new_server):
     clock = Stopwatch()
     project = Project(new_server(replace(PROFILES["laggy"], replica_lags=(0, 2)), clock=clock))

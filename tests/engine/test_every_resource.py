@@ -53,6 +53,7 @@ def test_every_class_is_created_previewed_edited_and_destroyed(project):
     assert truth.inventory(project.tenant) == fresh
 
 
+@pytest.mark.thorough
 def test_the_model_of_the_engine_takes_the_same_steps_in_the_same_order(project, new_world):
     first = {
         "group": declare("Group", display_name="Team"),

@@ -127,6 +127,7 @@ def doctor(project):
     return subprocess.run(command, cwd=project.folder, env=project.env, capture_output=True, text=True)
 
 
+@pytest.mark.thorough
 def test_after_a_kill_the_doctor_names_what_was_left_and_the_next_up_finds_it(project):
     tenant = project.tenant
     project.declare(PROGRAM)
@@ -157,6 +158,7 @@ def test_after_a_kill_the_doctor_names_what_was_left_and_the_next_up_finds_it(pr
     assert doctor(project).returncode == 0
 
 
+@pytest.mark.thorough
 def test_a_replacement_that_failed_after_its_deletes_is_finished_by_the_next_up(project):
     project.declare("""
     group = entra.Group("team", display_name="Team", types=["Unified"], mail_enabled=True, mail_nickname="team")

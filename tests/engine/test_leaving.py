@@ -21,6 +21,7 @@ entra.GroupMember("bob", group_object_id=team.object_id, member_object_id=BOB, o
 """
 
 
+@pytest.mark.thorough
 def test_a_resource_a_member_a_component_and_the_stack_leave_without_a_change_to_the_tenant(project):
     team = HandMadeGroup(project.tenant, members=[ALICE, BOB, CAROL])
     project.declare(TEAM.format(id=team.id, members=[BOB], exclusive=True), LEAVING.format(opts=None))

@@ -35,6 +35,7 @@ def plan(project, *options, status=0):
     return {(each["name"], each["action"]): each for each in json.loads(done.stdout)["resources"]}
 
 
+@pytest.mark.thorough
 def test_a_plan_from_the_first_run_to_the_destroy(project):
     group = HandMadeGroup(project.tenant, "Admins", members=[ALICE])
     project.env["OTHER_SECRET"] = seed.CLIENT_SECRET

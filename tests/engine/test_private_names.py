@@ -74,6 +74,7 @@ def test_a_program_that_cannot_reach_its_provider_warns_and_keeps_a_renamed_gran
     assert seed.BOB_ID in truth.members(project.tenant, seed.APPROVERS_ID)
 
 
+@pytest.mark.thorough
 def test_a_program_whose_root_and_pickler_have_changed_keeps_a_renamed_grant(project):
     project.declare(WITHOUT_THE_PROGRAMS, member("old"))
     project.up()

@@ -48,6 +48,7 @@ def access_in(tenant):
     return [address for address, _ in truth.guests(tenant)], truth.members(tenant, seed.APPROVERS_ID)
 
 
+@pytest.mark.thorough
 def test_two_tenants_with_the_same_ids_are_kept_apart(new_server):
     project = Project(new_server("instant"), config={"pulumi:disable-default-providers": ["*"]})
     second = new_server("instant", 1)

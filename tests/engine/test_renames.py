@@ -51,6 +51,7 @@ def assert_everybody_has_access(tenant):
     assert truth.eligible_readers(tenant) == sorted(PEOPLE)
 
 
+@pytest.mark.thorough
 def test_an_alias_moves_a_resource_without_a_request_and_frees_its_name(project):
     project.declare(ACCESS, FIRST)
     project.up()
@@ -101,6 +102,7 @@ def test_an_alias_moves_a_resource_without_a_request_and_frees_its_name(project)
         )
 
 
+@pytest.mark.thorough
 def test_declared_access_survives_renames_without_an_alias_and_forced_replacements(project):
     tenant = project.tenant
     fresh = truth.inventory(tenant)

@@ -26,12 +26,17 @@ RELEASED_KINDS = """
     PrivilegedAccessGroupAssignmentSchedule PrivilegedAccessGroupEligibilitySchedule ResourceCheck RoleAssignment
     ServicePrincipal User UserAssignedIdentity
 """.split()  # noqa: SIM905
+WITH_EVERY_KIND = (recording.EVERY_RESOURCE, recording.LATER_RESOURCES)
 
 
 @pytest.mark.engine
 @pytest.mark.parametrize(
     "fixture",
-    sorted(file for file in recording.FIXTURES.glob("v*/*.json") if file.stem != recording.ADOPTED_GRANTS),
+    [
+        file if file.stem in WITH_EVERY_KIND else pytest.param(file, marks=pytest.mark.thorough)
+        for file in sorted(recording.FIXTURES.glob("v*/*.json"))
+        if file.stem != recording.ADOPTED_GRANTS
+    ],
     ids=lambda file: f"{file.parent.name}/{file.stem}",
 )
 def test_released_state_previews_unchanged_refreshes_and_destroys(fixture, new_server):

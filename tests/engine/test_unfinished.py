@@ -63,6 +63,7 @@ def test_a_failed_run_is_finished_or_undone_as_the_next_program_says(short_windo
     assert census(tenant) == fresh
 
 
+@pytest.mark.thorough
 def test_a_change_that_cannot_succeed_stops_the_preview_and_the_up(project):
     program = """
     group = entra.Group("group", display_name="Approvers", members=[ALICE, BOB], {})
@@ -81,6 +82,7 @@ def test_a_change_that_cannot_succeed_stops_the_preview_and_the_up(project):
     assert project.up().steps == []
 
 
+@pytest.mark.thorough
 def test_a_replacement_that_fails_half_way_can_be_taken_back(short_window):
     program = """
     group = entra.Group("group", display_name="Admins", {})
@@ -100,6 +102,7 @@ def test_a_replacement_that_fails_half_way_can_be_taken_back(short_window):
     assert short_window.resources().keys() == {"group", "role"}
 
 
+@pytest.mark.thorough
 def test_a_secret_stays_until_what_uses_it_has_the_new_one(project):
     project.declare("""
     app = entra.Application("app", display_name="App")
@@ -123,6 +126,7 @@ def test_a_secret_stays_until_what_uses_it_has_the_new_one(project):
     assert secrets() == {new}
 
 
+@pytest.mark.thorough
 def test_a_group_whose_only_owner_is_a_schedule_is_destroyed(project):
     project.declare("""
     group = entra.Group("group", display_name="Owned")

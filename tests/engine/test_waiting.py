@@ -45,6 +45,7 @@ def test_more_than_four_resources_wait_at_once(project):
     assert len(truth.groups(project.tenant, "Many")) == GROUPS
 
 
+@pytest.mark.thorough
 def test_a_deadline_ends_in_a_plain_error_and_the_next_up_resumes(project):
     def declare(**timeouts):
         opts = f"ResourceOptions(custom_timeouts=pulumi.CustomTimeouts(**{timeouts}))"

@@ -27,6 +27,7 @@ FRAGMENTS = samples("python fragment")
 
 @pytest.mark.engine
 @pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.thorough
 def test_a_program_converges_on_a_fresh_tenant(new_server, name):
     trial = Trial(new_server("instant"), PROGRAMS[name])
 

@@ -11,6 +11,7 @@ from tools.trial import ROOT
 
 
 @pytest.mark.engine
+@pytest.mark.thorough
 def test_the_root_project_runs_all_five_as_one_stack(example_server):
     trial = Project(example_server("laggy"), ROOT)
 
@@ -29,6 +30,7 @@ def test_the_root_project_runs_all_five_as_one_stack(example_server):
 
 
 @pytest.mark.engine
+@pytest.mark.thorough
 def test_the_demo_runs_an_example_through_its_failure_and_its_revert():
     outcome = run_example("failed-run", profile="instant")
 

@@ -133,6 +133,7 @@ class RandomTenant:
         subscription["display_name"] = self.random.choice(["Simulated subscription", '1 "prod"', "本番"])
         role = {"display_name": 'Ops\' "own" role', "id": self._azure_roles[-1]}
         describe(self.world, subscriptions=[subscription], custom_azure_roles=[role])
+        self.objects.entities.add(role["id"])  # the custom Entra roles have no actions, and so are left out
 
     def _group(self):
         governable = [

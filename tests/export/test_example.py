@@ -13,6 +13,7 @@ EXAMPLE = ROOT / "examples" / "existing-tenant"
 
 
 @pytest.mark.engine
+@pytest.mark.thorough
 def test_a_messy_tenant_becomes_a_quiet_stack(example_server, tmp_path):
     server = example_server("instant")
     tenant_file.load(server.sim, EXAMPLE / "tenant.yaml")
@@ -26,8 +27,8 @@ def test_a_messy_tenant_becomes_a_quiet_stack(example_server, tmp_path):
     writes = [each for each in server.sim.requests if each.method != "GET" and "/oauth2/" not in each.path]
     assert {each.status for each in writes} == {400, 409}
     assert "Reading members of groups" in done.stderr
-    assert "\n30 to adopt, 16 to take over.\n" in done.stdout
-    assert "37 unchanged" in done.stdout
+    assert "\n30 to adopt, 17 to take over.\n" in done.stdout
+    assert "38 unchanged" in done.stdout
     assert (
         "membership of the group 'Tenant Admins' for li@contoso.com" in (tmp_path / "skipped.txt").read_text()
     )

@@ -74,6 +74,7 @@ def test_no_history_of_groups_breaks_a_promise():
 @pytest.mark.parametrize(
     "is_chained", [pytest.param(True, marks=on_request), False], ids=["one after another", "side by side"]
 )
+@pytest.mark.thorough
 def test_the_real_engine_keeps_the_promises_and_does_what_its_model_does(is_chained):
     seed = shortest_worth_replaying(is_chained=is_chained)
     outcome = replay_history(seed)
@@ -187,6 +188,7 @@ def spare_nothing(patch):
     ],
 )
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_the_checkers_notice_a_broken_exclusive_list(monkeypatch, sabotage, promise, likely_seed):
     sabotage(monkeypatch)
     conditions = Conditions("hostile", only_groups=True)

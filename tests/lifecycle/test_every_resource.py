@@ -38,7 +38,7 @@ class SimulatedChecks:
 
 @pytest.mark.parametrize(
     "profile",
-    [name if name == "hostile" else pytest.param(name, marks=pytest.mark.slow) for name in PROFILES],
+    [name if name == "hostile" else pytest.param(name, marks=pytest.mark.thorough) for name in PROFILES],
 )
 @pytest.mark.parametrize("kind", CASES)
 def test_lifecycle(kind, profile):

@@ -86,6 +86,7 @@ def test_an_identity_that_is_deleted_first_takes_another_providers_grants_with_i
 
 
 @pytest.mark.parametrize("kind", CASES)
+@pytest.mark.thorough
 def test_a_resource_that_the_engine_replaces_for_its_new_provider_is_true_afterwards(world, stack, kind):
     """Engine 3.125 does so without a diff, and has the old provider delete."""
     program, fresh = CASES[kind].program, census(world.tenant)

@@ -15,7 +15,7 @@ from tests.support.traffic import is_write
 from tests.support.truth import census
 from tests.support.truth.census import is_setting, left_over
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.thorough
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from tools.trial import ROOT
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_a_live_test_passes():
     one_test = "tests/live/test_live.py::test_lifecycle[GroupMember-edit_and_rename]"
     on_simulator = [sys.executable, "-m", "entra_sim", "run", "--profile", "instant", "--"]

@@ -6,9 +6,15 @@ from entra_provider.resources import kind_named
 from entra_sim import seed
 from tests.cases import CASES
 from tests.support.constants import ELIGIBLE
+from tests.support.direct import DirectWorld
 from tests.support.permissions import PROGRAMS, allow_only, alone, declared_for, required, run_through
 from tests.support.planes import Groups
 from tests.support.stack import Stack
+
+
+@pytest.fixture
+def world_type():
+    return DirectWorld
 
 
 @pytest.fixture
@@ -16,7 +22,7 @@ def profile():
     return "instant"
 
 
-@pytest.mark.parametrize("profile", ["instant", "realistic"])
+@pytest.mark.parametrize("profile", ["instant", pytest.param("realistic", marks=pytest.mark.thorough)])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_declared_permissions_are_enough(world, stack, name):
     case, *programs = PROGRAMS[name]

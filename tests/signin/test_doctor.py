@@ -42,7 +42,7 @@ def test_the_deployer_lacks_nothing_and_nothing_is_written(new_world):
     findings = findings_in(world)
     assert (lacking(findings), unsure(findings)) == (
         {},
-        ["IdentityAttachment", "ResourceCheck", "get_directory_object"],
+        ["ApplicationOwner", "IdentityAttachment", "ResourceCheck", "get_directory_object"],
     )
     assert {request.method for request in world.sent} == {"GET"}
 

@@ -60,6 +60,7 @@ def test_what_is_no_python_project_is_left_to_pulumi(environ, tmp_path, text):
 
 
 @pytest.mark.engine
+@pytest.mark.thorough
 def test_the_engine_fails_where_the_doctor_says_and_the_cure_works(new_server):
     project = Project(new_server("instant"))
     project_in(project.folder, "{virtualenv: venv}", "src/")

@@ -16,6 +16,7 @@ entra.Group("operators", display_name="Operators", members=[entra.get_client_con
 
 
 @pytest.mark.engine
+@pytest.mark.thorough
 def test_up_doctor_and_destroy_with_no_variable(new_server):
     server = new_server("instant")
     config = {

@@ -8,6 +8,9 @@ from tests.cases import CASES
 from tests.simulator.graph_models import leftovers
 from tests.support.stack import Stack
 
+ONLY_ON_BETA = ("claimsMatchingExpression",)
+"""The SDK is that of v1.0."""
+
 
 def parsed(content: bytes):
     return json.loads(content) if content else None
@@ -29,6 +32,7 @@ def test_the_sdk_knows_every_route_and_property_that_a_resource_uses(new_world, 
         if request.url.path.startswith(("/v1.0/", "/beta/"))
         for side, content in (("request", request.content), ("reply", response.content))
         for leftover in leftovers(request.method, str(request.url), parsed(content), side)
+        if not (request.url.path.startswith("/beta/") and leftover.endswith(ONLY_ON_BETA))
     }
     assert exchanges
     assert unknown == set()

@@ -67,7 +67,7 @@ SCRIPTS = {
     "graph-groups.jsonl": Script(known={r"uniqueName is added": NEWER}),
     "graph-service-principals.jsonl": Script(
         known={
-            r"(uniqueName|samlMetadataUrl) is added": NEWER,
+            r"(uniqueName|samlMetadataUrl|servicePrincipalLockConfiguration) is added": NEWER,
             r"signInAudience is|requestedAccessTokenVersion is": "Graph changed the default in April 2024.",
         }
     ),

@@ -18,8 +18,8 @@ class Sent(NamedTuple):
 
 
 class DirectWorld(World):
-    def __init__(self, *args):
-        super().__init__(*args)
+    def __init__(self, *args, **options):
+        super().__init__(*args, **options)
         self.tenant._client = _ByHand(self.sim)
 
     def new_loop(self):
