@@ -8,6 +8,7 @@ from tests.cases.application_parts import AGAIN, IN, REGISTERED, SCOPE_B, SCOPE_
 from tests.cases.applications import CONSENT_TEXTS, offering
 from tests.cases.values import ROLE_A, ROLE_B, app_role
 from tests.support.permissions import allow_only
+from tests.support.planning import plan
 from tests.support.program import Ref, declare, renamed
 from tests.support.resource import untrue
 from tests.support.stack import Stack
@@ -111,6 +112,24 @@ def test_a_role_and_a_list_move_into_their_application_and_back_without_a_gap(wo
     stack.up({"app": BILLING} | parts)
 
     assert all(roles_of(each) == {"Read": True} and each["web"]["redirectUris"] == [IN] for each in seen)
+
+
+@pytest.mark.parametrize("uris", [[], ["api://billing.example.com"]], ids=["dropped", "kept"])
+def test_the_parts_that_a_half_done_move_undid_are_back_after_the_revert(world, stack, uris):
+    uri = declare("ApplicationIdentifierUri", application_id=APP, identifier_uri="api://billing.example.com")
+    program = {"app": BILLING, "role": role(ROLE_A, "Read"), "redirects": redirects(IN), "uri": uri}
+    stack.up(program)
+    whole = BILLING.edited(app_roles=[], web={"redirect_uris": [AGAIN]}, identifier_uris=uris)
+    stack.up({"app": whole}, target=["app"])
+    assert len(untrue(world.tenant, stack, program)) == 3 - len(uris)
+    world.wait(200)
+    said = {each.urn.rpartition("::")[2]: each.forecast.action for each in plan(stack, program).entries}
+
+    stack.up(program)
+
+    assert untrue(world.tenant, stack, program) == []
+    assert stack.is_quiet(program)
+    assert (said["role"], said["redirects"]) == ("create", "change")
 
 
 def test_a_list_that_replaces_anothers_says_so_in_the_preview(world, stack):

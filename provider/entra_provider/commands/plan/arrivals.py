@@ -17,6 +17,7 @@ from entra_provider.converge.inspection.changes import Change, as_change
 from entra_provider.converge.inspection.forecast import Action, Forecast, unless_busy
 from entra_provider.converge.inspection.names import NOT_KNOWN_ID, Names
 from entra_provider.converge.inspection.partly_known import PartlyKnown
+from entra_provider.converge.interfaces import Undermined
 from entra_provider.converge.operations import applying, forecasting
 from entra_provider.converge.ownership import links
 from entra_provider.converge.ownership.strategy import note_replacement
@@ -104,7 +105,8 @@ class Arrival:
 
     async def _in_state(self, wait: Wait, old: Resource) -> Forecast:
         new = wait.resource
-        if self.operation == "same" or not (self.known.paths or applying.needs_requests(old, new)):
+        may_write = self.known.paths or isinstance(new, Undermined) or applying.needs_requests(old, new)
+        if self.operation == "same" or not may_write:
             self.operation = "same"
             return await forecasting.of_staying(wait)
         found = await new.ownership.forecast_update(wait, old, new)

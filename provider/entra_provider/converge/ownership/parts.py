@@ -16,6 +16,7 @@ from entra_provider.converge.interfaces import InArray
 from entra_provider.converge.ownership.adopted import Adopted, Grant
 from entra_provider.converge.program.keeping import kept_by_delete
 from entra_provider.converge.resource import Backend, Observation, Step
+from entra_provider.converge.state.record import MISSING
 from entra_provider.values.model import Values
 from entra_provider.values.slots import Edits, Slot
 
@@ -28,6 +29,11 @@ class Patched(Adopted):
     def takes_over(self, resource: Grant) -> bool:
         """It may: a new list of redirect URIs replaces the one that the application has."""
         return resource.previous is None
+
+    async def update(self, wait: Wait, old: Grant, new: Grant) -> Observation:
+        if MISSING in new.context.record.drift:
+            new.context.record.set_unsure(new.key, True)  # so it is granted again, whatever a read says
+        return await super().update(wait, old, new)
 
     async def release(self, resource: Grant, deadline: Deadline) -> None:
         assert isinstance(resource, Part)

@@ -48,6 +48,8 @@ class Claims:
         """By URN, what was checked and is neither in state nor begun."""
         self.resources: dict[str, Resource] = {}
         """By URN, each resource as it was last checked or written."""
+        self.first_in_array: dict[str, Resource] = {}
+        """By the key of an array, a resource that declares one of its entries."""
         self.outputs: dict[str, Values] = {}
         """By URN, the outputs that this run will not change, with `id`."""
         self.finished: set[str] = set()
@@ -142,15 +144,14 @@ def claim_all(resource: Resource, *, acquired: bool) -> None:
 
 def _refuse_overlap(resource: Resource) -> None:
     """An application that lists all its roles would erase one that a part has added, at its next update."""
-    context = resource.context
+    context, parts = resource.context, resource.context.run.claims.first_in_array
     if isinstance(resource, InArray) and resource.key != resource.array_key:
+        parts.setdefault(resource.array_key, resource)
         if owner := _owner_of(context, resource.array_key):
             raise _overlap(owner, context.origin, resource.label)
     elif isinstance(resource, HasArrays):
-        claims = context.run.claims
-        for key in (key for array in resource.array_keys() for key in claims.starting_with(f"{array}/")):
-            if part := claims.rival(key, context.origin):
-                raise _overlap(context.origin, part, claims.resources[part.urn].label)
+        for part in filter(None, map(parts.get, resource.array_keys())):
+            raise _overlap(context.origin, part.context.origin, part.label)
 
 
 def _overlap(whole: Origin, part: Origin, label: str) -> Problem:

@@ -10,6 +10,7 @@ from entra_provider.azure.transport import Json
 from entra_provider.converge.resource import Step
 from entra_provider.endpoints.codec import from_wire, to_wire
 from entra_provider.resources.directory.application_arrays import (
+    BY_INPUT,
     PROPERTIES,
     SHARED_APPLICATIONS,
     ScopesMemory,
@@ -42,6 +43,8 @@ from entra_provider.values.slots import Edits, Slot
 class ApplicationMemory(ScopesMemory):
     left_disabled: list[str] | None = None
     """The ids of roles and scopes that we have disabled, until the change that needed it is done."""
+    lists_written_at: dict[str, float] | None = None
+    """By property, Azure's time of the last write of a whole list. A part that is older may have been undone."""
 
 
 class Steps:
@@ -100,10 +103,19 @@ class Steps:
         app = self._app
         unshared = {name: value for name, value in body.items() if name not in PROPERTIES}
         if edits := _edits(body, to_wire(app.Inputs, app.desired()), live):
+            self._note_lists(edits)
             async with removing_scopes(app, app.id, removed_scopes):
                 await SHARED_APPLICATIONS.of(app.context, app.id).write(app.context, edits, unshared)
         elif unshared:
             await app.endpoint.patch(app.graph, app.id, unshared)
+
+    def _note_lists(self, edits: Edits) -> None:
+        written = {
+            ".".join(path): round(self._app.now, 1)
+            for path in BY_INPUT.values()
+            if any(slot.entry is None and slot.path[: len(path)] == path for slot in edits)
+        }
+        self._memory.lists_written_at = (self._memory.lists_written_at or {}) | written or None
 
 
 def _edits(body: Json, declared: Json, live: Json) -> Edits:

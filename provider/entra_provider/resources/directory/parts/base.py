@@ -1,10 +1,14 @@
 from typing import Annotated
 
 from entra_provider.azure.needs import Needs
+from entra_provider.converge.interfaces import Undermined
 from entra_provider.converge.ownership.parts import Part
+from entra_provider.converge.program.claims import object_key
+from entra_provider.converge.state.record import MISSING
 from entra_provider.endpoints.codec import LOCAL
 from entra_provider.resources.directory.application_arrays import SHARED_APPLICATIONS
 from entra_provider.resources.directory.application_owners import ADMINISTRATOR, MANAGE_ALL, as_owner
+from entra_provider.resources.directory.application_steps import ApplicationMemory
 from entra_provider.resources.fields import ObjectId
 from entra_provider.values.model import FIXED, Model
 from entra_provider.values.slots import Edits
@@ -15,7 +19,7 @@ class PartInputs(Model):
     """The object id of the application, not its client id."""
 
 
-class ApplicationPart(Part):
+class ApplicationPart(Part, Undermined):
     inputs: PartInputs
     parent = SHARED_APPLICATIONS
     permissions = Needs(MANAGE_ALL, user_role=ADMINISTRATOR)
@@ -23,6 +27,15 @@ class ApplicationPart(Part):
     @property
     def parent_id(self) -> str:
         return self.inputs.application_id
+
+    def undermined(self) -> list[str]:
+        """The application declares this list, that run fails before its deletes, and the revert shows no difference."""
+        claims = self.context.run.claims
+        claim = claims.on(object_key(self.parent_id))
+        memory = claims.resources[claim.origin.urn].memory if claim else None
+        written = memory.lists_written_at or {} if isinstance(memory, ApplicationMemory) else {}
+        is_due = written.get(".".join(self.slot.path), 0) > self.context.record.written
+        return [*self.desired(), MISSING] * is_due
 
     async def write(self, edits: Edits) -> None:
         async with as_owner(self, application_id=self.parent_id):
