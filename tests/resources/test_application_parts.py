@@ -86,6 +86,18 @@ def test_an_entry_of_a_list_that_its_application_declares_stops_the_preview(worl
     )
 
 
+@pytest.mark.parametrize(
+    ("whole", "part"),
+    [({"app_roles": []}, role(ROLE_A, "Read")), ({"web": {"redirect_uris": [IN]}}, redirects(AGAIN))],
+    ids=["entry", "list"],
+)
+def test_it_does_for_a_new_application_too(stack, whole, part):
+    error = stack.preview({"app": BILLING.edited(**whole), "part": part}, check=False).error
+
+    assert "Application 'app' declares" in error
+    assert stack.preview({"app": BILLING.edited(web={"logout_url": IN}), "part": part}).ok
+
+
 def test_so_does_a_list_whose_entry_was_declared_first(world, stack):
     theirs = by_hand(world)
     whole = BILLING.edited(existing_id=theirs, app_roles=[]).with_options(depends_on=("role",))

@@ -112,5 +112,12 @@ class Manifest:
         if "urn" in entry:
             self._by_urn[entry["urn"]] = self.declarations[number]
 
+    def source_of(self, urn: str, name: str) -> Declaration | None:
+        """The resource from which this one's input is still to come."""
+        declaration = self.with_urn(urn)
+        value = declaration.inputs.get(name) if declaration else None
+        source = value.get(PENDING) if isinstance(value, dict) else None
+        return self.declarations.get(source[0]) if source else None
+
     def with_urn(self, urn: str) -> Declaration | None:
         return self._by_urn.get(urn)

@@ -41,7 +41,8 @@ class _Entitlement(ApplicationPart):
 
     @property
     def _id(self) -> str:
-        return str(getattr(self.inputs, self.id_input))
+        entitlement_id: str = getattr(self.inputs, self.id_input)
+        return entitlement_id
 
     @property
     def _value(self) -> str | None:

@@ -8,7 +8,7 @@ from pydantic import Field
 from entra_provider.azure.error_table.applications import NO_SUCH_SCOPE
 from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.transport import Json
-from entra_provider.converge.interfaces import ChecksChange, NamesIds
+from entra_provider.converge.interfaces import NamesIds
 from entra_provider.converge.resource import Observation, Step
 from entra_provider.resources.directory.application_arrays import (
     API_ACCESS,
@@ -117,7 +117,7 @@ class ApplicationPreAuthorizedInputs(PartInputs):
     """The ids of all the scopes for which it needs none."""
 
 
-class ApplicationPreAuthorized(ApplicationPart, ChecksChange):
+class ApplicationPreAuthorized(ApplicationPart):
     """Lets a client use some of an application's scopes without anybody's consent."""
 
     inputs: ApplicationPreAuthorizedInputs
