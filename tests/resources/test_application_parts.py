@@ -2,6 +2,8 @@
 
 import pytest
 
+from entra_provider.commands.plan.access import Options
+from entra_provider.commands.plan.formats import as_text
 from entra_sim import seed
 from tests.cases import CASES
 from tests.cases.application_parts import AGAIN, IN, REGISTERED, SCOPE_B, SCOPE_C, scope
@@ -163,6 +165,28 @@ def test_a_client_id_within_a_uri_is_not_replaced_by_a_name(world, stack):
     )
 
     assert f"the identifier URI {uri} of application 'Theirs'" in result.notices[0]
+
+
+@pytest.mark.parametrize("is_part", [True, False])
+def test_a_plan_names_a_role_that_does_not_exist_yet(stack, is_part):
+    whole = {"app": BILLING.edited(app_roles=[app_role(ROLE_A, "Read")])}
+    program = ({"app": BILLING, "role": role(ROLE_A, "Read")} if is_part else whole) | {
+        "api": declare("ServicePrincipal", client_id=Ref("app", "client_id")),
+        "bob": declare(
+            "AppRoleAssignment",
+            resource_object_id=Ref("api"),
+            principal_object_id=seed.BOB_ID,
+            app_role_id=ROLE_A,
+        ),
+    }
+
+    text = as_text(plan(stack, program, access=Options()))
+
+    assert "(bob@example.com): Read of 'api'" in text
+    assert "app role Read of service principal 'api' (new)" in text
+    name, secret = ("role", "value") if is_part else ("app", "app_roles")
+    program[name] = program[name].with_options(secrets=(secret,))
+    assert "Read of" not in as_text(plan(stack, program, access=Options()))
 
 
 def test_adopting_what_is_as_declared_writes_nothing(world, stack):

@@ -66,6 +66,12 @@ class NamesIds(ABC):
         """Names for the ids in its label and values that are no directory object's, such as an app role's."""
 
 
+class DefinesPermissions(ABC):
+    @abstractmethod
+    def permission_names(self) -> dict[str, str]:
+        """By id, the values of the app roles and scopes that it declares. Azure cannot name a new one for a plan."""
+
+
 class KeyInId(ABC):
     """A grant whose id in Pulumi is spelled otherwise than its key."""
 

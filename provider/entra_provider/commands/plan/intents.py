@@ -55,6 +55,8 @@ class Intent:
     run: Run
     new: dict[str, Principal]
     """By their made-up ids, what does not exist yet."""
+    permissions: Mapping[str, str]
+    """By id, the values of the app roles that the program declares."""
     edits: Edits = field(default_factory=Edits)
     deleted_client_ids: set[str] = field(default_factory=set)
     """An application takes its service principal with it."""
@@ -73,7 +75,9 @@ class Intent:
         return self.edits == Edits() and not any(others)
 
 
-def intents_of(forecasts: Iterable[tuple[Subject, Forecast]], new_ids: Mapping[str, Name]) -> list[Intent]:
+def intents_of(
+    forecasts: Iterable[tuple[Subject, Forecast]], new_ids: Mapping[str, Name], permissions: Mapping[str, str]
+) -> list[Intent]:
     """Each forecast is as it was read. The subject has the same one in names."""
     new = {each: _new_principal(each, name) for each, name in new_ids.items()}
     new[NOT_KNOWN_ID] = Principal(NOT_KNOWN_ID, "(not known yet)")
@@ -82,7 +86,9 @@ def intents_of(forecasts: Iterable[tuple[Subject, Forecast]], new_ids: Mapping[s
         is_left = found.action is Action.LEAVE and not (found.links or WHICHEVER in found.reason)
         does_nothing = is_left or found.action is Action.FAIL
         if (resource := subject.resource) and not (does_nothing or subject.entry.is_unread):
-            intent = by_tenant.setdefault(resource.context.record.tenant, Intent(resource.context.run, new))
+            intent = by_tenant.setdefault(
+                resource.context.record.tenant, Intent(resource.context.run, new, permissions)
+            )
             _Noting(intent, subject, resource, found).note()
     return [each for each in by_tenant.values() if not each.is_empty]
 

@@ -1,7 +1,8 @@
 """Turns the engine's steps into what they would do in the tenant. It only reads."""
 
 import asyncio
-from collections.abc import Callable, Hashable
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -25,7 +26,8 @@ from entra_provider.converge.consistency.polling import Deadline, monotonic
 from entra_provider.converge.consistency.starting import DEFAULT_TIMEOUT_S
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inspection.forecast import Action, Forecast
-from entra_provider.converge.inspection.names import Names
+from entra_provider.converge.inspection.names import NOT_KNOWN_ID, Name, Names
+from entra_provider.converge.interfaces import DefinesPermissions
 from entra_provider.converge.operations import forecasting
 from entra_provider.converge.ownership import exclusive
 from entra_provider.converge.program.claims import keys_of, object_key
@@ -63,8 +65,19 @@ async def predict(steps: Steps, run_for: Callable[[Hashable], Run]) -> tuple[lis
 
     subjects = [each.subject for each in arrivals.values()] + [each.subject for each in removals]
     as_read = [(each, each.entry.forecast) for each in subjects]
-    await asyncio.gather(*(reader.in_turn(_name(outputs, each)) for each in subjects))
-    return [each.entry for each in subjects], intents_of(as_read, outputs.new_ids)
+    permissions = _permission_names(each.subject for each in arrivals.values())
+    stand_ins = {guid: Name(value) for guid, value in permissions.items()} | outputs.new_ids
+    await asyncio.gather(*(reader.in_turn(_name(stand_ins, each)) for each in subjects))
+    return [each.entry for each in subjects], intents_of(as_read, outputs.new_ids, permissions)
+
+
+def _permission_names(subjects: Iterable[Subject]) -> dict[str, str]:
+    """Two applications may use one GUID for different roles. It then stays a GUID."""
+    resources = (each.resource for each in subjects)
+    defining: list[DefinesPermissions] = [each for each in resources if isinstance(each, DefinesPermissions)]
+    pairs = {pair for each in defining for pair in each.permission_names().items()}
+    counts = Counter(guid for guid, _ in pairs)
+    return {guid: value for guid, value in pairs if counts[guid] == 1 and NOT_KNOWN_ID not in (guid, value)}
 
 
 async def _forecast_removals(
@@ -121,10 +134,10 @@ async def _surplus_left(subject: Subject, wait: Wait) -> None:
     subject.entry.forecast.warnings += forecasting.drift_warning(added)
 
 
-async def _name(outputs: Outputs, subject: Subject) -> None:
+async def _name(stand_ins: Mapping[str, Name], subject: Subject) -> None:
     """Also for one that could not be read, since its label may have a secret in it."""
     if resource := subject.resource:
-        names = Names(Wait(resource, Deadline("plan", monotonic(), DEFAULT_TIMEOUT_S)), outputs.new_ids)
+        names = Names(Wait(resource, Deadline("plan", monotonic(), DEFAULT_TIMEOUT_S)), stand_ins)
         subject.entry.forecast = await in_names(names, _without_empty_change(subject.entry.forecast))
 
 

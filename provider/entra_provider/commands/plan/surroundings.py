@@ -115,6 +115,7 @@ class Surroundings:
         """Of all applications, only Microsoft Graph has privileged roles, and that is never new."""
         is_new = grant.scope in self._to_be_made and grant.scope != NOT_KNOWN_ID
         name = "a role that is not known yet" if grant.role == NOT_KNOWN_ID else grant.role
+        name = self._intent.permissions.get(grant.role, name)
         return Role(name, False if grant.over is Over.APPLICATION and is_new else None)
 
 

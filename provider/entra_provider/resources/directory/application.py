@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from typing import Annotated
 
 from entra_provider.azure.error_table import already_there, classify
@@ -7,7 +8,13 @@ from entra_provider.azure.error_table.applications import IS_THE_DEFAULT_REDIREC
 from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.needs import Needs
 from entra_provider.azure.transport import Api, Json
-from entra_provider.converge.interfaces import ChecksChange, ChecksCreate, HasArrays, NamesIds
+from entra_provider.converge.interfaces import (
+    ChecksChange,
+    ChecksCreate,
+    DefinesPermissions,
+    HasArrays,
+    NamesIds,
+)
 from entra_provider.converge.ownership.entity import UndeclaredLink
 from entra_provider.converge.ownership.owned import Owned
 from entra_provider.converge.program.manifest import given_in
@@ -143,7 +150,7 @@ class ApplicationEntity(GraphEntity):
         )
 
 
-class Application(ApplicationEntity, ChecksChange, ChecksCreate, HasArrays, NamesIds):
+class Application(ApplicationEntity, ChecksChange, ChecksCreate, DefinesPermissions, HasArrays, NamesIds):
     """An application registration.
 
     A principal that may manage only its own applications becomes an owner of a new one, and stays one.
@@ -200,6 +207,10 @@ class Application(ApplicationEntity, ChecksChange, ChecksCreate, HasArrays, Name
         if change.name == _LEFT_DISABLED:
             return f"an unfinished run disabled the roles or scopes {', '.join(change.observed or [])}"
         return logo.describe(change) if change.name == logo.LOGO else super().describe(change)
+
+    def permission_names(self) -> dict[str, str]:
+        declared = entitlements.lists_in(to_wire(self.Inputs, self.inputs.declared()))
+        return {each["id"]: each["value"] for each in chain(*declared.values()) if each.get("value")}
 
     async def names_of_ids(self) -> dict[str, str]:
         names: dict[str, str] = {}

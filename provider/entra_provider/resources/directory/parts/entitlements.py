@@ -9,6 +9,7 @@ from entra_provider.azure.error_table import classify
 from entra_provider.azure.error_table.applications import STILL_ENABLED, VALUE_TAKEN
 from entra_provider.azure.errors import ApiError
 from entra_provider.azure.transport import Json
+from entra_provider.converge.interfaces import DefinesPermissions
 from entra_provider.endpoints.codec import Wire, from_wire, on_wire, to_wire
 from entra_provider.resources.directory.application_arrays import (
     ScopesMemory,
@@ -29,7 +30,7 @@ Text = Annotated[str, Field(min_length=1)]
 _ENABLED = "enabled"
 
 
-class _Entitlement(ApplicationPart):
+class _Entitlement(ApplicationPart, DefinesPermissions):
     path: ClassVar[Path]
     noun: ClassVar[str]
     id_input: ClassVar[str]
@@ -63,6 +64,9 @@ class _Entitlement(ApplicationPart):
         yield f"{self.parent_id}/entitlement/{self._id}"
         if self._value:
             yield f"{self.parent_id}/entitlement value/{self._value}"
+
+    def permission_names(self) -> dict[str, str]:
+        return {self._id: self._value} if self._value else {}
 
     def desired(self) -> Values:
         declared = {name: value for name, value in on_wire(self.inputs).items() if name != self.id_input}
