@@ -58,6 +58,24 @@ def test_an_object_that_is_restored_after_a_refresh_is_resumed(world, stack, kin
     assert census(world.tenant) == empty
 
 
+def test_a_restored_unit_may_have_a_group_that_lists_it(world, stack):
+    program = {
+        "unit": declare("AdministrativeUnit", display_name="Sales"),
+        "group": declare("Group", display_name="Sellers", administrative_unit_ids=[Ref("unit")]),
+    }
+    stack.up(program)
+    world.wait(600)
+    unit = stack["unit"]["id"]
+    world.tenant.write("DELETE", f"/v1.0/directory/administrativeUnits/{unit}")
+    stack.refresh()
+    by_hand.restore(world.tenant, unit)
+
+    stack.up(program, refresh=True)
+
+    assert stack["unit"]["id"] == unit
+    assert untrue(world.tenant, stack, program) == []
+
+
 def test_a_replacement_that_is_restored_after_a_refresh_is_resumed(world, stack):
     stack.up({"it": GROUP})
     stack.up({"it": GROUP}, replace=["it"])

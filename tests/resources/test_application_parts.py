@@ -1,19 +1,22 @@
 """What is special to the parts of an application: their neighbours, their parent, and Graph's order of steps."""
 
+from dataclasses import replace
+
 import pytest
 
 from entra_provider.commands.plan.access import Options
 from entra_provider.commands.plan.formats import as_text
-from entra_sim import seed
+from entra_sim import PROFILES, seed
 from tests.cases import CASES
 from tests.cases.application_parts import AGAIN, IN, REGISTERED, SCOPE_B, SCOPE_C, scope
 from tests.cases.applications import CONSENT_TEXTS, offering
 from tests.cases.values import ROLE_A, ROLE_B, app_role
 from tests.support.permissions import allow_only
 from tests.support.planning import plan
-from tests.support.program import Ref, declare, renamed
+from tests.support.program import Ref, declare, renamed, without_it
 from tests.support.resource import untrue
 from tests.support.stack import Stack
+from tests.support.truth import census
 
 APP = Ref("app")
 BILLING = declare("Application", display_name="Billing")
@@ -284,6 +287,20 @@ def test_a_dropped_write_is_sent_again_within_seconds(world, stack, kind):
 
     raw = live(world, stack, "registration")
     assert (world.fired("patch_dropped"), raw["appRoles"], raw["web"]["redirectUris"]) == (2, [], [])
+
+
+@pytest.mark.parametrize("kind", ["ApplicationAppRole", "ApplicationRedirectUris", "ApplicationCertificate"])
+def test_a_part_that_no_replica_shows_yet_is_removed_after_ctrl_c(new_world, kind):
+    world = new_world(replace(PROFILES["laggy"], replica_lags=(20, 30)))
+    stack, program = Stack(world), CASES[kind].program
+    stack.up(without_it(program))
+    before = census(world.tenant)
+    stack.up(program, cancel_when=lambda request: request.method == "PATCH", check=False)
+    assert census(world.tenant) != before
+
+    stack.up(without_it(program))
+
+    assert census(world.tenant).keys() == before.keys()
 
 
 def test_a_scope_leaves_its_application_and_its_client_in_one_run(world, stack):

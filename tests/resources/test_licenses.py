@@ -168,3 +168,17 @@ def test_a_groups_licence_is_exported_and_protected(new_world, tmp_path, options
     assert declared.inputs["disabled_plans"] == [TEAMS, SWAY]
     assert name in harness.protected_in(recording)
     assert truth.census(world.tenant) == before
+
+
+@pytest.mark.usefixtures("located")
+def test_plans_that_a_cancelled_adoption_has_changed_are_in_state(world, stack):
+    assign(world.tenant, ALICES, OFFICE_E5, [SWAY])
+    world.wait(600)
+
+    def has_changed(_request):
+        return licenses(world)[ALICE, OFFICE_E5] == [TEAMS]
+
+    result = stack.up({"it": OF_ALICE.edited(disabled_plans=[TEAMS])}, cancel_when=has_changed, check=False)
+
+    assert "changed:   set disabled_plans" in result.error
+    assert stack.entry("it")

@@ -26,6 +26,9 @@ class Listed(ABC):
 class Links(Listed):
     """On a list such as a group's members. Each id is a grant, which the lifecycle adds and removes by itself."""
 
+    are_on_others: ClassVar[bool] = False
+    """The ids are of objects that list this one, as a group's units do."""
+
     @abstractmethod
     def grant(self, resource: "Resource", item: str) -> "Grant": ...
 

@@ -64,8 +64,8 @@ class _Entry(_Part):
 
 class _Entitlement(_Entry):
     def decode(self, entry):
-        """A disabled one is of no use, so it shows none of the declared values."""
-        return entry if entry["isEnabled"] else dict.fromkeys(entry, "disabled")
+        """A disabled one is of no use, so it does not show its declared description."""
+        return entry if entry["isEnabled"] else entry | {"description": "", "adminConsentDescription": ""}
 
     def tamper(self):
         self.edit(isEnabled=False)

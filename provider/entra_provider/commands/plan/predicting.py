@@ -73,9 +73,10 @@ async def predict(steps: Steps, run_for: Callable[[Hashable], Run]) -> tuple[lis
 
 def _permission_names(subjects: Iterable[Subject]) -> dict[str, str]:
     """Two applications may use one GUID for different roles. It then stays a GUID."""
-    resources = (each.resource for each in subjects)
-    defining: list[DefinesPermissions] = [each for each in resources if isinstance(each, DefinesPermissions)]
-    pairs = {pair for each in defining for pair in each.permission_names().items()}
+    pairs: set[tuple[str, str]] = set()
+    for subject in subjects:
+        if isinstance(subject.resource, DefinesPermissions):
+            pairs.update(subject.resource.permission_names().items())
     counts = Counter(guid for guid, _ in pairs)
     return {guid: value for guid, value in pairs if counts[guid] == 1 and NOT_KNOWN_ID not in (guid, value)}
 

@@ -111,10 +111,11 @@ class SharedObject:
         """For a resource that finds nothing to do: no later write of this run changes the slot.
 
         An earlier one may have, if it was built on a read from before a killed run's write. So that is repeated.
+        An entry that no read shows may only be new, as after Ctrl-C, so its absence is not held on to.
         """
         if slot.path[0] in self._sent:
             await self.write(writer, {slot: value})
-        else:
+        elif value:
             self._overlay.accept({slot: value})
 
     @contextlib.asynccontextmanager

@@ -13,6 +13,7 @@ from entra_provider.azure.errors import Problem
 from entra_provider.converge.consistency.polling import monotonic
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inputs import (
+    Links,
     Listed,
     NamesRole,
     existing_id_of,
@@ -176,6 +177,18 @@ class _Claimants:
             for key in self.fitting(resource):
                 strength = Strength.DECLARED if key in certain else Strength.PERHAPS
                 found.append((key, Claimant(declaration.kind, declaration.title, declaration.urn, strength)))
+        return found + await self._links_on_others()
+
+    async def _links_on_others(self) -> list[tuple[str, Claimant]]:
+        """A group that lists its units waits for them, so while a unit is resumed only state has the group's id."""
+        found = []
+        for each in list(self._relevant()):
+            lists = self.wait.run.kind(each.kind).Inputs.annotated(Links)
+            if any(note.are_on_others and each.inputs.get(name) for name, note in lists.items()):
+                resource = await self._resolved(each)
+                resource.memory.id = resource.memory.id or await self._id_of(each)
+                claimant = Claimant(each.kind, each.title, each.urn, Strength.DECLARED)
+                found += [(key, claimant) for key in self.keys.intersection(links_of(resource))]
         return found
 
     async def _state_despite_failure(self, declaration: Declaration) -> Values | None:

@@ -8,6 +8,8 @@ from entra_provider.resources.references import ListEntry
 
 
 class InUnits(Links):
+    are_on_others = True
+
     def grant(self, resource: Resource, item: str) -> Grant:
         return ListEntry(resource.context, UNIT_MEMBERS, (item, resource.id))
 

@@ -71,10 +71,11 @@ class License(Grant, ChecksChange, NamesIds):
     async def create(self) -> None:
         """Graph takes a second assignment, so only a read tells that there is one.
 
-        That read may show a licence that was just removed, so the write is sent either way.
+        That read may show a licence that was just removed, so the write is sent either way. It repeats the plans
+        that were read: other plans are for `update`, whose write is in state even after Ctrl-C.
         """
         existing = await self.observe()
-        await self._assign((existing.values if existing else {}) | self.desired())
+        await self._assign(existing.values if existing else self.desired())
         if existing:
             raise already_there(self.label)
 
