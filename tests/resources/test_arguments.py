@@ -9,7 +9,6 @@ from entra_provider.resources import RESOURCES, kind_named
 from entra_provider.values.model import AT_CREATE, FIXED
 from tests.cases import CASES, VARIANTS
 from tests.cases.case import FIRST, LAST
-from tests.support.direct import DirectWorld
 from tests.support.program import resolved
 from tests.support.stack import Stack
 from tests.support.truth.compare import matches
@@ -34,11 +33,6 @@ BEHAVIOURS = {
 }
 # No other value can be right, or a second one would be a replacement of another argument.
 ONE_VALUE = {"condition_version", "principal_type", "resource_group_name"}
-
-
-@pytest.fixture
-def world_type():
-    return DirectWorld
 
 
 def wrong(stack, variant, step, arguments):

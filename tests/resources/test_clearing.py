@@ -5,17 +5,11 @@ import pytest
 from entra_provider.resources import kind_named
 from tests.cases import VARIANTS
 from tests.cases.case import FIRST
-from tests.support.direct import DirectWorld
 from tools.generate.schema import fields_of
 
 pytestmark = pytest.mark.thorough
 
 TIMES_AND_CHOICES = ("_date", "_date_time", "duration", "expire_after", "notification_level")
-
-
-@pytest.fixture
-def world_type():
-    return DirectWorld
 
 
 @pytest.fixture

@@ -42,10 +42,10 @@ class _SkippingSelector(selectors.SelectSelector):
         return []
 
 
-def _exchange(sim, method, url, headers, json):
-    body = b"" if json is None else jsonlib.dumps(json).encode()
-    answer = sim.handle(method, url, headers | ({"Content-Type": "application/json"} if body else {}), body)
-    return _Response(answer)
+def _exchange(sim, method, url, headers, json, content=None):
+    if json is not None:
+        headers, content = headers | {"Content-Type": "application/json"}, jsonlib.dumps(json).encode()
+    return _Response(sim.handle(method, url, headers, content or b""))
 
 
 class _Response:
@@ -68,10 +68,10 @@ class _Client:
     def __init__(self, world):
         self.world = world
 
-    async def request(self, method, url, *, json, headers, **_):
+    async def request(self, method, url, *, json, headers, content=None, **_):
         await asyncio.sleep(LATENCY_S)
         try:
-            return _exchange(self.world.sim, method, url, headers, json)
+            return _exchange(self.world.sim, method, url, headers, json, content)
         except ConnectionDropped:
             raise httpx.RemoteProtocolError("The server sent no response.") from None
         finally:
