@@ -167,8 +167,18 @@ class Checker:
             )
             is_released |= key in self.attempted and key in after
             is_released |= self._is_surplus(key) and key not in after
+            is_released |= key not in after and self._is_left_out_of_whole_list(key, new)
             if not (is_released or (key not in self.not_ours and deleted.intersection(key))):
                 yield Violation("undeclared change", f"{key} was {self.before[key]} and is {after.get(key)}")
+
+    def _is_left_out_of_whole_list(self, key, new):
+        """A role stays when its application drops `app_roles`, and goes with a later `app_roles=[]`."""
+        applications = (
+            each.reader(self.tenant) for each in new.resources.values() if each.kind == "Application"
+        )
+        return key[0] == "part" and any(
+            key[1] == each.id and key[2] in each.whole_lists() for each in applications
+        )
 
     def _undeclared_values(self, old, new):
         for name, before in self.values_before.items():
