@@ -1,12 +1,14 @@
 """The simulated services, and everything that they declare."""
 
 from entra_sim import arm, conditional_access, control, directory, pim, signin
-from entra_sim.core import faults
+from entra_sim.core import batch, faults
 from entra_sim.core.router import Router
 from entra_sim.core.service import Service
 
 SERVICES = (
-    Service("Every API", routes=(signin.routes, control.routes), faults=faults.FAULTS),
+    Service(
+        "Every API", routes=(signin.routes, control.routes), faults=faults.FAULTS, behaviours=batch.BEHAVIOURS
+    ),
     directory.SERVICE,
     conditional_access.SERVICE,
     pim.SERVICE,  # ahead of Resource Manager, whose last routes take any resource id

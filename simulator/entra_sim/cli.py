@@ -7,6 +7,7 @@ import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,6 +47,12 @@ def _parser() -> argparse.ArgumentParser:
         default=[],
         metavar="NAME[=RATE]",
         help="switch a fault on, or set its rate from 0 to 1; repeatable",
+    )
+    tenant.add_argument(
+        "--round-trip",
+        type=float,
+        metavar="SECONDS",
+        help="what the network adds to each request; default: 0.1 on realistic, and otherwise 0",
     )
     tenant.add_argument("--tenant", type=Path, metavar="FILE", help="what exists already, in YAML or JSON")
     tenant.add_argument("--report", type=Path, metavar="FILE", help="write a timeline, as .html or .svg")
@@ -110,9 +117,10 @@ def _tenant(options: argparse.Namespace) -> Iterator["Server"]:
         ) from None
     with ExitStack() as stack:
         try:
-            server = stack.enter_context(
-                serve(options.profile, options.seed, dict(options.fault), options.port)
-            )
+            profile = PROFILES[options.profile]
+            if options.round_trip is not None:
+                profile = replace(profile, round_trip_s=options.round_trip)
+            server = stack.enter_context(serve(profile, options.seed, dict(options.fault), options.port))
             if options.tenant:
                 from entra_sim import tenant_file  # pydantic would double the start-up of every other run
 

@@ -7,6 +7,8 @@ how a reply is lost, and because it would take longer to import than the rest of
 import asyncio
 import logging
 import socket
+from collections.abc import Callable
+from functools import partial
 from http.client import responses
 from typing import cast
 
@@ -26,6 +28,8 @@ class Connection(asyncio.Protocol):
         self._open_transports = open_transports
         self._http = h11.Connection(h11.SERVER)
         self._body = bytearray()
+        self._is_on_the_way = False
+        """A request or its reply is, so the next request on this connection has to wait."""
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -38,13 +42,15 @@ class Connection(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         self._http.receive_data(data)
+        self._read_on()
+
+    def _read_on(self) -> None:
         try:
-            while not self._transport.is_closing() and self._consume(self._http.next_event()):
-                pass
+            while not (self._is_on_the_way or self._transport.is_closing()):
+                if not self._consume(self._http.next_event()):
+                    return
         except h11.RemoteProtocolError as error:
             self._send(_failure(error.error_status_hint, "BadRequest", str(error)), keep_open=False)
-        except ConnectionDropped:
-            self._transport.abort()
 
     def _consume(self, event: object) -> bool:
         """Returns whether more events may follow without more data."""
@@ -59,13 +65,37 @@ class Connection(asyncio.Protocol):
                 if len(self._body) > _MAX_BODY_BYTES:
                     raise h11.RemoteProtocolError("The request body is over 4 MB.", error_status_hint=413)
             case h11.EndOfMessage():
-                self._send(self._answer(), head=self._request.method == b"HEAD")
+                self._travel(self._serve)
             case _:
                 return False
         return True
 
+    @property
+    def _headers(self) -> dict[str, str]:
+        return {name.decode(): value.decode("latin-1") for name, value in self._request.headers}
+
+    def _travel(self, on_arrival: Callable[[], None]) -> None:
+        """A request arrives even if its client has gone meanwhile, as that of a killed run does."""
+
+        def arrive() -> None:
+            self._is_on_the_way = False
+            on_arrival()
+            self._read_on()
+
+        if seconds := self._sim.one_way_s(self._headers):
+            self._is_on_the_way = True
+            asyncio.get_running_loop().call_later(seconds, arrive)
+        else:
+            on_arrival()
+
+    def _serve(self) -> None:
+        try:
+            self._travel(partial(self._send, self._answer(), head=self._request.method == b"HEAD"))
+        except ConnectionDropped:
+            self._travel(self._transport.abort)
+
     def _answer(self) -> Response:
-        headers = {name.decode(): value.decode("latin-1") for name, value in self._request.headers}
+        headers = self._headers
         origin = f"https://{headers['host']}" if "host" in headers else ""
         method, target = self._request.method.decode(), self._request.target.decode()
         try:
@@ -94,7 +124,8 @@ class Connection(asyncio.Protocol):
             self._transport.close()
 
     def _write(self, *events: h11.Event) -> None:
-        self._transport.write(b"".join(self._http.send(event) or b"" for event in events))
+        if not self._transport.is_closing():
+            self._transport.write(b"".join(self._http.send(event) or b"" for event in events))
 
 
 def _failure(status: int, code: str, message: str) -> Response:

@@ -4,8 +4,8 @@ import json
 
 from entra_sim.core.call import Call
 from entra_sim.core.errors import ApiError
-from entra_sim.core.http import Response, reply
-from entra_sim.core.pipeline import Log
+from entra_sim.core.http import Json, Response, reply
+from entra_sim.core.log import Record, RoundTrips
 from entra_sim.core.router import Routes
 
 routes = Routes("open")
@@ -13,8 +13,14 @@ routes = Routes("open")
 
 @routes.get("/_sim/requests")
 def list_requests(call: Call) -> Response:
-    fields = ("time", "method", "path", "status", "fault")
-    return reply([{name: getattr(record, name) for name in fields} for record in call.tenant.state(Log)])
+    return reply([_entry(record) for record in call.tenant.state(RoundTrips)])
+
+
+def _entry(record: Record) -> Json:
+    entry = {name: getattr(record, name) for name in ("time", "method", "path", "status", "fault")}
+    if record.items:
+        entry |= {"items": len(record.items), "requests": [_entry(item) for item in record.items]}
+    return entry
 
 
 @routes.post("/_sim/advance")

@@ -54,6 +54,7 @@ class Simulator:
         self.entra_roles = DEPLOYER_ROLES
         self._pipeline = Pipeline(self.tenant, ROUTER)
         self.requests = self._pipeline.log
+        self.round_trips = self._pipeline.round_trips
         self.mails = self.tenant.mails
 
         if any(self.profile.replica_lags):
@@ -69,14 +70,18 @@ class Simulator:
         """Serves one request. Raises `ConnectionDropped` when the reply is lost."""
         request = Request.parse(method, url, headers, body)
         with self._lock:
-            self._catch_up(arranging=request.headers.get("sim-primary", "").lower() == "true")
+            self._catch_up(arranging=_is_arranging(request.headers))
             return self._pipeline.serve(request)
 
+    def one_way_s(self, headers: Mapping[str, str]) -> float:
+        """How long a request, and then its reply, is on the way. The names of `headers` are in lower case."""
+        return 0.0 if _is_arranging(headers) else self.profile.round_trip_s / 2
+
     def transport(self) -> "Transport":
-        """An httpx transport, for both `Client` and `AsyncClient`."""
+        """An httpx transport, for both `Client` and `AsyncClient`. Only the second waits for the round trip."""
         from entra_sim.transport import Transport  # the command line starts faster without httpx
 
-        return Transport(self.handle)
+        return Transport(self.handle, self.one_way_s)
 
     def issue_token(self, resource: str | None = None) -> str:
         """A bearer token for the deployer. By default it opens both Graph and Resource Manager."""
@@ -155,6 +160,10 @@ class Simulator:
 
     def _catch_up(self, *, arranging: bool = False) -> None:
         self.tenant.move_to(self.now(), arranging=arranging)
+
+
+def _is_arranging(headers: Mapping[str, str]) -> bool:
+    return headers.get("sim-primary", "").lower() == "true"
 
 
 def _resolve(profile: str | Profile) -> Profile:

@@ -105,6 +105,8 @@ class _Injection:
     def wants(self, request: Request) -> bool:
         if self.times <= 0 or self.method not in (None, request.method):
             return False
+        if request.path.endswith("/$batch") and not self.path.pattern:
+            return False  # "the next POST" means a write, and a batch may have only reads
         return self.path.search(request.path) is not None
 
 

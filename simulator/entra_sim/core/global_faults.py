@@ -18,15 +18,24 @@ _SERVER_ERRORS = (
 )
 
 
-def choose_replica(call: Call) -> None:
+def _lags(call: Call) -> tuple[float, ...]:
+    lags = call.tenant.profile.replica_lags
+    return lags if any(lags) else _FALLBACK_LAGS
+
+
+def choose_replica(call: Call, in_batch: Call | None = None) -> None:
     """An injected stale fault picks the slowest replica; otherwise any is as likely."""
     fault = faults.STALE_READ if call.request.method == "GET" else faults.STALE_REFERENCE
-    tenant = call.tenant
-    lags = tenant.profile.replica_lags if any(tenant.profile.replica_lags) else _FALLBACK_LAGS
+    tenant, lags = call.tenant, _lags(call)
     if tenant.faults.take_injection(fault, call.request):
         call.land_on_replica(max(lags))
     elif tenant.faults.roll(fault):
-        call.land_on_replica(tenant.chance.choice(lags))
+        call.land_on_replica(in_batch.lag if in_batch else tenant.chance.choice(lags))
+
+
+def choose_replica_of_batch(call: Call) -> None:
+    """One for all its items, so that a client gains nothing from asking the same thing twice in it."""
+    call.lag = call.tenant.chance.choice(_lags(call))
 
 
 def stale_copy(call: Call) -> View:

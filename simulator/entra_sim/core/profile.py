@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+LONGEST_ROUND_TRIP_S = 60
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -15,3 +17,11 @@ class Profile:
     """Seconds, by the name of the `Duration`."""
     faults: Mapping[str, float]
     """Rates from 0 to 1, by the name of the `Fault`."""
+    round_trip_s: float = 0.0
+    """What the network adds to each request: half on the way there, and half on the way back."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.round_trip_s <= LONGEST_ROUND_TRIP_S:
+            raise ValueError(
+                f"A round trip takes from 0 to {LONGEST_ROUND_TRIP_S} seconds, not {self.round_trip_s:g}."
+            )

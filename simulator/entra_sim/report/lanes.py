@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from entra_sim.core.pipeline import Record
+from entra_sim.core.log import Record
 from entra_sim.core.tenant import Tenant
 from entra_sim.directory import COLLECTIONS, roles
 

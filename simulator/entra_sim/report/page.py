@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from entra_sim.catalog import FAULTS
-from entra_sim.core.pipeline import Record
+from entra_sim.core.log import Record
 from entra_sim.report.timeline import describe, escape, outcome, when
 
 _MAX_ROWS = 500

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from entra_sim.core.faults import STALE_READ
-from entra_sim.core.pipeline import Record
+from entra_sim.core.log import Record
 from entra_sim.report.lanes import Lane
 
 _WIDTH, _LEFT, _RIGHT, _TOP, _LANE = 1040, 370, 1010, 112, 24
