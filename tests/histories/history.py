@@ -39,6 +39,8 @@ class Conditions:
 def run_history(conditions, number, *, with_requests=False):
     with DirectWorld(conditions.tenant_profile(), number) as world:
         world.certainty = conditions.certainty
+        if number % 2:
+            world.few = 0  # no program here has a list that is long enough to be read or written whole
         history = HistoryOfGroups if conditions.only_groups else History
         history = HistoryOfApplications if conditions.only_applications else history
         stack = Stack(world, providers=conditions.providers)

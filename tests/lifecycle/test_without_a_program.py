@@ -2,8 +2,9 @@
 
 import pytest
 
+from entra_provider.azure.deadline import Deadline, monotonic
 from entra_provider.converge.consistency.pacing import Pacing
-from entra_provider.converge.consistency.polling import Deadline, Poller, monotonic
+from entra_provider.converge.consistency.polling import Poller
 from entra_provider.converge.secrecy import Silent
 from entra_provider.endpoints.codec import on_wire
 from entra_provider.endpoints.pim.graph_planes import GroupPlane

@@ -9,7 +9,8 @@ from urllib.parse import urlencode
 import httpx
 
 from entra_sim.core.http import ConnectionDropped
-from tests.support.world import LATENCY_S, World
+from tests.support import batches
+from tests.support.world import World
 
 
 class Sent(NamedTuple):
@@ -51,8 +52,6 @@ def _exchange(sim, method, url, headers, json, content=None):
 class _Response:
     """As much of `httpx.Response` as its two users need."""
 
-    has_redirect_location = False
-
     def __init__(self, answer):
         self.status_code = answer.status
         self.is_success = 200 <= answer.status < 300
@@ -69,13 +68,20 @@ class _Client:
         self.world = world
 
     async def request(self, method, url, *, json, headers, content=None, **_):
-        await asyncio.sleep(LATENCY_S)
+        await asyncio.sleep(self.world.round_trip_s)
         try:
             return _exchange(self.world.sim, method, url, headers, json, content)
         except ConnectionDropped:
             raise httpx.RemoteProtocolError("The server sent no response.") from None
         finally:
-            self.world.on_response(Sent(method, url), None)
+            for sent in _requests_in(method, url, json):
+                self.world.on_response(sent, None)
+
+
+def _requests_in(method, url, json):
+    if not batches.is_batch(url):
+        return [Sent(method, url)]
+    return [Sent(row["method"], batches.url_of(url, row)) for row in json["requests"]]
 
 
 class _ByHand:

@@ -6,6 +6,7 @@ import httpx
 import looptime
 
 from entra_provider.azure.clouds import Cloud
+from entra_provider.azure.gathering import Gatherer
 from entra_provider.azure.pace import Pace
 from entra_provider.azure.session import Azure
 from entra_provider.converge.consistency.pacing import Certainty
@@ -13,6 +14,7 @@ from entra_provider.converge.run import Run
 from entra_provider.resources import kind_named
 from entra_sim import Simulator
 from entra_sim.inspector import Inspector
+from tests.support import batches
 
 EPOCH = 1_900_000_000
 LATENCY_S = 0.02
@@ -28,11 +30,16 @@ class World:
         self.seed = seed
         self.certainty = Certainty()
         self.sent = []
-        """Every request of the provider, as httpx made it."""
+        """Every request of the provider, as httpx made it. This and the next two see each item of a batch."""
         self.on_request = None
         """Called with each request before it is served. A response that it returns takes the tenant's place."""
         self.on_response = None
         """Called with each request and its response. It may return another response."""
+        self.on_batch = None
+        """Called with each `$batch` as a whole. A response that it returns takes the tenant's place."""
+        self.round_trip_s = self.sim.profile.round_trip_s or LATENCY_S
+        self.few = Gatherer.few
+        """Lower it, and a short list is read and written as a long one would be."""
         self.log = None
         """The `RequestLog` of the runs to come."""
         self.pace = Pace()
@@ -88,7 +95,7 @@ class World:
             return self.sim.issue_token(audience), self.sim.token_lifetime
 
         client = self.new_client()
-        return Azure(
+        azure = Azure(
             Cloud("simulator", self.sim.url, self.sim.url, self.sim.url),
             fetch,
             graph_client=client,
@@ -98,9 +105,20 @@ class World:
             log=self.log,
             pace=self.pace,
         )
+        azure.graph.gatherer.few = self.few
+        return azure
 
     async def _serve(self, request):
-        await asyncio.sleep(LATENCY_S)
+        await asyncio.sleep(self.round_trip_s)
+        serve = self._transport.handle_request
+        if batches.is_batch(request.url):
+            answer = self.on_batch and self.on_batch(request)
+            return answer or batches.serve_opened(request, self._before, serve, self._after)
+        return self._after(request, self._before(request) or serve(request))
+
+    def _before(self, request):
         self.sent.append(request)
-        response = (self.on_request and self.on_request(request)) or self._transport.handle_request(request)
+        return self.on_request and self.on_request(request)
+
+    def _after(self, request, response):
         return (self.on_response and self.on_response(request, response)) or response

@@ -35,6 +35,10 @@ class ApiError(Exception):
         return self.of(request)
 
 
+def broken_reply(how: str) -> ApiError:
+    return ApiError(NO_REPLY, "BrokenReply", f"the reply {how}")
+
+
 def _text(status: int, code: str, message: str) -> str:
     heading = f"{status or ''} {code}".strip()
     return f"{heading}: {message}" if message else heading

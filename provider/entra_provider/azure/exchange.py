@@ -20,7 +20,7 @@ HIDDEN = "[hidden]"
 SHORTEST_SIGNATURE = 8
 """To hide a shorter value, such as the 100 of `$top=100`, would mangle a message."""
 
-_RECORDINGS: ContextVar[tuple[list["Exchange"], ...]] = ContextVar("recordings", default=())
+RECORDINGS: ContextVar[tuple[list["Exchange"], ...]] = ContextVar("recordings", default=())
 
 
 @dataclass(eq=False)
@@ -38,6 +38,8 @@ class Exchange:
     """Also for a success whose body reports a failure, such as PIM's 201 with the status `Failed`."""
     waiting_because: str = ""
     """Why a successful reply was not yet the one that we wanted."""
+    batch_size: int | None = None
+    """How many requests the `$batch` had in which it travelled."""
 
     @classmethod
     def begin(cls, method: str, url: str) -> "Exchange":
@@ -53,6 +55,9 @@ class Exchange:
     def is_unanswered(self) -> bool:
         """It is under way, or we stopped waiting for it."""
         return self.was_sent and self.status is None and self.error is None
+
+    def note_batch(self, batch: "Exchange", size: int) -> None:
+        self.client_request_id, self.batch_size = batch.client_request_id, size
 
     def note_reply(self, status: int, headers: Mapping[str, str]) -> None:
         self.status = status
@@ -72,7 +77,7 @@ class Exchange:
 
 
 def note_in_recordings(exchange: Exchange) -> None:
-    for each in _RECORDINGS.get():
+    for each in RECORDINGS.get():
         each.append(exchange)
 
 
@@ -86,11 +91,11 @@ def _id_in(headers: Mapping[str, str], name: str) -> str | None:
 def recording() -> Iterator[list[Exchange]]:
     """Collects the requests of this task, and of the tasks that it starts."""
     exchanges: list[Exchange] = []
-    token = _RECORDINGS.set((*_RECORDINGS.get(), exchanges))
+    token = RECORDINGS.set((*RECORDINGS.get(), exchanges))
     try:
         yield exchanges
     finally:
-        _RECORDINGS.reset(token)
+        RECORDINGS.reset(token)
 
 
 def without_signature(link: str) -> tuple[str, list[str]]:

@@ -15,6 +15,7 @@ from collections.abc import Callable, Mapping
 
 from filelock import FileLock
 
+from entra_provider.azure.deadline import Queue
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.private_folder import private_folder
 
@@ -41,6 +42,7 @@ class Pace:
         self.gap_s = gap_s
         self.tenant = ""
         """The cloud and the tenant, once a token has told that."""
+        self.queue = Queue()
         self._free_at = -math.inf
 
     def left(self) -> float:

@@ -143,6 +143,7 @@ def _line(exchange: Exchange, seconds: float, requester: Requester) -> dict[str,
         "request_id": exchange.request_id,
         "client_request_id": exchange.client_request_id,
         "correlation_id": exchange.correlation_id,
+        "batch_size": exchange.batch_size,
         "seconds": round(seconds, 3),
         "urn": requester.urn or None,
     }

@@ -17,7 +17,8 @@ from entra_provider.azure.pace import MachinePace, Pace, gap_from
 from entra_provider.azure.request_log import RequestLog
 from entra_provider.azure.settings import Settings
 from entra_provider.azure.tokens import Fetch, Tokens
-from entra_provider.azure.transport import MAX_REQUESTS_AT_ONCE, Api
+from entra_provider.azure.transport import Api
+from entra_provider.azure.wire import MAX_REQUESTS_AT_ONCE, Wire
 
 
 class Connection(Protocol):
@@ -56,17 +57,9 @@ class Azure:
         """About sign-in settings that may not do what was meant."""
         self.clock = ServerClock()
         self.random = Random()
-        self.graph = Api(
-            cloud.graph,
-            graph_client,
-            Tokens(fetch, cloud.graph),
-            self.clock,
-            id_header=GRAPH_ID_HEADER,
-            log=log,
-        )
-        self.arm = Api(
-            cloud.arm, arm_client, Tokens(fetch, cloud.arm), self.clock, id_header=ARM_ID_HEADER, log=log
-        )
+        graph = Wire(cloud.graph, graph_client, Tokens(fetch, cloud.graph), self.clock, GRAPH_ID_HEADER)
+        arm = Wire(cloud.arm, arm_client, Tokens(fetch, cloud.arm), self.clock, ARM_ID_HEADER)
+        self.graph, self.arm = Api(graph, log), Api(arm, log)
 
     @property
     def now(self) -> float:

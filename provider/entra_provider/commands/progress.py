@@ -7,10 +7,10 @@ import sys
 from collections.abc import AsyncIterator
 from typing import TextIO
 
+from entra_provider.azure.deadline import monotonic
 from entra_provider.azure.session import Azure, connect
 from entra_provider.azure.settings import Settings
 from entra_provider.converge.consistency.pacing import Certainty, Pacing
-from entra_provider.converge.consistency.polling import monotonic
 from entra_provider.values.text import printable
 
 _BETWEEN_UPDATES_S = {True: 0.1, False: 5.0}

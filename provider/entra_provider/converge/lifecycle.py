@@ -7,12 +7,12 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from entra_provider.azure.deadline import monotonic
 from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.exchange import recording
 from entra_provider.azure.ids import is_guid
 from entra_provider.azure.request_log import Requester, on_behalf_of
 from entra_provider.converge.consistency.blame import request_line
-from entra_provider.converge.consistency.polling import monotonic
 from entra_provider.converge.consistency.starting import begin, refuse_another_tenant
 from entra_provider.converge.context import Context
 from entra_provider.converge.inspection.leftovers import Leftover, left_by

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
+from entra_provider.azure.deadline import Slots
 from entra_provider.azure.session import Azure
 from entra_provider.converge.consistency.pacing import Certainty, Pacing
 from entra_provider.converge.consistency.sharing import SharedObject
@@ -42,7 +43,7 @@ class Run(Pacing):
         self.mask = Mask(secrets)
         """Every resource's secrets, for the log: a delete also asks about the resource that will replace it."""
         self.claims = Claims()
-        self.locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.locks: defaultdict[str, Slots] = defaultdict(Slots)
         self.removed: set[str] = set()
         """The keys and object ids of what this run has removed."""
         self.made: set[str] = set()
@@ -60,7 +61,7 @@ class Run(Pacing):
         self.cache: dict[str, Any] = {}
         """Answers that stay true for the whole run, such as the id that a role's name stands for."""
 
-    def write_lock(self, key: str) -> asyncio.Lock:
+    def write_lock(self, key: str) -> Slots:
         return self.locks[f"writes to {key}"]
 
     def kind(self, name: str) -> Kind:

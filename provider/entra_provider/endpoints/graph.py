@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from entra_provider.azure import ids
 from entra_provider.azure.transport import Api, Json, Reply
+from entra_provider.endpoints.long_lists import LongList
 
 LARGEST_PAGE = "999"
 
@@ -106,9 +107,12 @@ class References:
         return [item["id"] for item in await self.rows(graph, parent_id, **query)]
 
     async def has(self, graph: Api, parent_id: str, object_id: str) -> bool:
-        # There can be very many members, so the service searches them. Owners are at most 100.
-        narrowed = {"filter": ids.equals(id=object_id)} if self.relation == "member" else {}
-        return object_id in await self.ids(graph, parent_id, **narrowed)
+        if self.relation != "member":  # owners are at most 100
+            return object_id in await self.ids(graph, parent_id)
+        path, options = f"/{self.read_version}/{self._path(parent_id)}", {"select": "id", "top": LARGEST_PAGE}
+        members = LongList(path, "id", options=options)
+        rows = await members.rows_with(graph, object_id, select="id", filter=ids.equals(id=object_id))
+        return any(row["id"] == object_id for row in rows)
 
     async def add(self, graph: Api, parent_id: str, object_id: str) -> None:
         reference = {"@odata.id": reference_to(graph, object_id)}

@@ -1,9 +1,10 @@
-"""The rates that Microsoft documents for requests about managed identities.
+"""The rates that Microsoft documents for writes to the directory, and for requests about managed identities.
 
+https://learn.microsoft.com/graph/throttling-limits
 https://learn.microsoft.com/entra/workload-id/workload-identity-federation-considerations#throttling-limits
 
-The page does not say whether a burst is allowed, or whether a federated credential has limits of its own. So we
-send no burst, and count a credential against its identity.
+The second page does not say whether a burst is allowed, or whether a federated credential has limits of its own.
+So we send no burst, and count a credential against its identity.
 """
 
 import re
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 
 from entra_provider.azure.ids import IDENTITY_TYPE
 from entra_provider.azure.pace import Pace
+from entra_provider.azure.throttling import INVITATIONS, THE_REST, service_of
 
 _IDENTITY = re.compile(
     rf"(?P<identity>(?P<subscription>/subscriptions/[^/]+)/resourceGroups/[^/]+/providers/{IDENTITY_TYPE}/[^/?]+)"
@@ -31,6 +33,24 @@ class Limit:
     service: str = "managed identities"
     shared: Pace | None = None
     """For a limit that other processes draw on too. It says when the next request may go."""
+
+
+@dataclass(frozen=True)
+class Quota:
+    """A token bucket: `requests` may go at once, and it takes `seconds` to refill."""
+
+    service: str
+    requests: int
+    seconds: float
+
+
+_WRITES = Quota("writes to the directory", 3_000, 150)
+_QUOTAS = {THE_REST: [_WRITES], INVITATIONS: [_WRITES, Quota(INVITATIONS, 150, 5)]}
+
+
+def quotas_on(method: str, path: str) -> list[Quota]:
+    """On Graph. The quota for reads depends on the tenant's size, which we do not know, so a 429 tells us of it."""
+    return [] if method == "GET" else _QUOTAS.get(service_of(path), [])
 
 
 def limits_on(method: str, path: str) -> list[Limit]:

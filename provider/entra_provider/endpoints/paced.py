@@ -1,37 +1,28 @@
 """Graph and Resource Manager as a kind sees them: a request that has a documented rate limit is sent in its turn."""
 
 import asyncio
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 
 from entra_provider.azure.errors import ApiError
 from entra_provider.azure.exchange import note_in_recordings
 from entra_provider.azure.pace import Pace
-from entra_provider.azure.tokens import Caller
-from entra_provider.azure.transport import Api, Json, Reply, Upload
-from entra_provider.endpoints.limits import Limit, limits_on
+from entra_provider.azure.throttling import CONDITIONAL_ACCESS, service_of
+from entra_provider.azure.transport import Api, Json, Reply, Upload, Wrapper
+from entra_provider.endpoints.limits import Limit, Quota, limits_on, quotas_on
 
-TakeTurn = Callable[[str, list[Limit]], AbstractAsyncContextManager[None]]
+TakeTurn = Callable[[str, Sequence[Limit | Quota]], AbstractAsyncContextManager[None]]
 """Is given a request's method and limits. The waiting is the lifecycle's."""
 WaitingReads = dict[str, asyncio.Future[Reply | ApiError | None]]
 """By address, the outcome of each read that waits for its turn. None if it was given up."""
 
-_CONDITIONAL_ACCESS = re.compile(r"/identity/conditionalAccess/(policies|namedLocations)\b", re.IGNORECASE)
 
-
-class PacedApi(Api):
-    """`get` and `list` go through `send`, so each page is paced too."""
-
+class PacedApi(Wrapper):
     def __init__(self, api: Api, take_turn: TakeTurn) -> None:
-        self.url = api.url
-        self._api = api
+        super().__init__(api)
         self._take_turn = take_turn
 
-    async def caller(self) -> Caller:
-        return await self._api.caller()
-
-    def _limits_on(self, method: str, path: str) -> list[Limit]:
+    def _limits_on(self, method: str, path: str) -> Sequence[Limit | Quota]:
         return limits_on(method, path)
 
     async def send(
@@ -55,21 +46,24 @@ class PacedGraph(PacedApi):
         self._pace = pace
         self._waiting = waiting
 
-    def _limits_on(self, method: str, path: str) -> list[Limit]:
-        is_limited = _CONDITIONAL_ACCESS.search(path)
-        return [Limit(self.url, 1, 0, "conditional access", self._pace)] if is_limited else []
+    def _limits_on(self, method: str, path: str) -> Sequence[Limit | Quota]:
+        if service_of(path) == CONDITIONAL_ACCESS:
+            return [Limit(self.url, 1, 0, CONDITIONAL_ACCESS, self._pace)]
+        return quotas_on(method, path)
 
     async def send(
         self, method: str, path: str, body: Json | Upload | None = None, prefer: str = "", /, **query: str
     ) -> Reply:
-        if not self._limits_on(method, path):
-            return await self._api.send(method, path, body, prefer, **query)
+        if service_of(path) != CONDITIONAL_ACCESS:
+            return await super().send(method, path, body, prefer, **query)
         self._pace.tenant = self._pace.tenant or f"{self.url} {(await self.caller()).tenant_id}"
         if method != "GET":
             return await super().send(method, path, body, prefer, **query)
         address = f"{path} {query}"
         while address in self._waiting:
-            if outcome := await asyncio.shield(self._waiting[address]):
+            with self._pace.queue.waiting():
+                outcome = await asyncio.shield(self._waiting[address])
+            if outcome:
                 return _as_our_own(outcome)
         return await self._read_for_all(address, path, query)
 

@@ -9,13 +9,14 @@ from functools import partial
 from random import Random
 from typing import Protocol, TypeVar
 
+from entra_provider.azure.deadline import Deadline, monotonic
 from entra_provider.azure.error_table import MAY_BE_LAG, PASSING, ErrorClass, classify
 from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.session import Azure, Connection
-from entra_provider.azure.tokens import Caller
-from entra_provider.azure.transport import MAX_REQUESTS_AT_ONCE, Api, Json, Reply, Upload
+from entra_provider.azure.transport import Api, Json, Reply, Upload, Wrapper
+from entra_provider.azure.wire import MAX_REQUESTS_AT_ONCE
 from entra_provider.converge.consistency.pacing import Pacing
-from entra_provider.converge.consistency.polling import Deadline, Failure, Poller, monotonic
+from entra_provider.converge.consistency.polling import Failure, Poller
 from entra_provider.converge.secrecy import Report, Silent
 from entra_provider.endpoints.paced import PacedApi, PacedGraph
 
@@ -138,17 +139,13 @@ class Reader:
                 await poller.pause(str(error))
 
 
-class _Retrying(Api):
+class _Retrying(Wrapper):
     """Repeats each page by itself. A list of fifty pages would never end if one 429 started it again."""
 
     def __init__(self, api: Api, new_poller: Callable[[float], Poller], failing_routes: set[str]) -> None:
-        self.url = api.url
-        self._api = api
+        super().__init__(api)
         self._new_poller = new_poller
         self._failing_routes = failing_routes
-
-    async def caller(self) -> Caller:
-        return await self._api.caller()
 
     async def send(
         self, method: str, path: str, body: Json | Upload | None = None, prefer: str = "", /, **query: str

@@ -12,7 +12,8 @@ from entra_provider.converge.inputs import Links
 from entra_provider.converge.interfaces import GivesAccess, KeyInId
 from entra_provider.converge.ownership.adopted import Adopted, Grant, Required
 from entra_provider.converge.resource import Backend, Observation, Resource
-from entra_provider.endpoints.directory import APPLICATIONS, GROUP_OWNERS, GROUPS
+from entra_provider.endpoints.binding import add_to_new_group
+from entra_provider.endpoints.directory import APPLICATIONS, GROUP_MEMBERS, GROUP_OWNERS, GROUPS
 from entra_provider.endpoints.graph import LARGEST_PAGE, References
 from entra_provider.endpoints.pim.graph_planes import GroupPlane
 from entra_provider.resources.directory.last_owner import why_last_owner
@@ -115,6 +116,12 @@ class ListEntry(Reference):
     @property
     def ends(self) -> tuple[str, str]:
         return self._ends
+
+    async def create(self) -> None:
+        if self.endpoint is GROUP_MEMBERS and self.ends[0] in self.context.run.made:
+            await add_to_new_group(self.graph, *self.ends)
+        else:
+            await super().create()
 
 
 _NO_INPUTS = Model.model_construct()

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
 from entra_provider.azure import ids
+from entra_provider.azure.deadline import Deadline, monotonic
 from entra_provider.azure.error_table import if_readable
 from entra_provider.azure.errors import Problem
 from entra_provider.azure.needs import Need
@@ -13,7 +14,7 @@ from entra_provider.azure.tokens import Caller
 from entra_provider.azure.transport import Json
 from entra_provider.commands.doctor.stack import Subject
 from entra_provider.converge.consistency.pacing import Pacing
-from entra_provider.converge.consistency.polling import Deadline, Failure, Poller, monotonic
+from entra_provider.converge.consistency.polling import Failure, Poller
 from entra_provider.converge.secrecy import Silent
 from entra_provider.endpoints.arm import OWN_PERMISSIONS
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 
+from entra_provider.azure.deadline import Deadline, monotonic
 from entra_provider.commands.plan.arrivals import Arrival
 from entra_provider.commands.plan.custom_roles import refer_to_roles
 from entra_provider.commands.plan.entries import Entry, in_names
@@ -22,7 +23,6 @@ from entra_provider.commands.plan.removals import (
     take_away_once,
 )
 from entra_provider.commands.plan.steps import Steps
-from entra_provider.converge.consistency.polling import Deadline, monotonic
 from entra_provider.converge.consistency.starting import DEFAULT_TIMEOUT_S
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inspection.forecast import Action, Forecast

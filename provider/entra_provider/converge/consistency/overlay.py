@@ -6,8 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from entra_provider.azure.deadline import monotonic
 from entra_provider.azure.transport import Json
-from entra_provider.converge.consistency.polling import monotonic
 from entra_provider.values.slots import Edits, Slot, edited, then
 
 FRESH_S = 2.0

@@ -2,17 +2,22 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Mapping
+import math
+from collections import defaultdict
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
+from entra_provider.azure.deadline import Queue, monotonic
 from entra_provider.azure.errors import Problem
 from entra_provider.converge.secrecy import Report
-from entra_provider.endpoints.limits import Limit
+from entra_provider.endpoints.limits import Limit, Quota
 from entra_provider.endpoints.paced import WaitingReads
 
 GRACE_S = 3.0
 """How long after a cancel a request that is under way may take. Its reply says what state must have."""
+SHARE_OF_BURST = 0.9
+"""Of a quota. The rest allows for requests that arrive closer together than they were sent."""
 _WAITING_FOR_A_TURN = "waiting for Azure's rate limit on {}"
 
 
@@ -54,6 +59,10 @@ class Pacing:
         self._operations: set[asyncio.Timeout] = set()
         self._turns: dict[Limit, asyncio.Queue[float]] = {}
         """For each request that a limit allows at once, when it may next be made."""
+        self._full_at: dict[Quota, float] = {}
+        """When each will have refilled, after all that has drawn on it or waits to."""
+        self._queues: defaultdict[Limit | Quota, Queue] = defaultdict(Queue)
+        self._offbeat_s = self.random.uniform(0, 8)
 
     @property
     def is_cancelled(self) -> bool:
@@ -76,41 +85,79 @@ class Pacing:
             finally:
                 self._operations.discard(timeout)
 
+    def until_beat(self, least_s: float, spread_s: float) -> float:
+        """The seconds of a pause that is `least_s` long, and up to `spread_s` longer.
+
+        Waits of about one length end on the same beat, so that a thousand members of a group poll with one request.
+        Each process has its own beat, so that two which collided do not collide again.
+        """
+        now, beat = monotonic() + self._offbeat_s, 2.0 ** math.floor(math.log2(spread_s))
+        return math.ceil((now + least_s) / beat) * beat - now
+
     @contextlib.asynccontextmanager
-    async def turn(self, title: str, report: Report, method: str, limits: list[Limit]) -> AsyncIterator[None]:
+    async def turn(
+        self, title: str, report: Report, method: str, limits: Sequence[Limit | Quota]
+    ) -> AsyncIterator[None]:
         """Waits until each limit allows one more request. After a cancel, only reads and deletes go on, at once."""
+        may_have_waited = False
         async with contextlib.AsyncExitStack() as turns:
             for limit in limits:
-                await turns.enter_async_context(self._turn_under(limit, report))
-            if self.is_cancelled and method in ("POST", "PUT", "PATCH"):
+                if isinstance(limit, Quota):
+                    may_have_waited |= await self._draw_on(limit, report)
+                else:
+                    may_have_waited = True
+                    await turns.enter_async_context(self._turn_under(limit, report))
+            if may_have_waited and self.is_cancelled and method in ("POST", "PUT", "PATCH"):
                 raise Problem(f"{title}: the run was cancelled. Run the command again when you wish.")
             yield
+
+    async def _draw_on(self, quota: Quota, report: Report) -> bool:
+        """Returns whether it had to wait."""
+        now = monotonic()
+        full_at = self._full_at[quota] = (
+            max(self._full_at.get(quota, now), now) + quota.seconds / quota.requests
+        )
+        if (seconds := full_at - now - quota.seconds * SHARE_OF_BURST) <= 0:
+            return False
+        report.status(_WAITING_FOR_A_TURN.format(quota.service))
+        with self._queues[quota].waiting():
+            await self.sleep(self.until_beat(seconds, 0.5))
+        return True
 
     @contextlib.asynccontextmanager
     async def _turn_under(self, limit: Limit, report: Report) -> AsyncIterator[None]:
         """First come, first served. The period counts from the reply, since we cannot know when a request arrived."""
-        now = asyncio.get_running_loop().time
         if limit not in self._turns:
             self._turns[limit] = asyncio.Queue()
             for _ in range(limit.requests):
-                self._turns[limit].put_nowait(now())
-        turns = self._turns[limit]
+                self._turns[limit].put_nowait(monotonic())
+        turns, queue = self._turns[limit], limit.shared.queue if limit.shared else self._queues[limit]
         if turns.empty():
             report.status(_WAITING_FOR_A_TURN.format(limit.service))
-        free_at = await turns.get()
+        with queue.waiting():
+            free_at = await turns.get()
         try:
-            if free_at > now():
-                report.status(_WAITING_FOR_A_TURN.format(limit.service))
-                await self.sleep(free_at - now())
-            while limit.shared and not (self.is_cancelled or limit.shared.take()):
-                report.status(_WAITING_FOR_A_TURN.format(limit.service))
-                # Chance decides between the processes that wait, or a busy one would keep the others out.
-                await self.sleep(limit.shared.left() + limit.shared.gap_s * self.random.uniform(0.01, 0.05))
+            with queue.waiting():
+                await self._until_allowed(limit, free_at, report)
             yield
+        except BaseException as error:
+            queue.note_turn(error)
+            raise
+        else:
+            queue.note_turn(None)
         finally:
-            turns.put_nowait(now() + limit.seconds)
+            turns.put_nowait(monotonic() + limit.seconds)
             if limit.shared:
                 limit.shared.note_reply()
+
+    async def _until_allowed(self, limit: Limit, free_at: float, report: Report) -> None:
+        if free_at > monotonic():
+            report.status(_WAITING_FOR_A_TURN.format(limit.service))
+            await self.sleep(free_at - monotonic())
+        while limit.shared and not (self.is_cancelled or limit.shared.take()):
+            report.status(_WAITING_FOR_A_TURN.format(limit.service))
+            # Chance decides between the processes that wait, or a busy one would keep the others out.
+            await self.sleep(limit.shared.left() + limit.shared.gap_s * self.random.uniform(0.01, 0.05))
 
     async def sleep(self, seconds: float) -> None:
         """Wakes early if the run is cancelled."""

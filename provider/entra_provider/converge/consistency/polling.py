@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from entra_provider.azure.deadline import Deadline, monotonic
 from entra_provider.azure.error_table import MAY_BE_LAG, PASSING, WRONG_ID, ErrorClass, Rule, classify
 from entra_provider.azure.errors import NO_REPLY, ApiError, Problem
 from entra_provider.azure.exchange import Exchange, recording
@@ -15,7 +15,7 @@ from entra_provider.converge.secrecy import Report
 
 T = TypeVar("T")
 
-POLL_PAUSE_S = 0.03
+POLL_PAUSE_S = 1 / 32
 """Between reads that agree."""
 BACKOFF = 0.35
 """A pause is this share of the time already waited, which bounds how far a wait overshoots."""
@@ -40,28 +40,9 @@ def summary_of(problem: Problem) -> str:
     return problem.summary if isinstance(problem, Failure) else str(problem)
 
 
-def monotonic() -> float:
-    return asyncio.get_running_loop().time()
-
-
 def format_seconds(seconds: float) -> str:
     minutes, seconds = divmod(round(seconds), 60)
     return f"{minutes} min {seconds} s".removesuffix(" 0 s") if minutes else f"{seconds} s"
-
-
-@dataclass(frozen=True)
-class Deadline:
-    operation: str
-    started: float
-    limit_s: float
-
-    @property
-    def spent(self) -> float:
-        return monotonic() - self.started
-
-    @property
-    def left(self) -> float:
-        return self.limit_s - self.spent
 
 
 class Streak(Generic[T]):
@@ -149,14 +130,13 @@ class Poller:
         self._backoff_from = monotonic()
 
     async def poll_pause(self) -> None:
-        await asyncio.sleep(self._allowed(POLL_PAUSE_S * self._pacing.random.uniform(0.5, 1.5)))
+        await asyncio.sleep(self._allowed(self._pacing.until_beat(POLL_PAUSE_S / 2, POLL_PAUSE_S)))
 
     async def pause(self, last_seen: str, cure: str = "", *, at_least: float = 0) -> None:
         """Backs off, and tells the user why."""
         self._tell(last_seen, cure)
         pause = min(max(BACKOFF * (monotonic() - self._backoff_from), SHORTEST_PAUSE_S), LONGEST_PAUSE_S)
-        jitter = pause * self._pacing.random.uniform(0, 0.5)
-        await self._sleep(max(pause * 0.75, at_least) + jitter)
+        await self._sleep(self._pacing.until_beat(max(pause * 0.75, at_least), pause / 2))
 
     def _tell(self, last_seen: str, cure: str) -> None:
         self._last_seen, self._cure = last_seen, cure
@@ -183,7 +163,8 @@ class Poller:
             raise self._stopped("The run was cancelled. Run the command again when you wish.")
 
     async def _ask(self, request: Callable[[], Awaitable[T]]) -> T:
-        with recording() as requests, on_behalf_of(Requester(self._title, self.deadline.operation)):
+        requester = Requester(self._title, self.deadline.operation)
+        with recording() as requests, on_behalf_of(requester), self.deadline.running():
             try:
                 answer = await request()
             except BaseException as error:
@@ -266,9 +247,9 @@ class Poller:
             cure = rule.cure or "Waiting cannot help: correct what Azure names."
             raise self._refusal(error, cure) from error
         if rule.error_class is ErrorClass.THROTTLED and error.retry_after:
-            # The transport already pauses every request for that long, so our own backoff is not added.
+            # The transport already pauses every request to that service for that long, so our own backoff is not added.
             self._tell(str(error), rule.cure)
-            await self._sleep(error.retry_after + self._pacing.random.uniform(0, SHORTEST_PAUSE_S))
+            await self._sleep(self._pacing.until_beat(error.retry_after, SHORTEST_PAUSE_S))
             return
         if rule.error_class in MAY_BE_LAG:
             self.note_lag()

@@ -2,10 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 
+from entra_provider.azure.deadline import monotonic
 from entra_provider.azure.error_table import ErrorClass
 from entra_provider.converge.consistency import subjects
 from entra_provider.converge.consistency.agreement import conclusive_reads, confirming_reads
-from entra_provider.converge.consistency.polling import Streak, monotonic
+from entra_provider.converge.consistency.polling import Streak
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.interfaces import lapsed
 

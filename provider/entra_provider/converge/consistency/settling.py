@@ -15,11 +15,12 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 
 from entra_provider.azure.clock import ServerClock
+from entra_provider.azure.deadline import monotonic
 from entra_provider.azure.error_table import WRONG_ID, ErrorClass, classify
 from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.transport import Reply
 from entra_provider.converge.consistency.agreement import conclusive_reads, confirming_reads
-from entra_provider.converge.consistency.polling import Streak, monotonic
+from entra_provider.converge.consistency.polling import Streak
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.interfaces import Scheduled, is_input, lapsed
 from entra_provider.converge.resource import Observation, Resource, Step

@@ -25,7 +25,8 @@ from entra_provider.azure.error_table import PASSING, ErrorClass, classify
 from entra_provider.azure.error_table.applications import NOT_OUR_TURN
 from entra_provider.azure.error_table.certificates import STALE_CREDENTIALS
 from entra_provider.azure.errors import ApiError
-from entra_provider.azure.transport import WRITES_SENT, Api, Json
+from entra_provider.azure.transport import Api, Json
+from entra_provider.azure.wire import WRITES_SENT
 from entra_provider.converge.consistency.overlay import Overlay
 from entra_provider.converge.consistency.polling import Poller
 from entra_provider.converge.context import Context

@@ -1,7 +1,7 @@
 """The start of an operation that makes requests: who is signed in, where, and how long it may take."""
 
+from entra_provider.azure.deadline import Deadline, monotonic
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.consistency.polling import Deadline, monotonic
 from entra_provider.converge.context import Context
 from entra_provider.converge.interfaces import Slow
 from entra_provider.converge.permissions import needs_of

@@ -1,5 +1,6 @@
 """The directory objects that a grant names. Azure gives one answer for a new one, a deleted one and a wrong id."""
 
+import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
@@ -27,13 +28,11 @@ async def ask_on_the_side(wait: "Wait", question: Callable[[], Awaitable[T]]) ->
 async def _first(
     wait: "Wait", question: Callable[[Api, str], Awaitable[str | None]], among: Sequence[str] | None
 ) -> str | None:
-    for subject in wait.resource.subjects if among is None else among:
-        is_explained = subject in wait.run.made or subject in wait.run.removed
-        if not is_explained and (
-            answer := await ask_on_the_side(wait, partial(question, wait.resource.graph, subject))
-        ):
-            return answer
-    return None
+    run, graph = wait.run, wait.resource.graph
+    subjects = wait.resource.subjects if among is None else among
+    unexplained = [each for each in subjects if each not in run.made and each not in run.removed]
+    asked = (ask_on_the_side(wait, partial(question, graph, each)) for each in unexplained)
+    return next(filter(None, await asyncio.gather(*asked)), None)
 
 
 async def deleted(wait: "Wait", among: Sequence[str] | None = None) -> str | None:

@@ -1,12 +1,12 @@
 """The reads and writes of one resource. Each write goes into its ledger, however it ends."""
 
-import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Container, Iterable
 from functools import partial
 from typing import TypeVar
 
 from entra_provider.azure.clock import CLOCKS_AGREE_WITHIN_S
+from entra_provider.azure.deadline import Deadline, monotonic
 from entra_provider.azure.error_table import (
     MAY_BE_LAG,
     MAY_HAVE_LANDED,
@@ -16,9 +16,10 @@ from entra_provider.azure.error_table import (
     if_readable,
 )
 from entra_provider.azure.errors import ApiError, Problem, code_and_message
-from entra_provider.azure.transport import WRITES_SENT, Reply
+from entra_provider.azure.transport import Reply
+from entra_provider.azure.wire import WRITES_SENT
 from entra_provider.converge.consistency import subjects
-from entra_provider.converge.consistency.polling import LONGEST_PAUSE_S, Deadline, Poller, monotonic
+from entra_provider.converge.consistency.polling import LONGEST_PAUSE_S, Poller
 from entra_provider.converge.consistency.sharing import SENDER, Sender, leave_shared
 from entra_provider.converge.interfaces import Scheduled
 from entra_provider.converge.permissions import what_to_grant
@@ -223,7 +224,7 @@ async def locked(resource: Resource, deadline: Deadline, goal: str = "") -> Asyn
     """Takes the resource's lock, and enforces the deadline even on a request that hangs."""
     wait, has_succeeded = Wait(resource, deadline, goal), False
     try:
-        async with asyncio.timeout(deadline.left + LAST_REQUEST_S), wait.run.locks[resource.lock_key]:
+        async with deadline.enforced(LAST_REQUEST_S), wait.run.locks[resource.lock_key]:
             yield wait
             has_succeeded = True
     except TimeoutError:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from entra_provider.azure.deadline import Deadline
 from entra_provider.azure.error_table import if_readable
-from entra_provider.converge.consistency.polling import Deadline
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inputs import links_of, resolve_role
 from entra_provider.converge.resource import Observation, Resource

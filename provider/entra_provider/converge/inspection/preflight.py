@@ -10,12 +10,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TypeVar
 
+from entra_provider.azure.deadline import Deadline, monotonic
 from entra_provider.azure.error_table import NO_SUCH_ROLE, PASSING, classify, if_readable
 from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.azure.spelling import format_time
 from entra_provider.converge import inputs, permissions
 from entra_provider.converge.consistency import subjects
-from entra_provider.converge.consistency.polling import Failure, monotonic, summary_of
+from entra_provider.converge.consistency.polling import Failure, summary_of
 from entra_provider.converge.consistency.starting import TwoSignIns, begin
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.interfaces import ChecksCreate
@@ -61,7 +62,7 @@ async def ask(
     try:
         if must or OFFLINE not in run.said:
             deadline = await begin(resource, "check")
-            patience = deadline if must else replace(deadline, limit_s=PREVIEW_PATIENCE_S)
+            patience = deadline if must else Deadline("check", deadline.started, PREVIEW_PATIENCE_S)
             # The resource's label may contain a value that is not known yet.
             return await question(Wait(resource, patience, f"an answer about {resource.context.origin.name}"))
     except NotKnownYet:

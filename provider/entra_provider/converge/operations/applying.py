@@ -2,8 +2,8 @@
 
 import contextlib
 
+from entra_provider.azure.deadline import Deadline
 from entra_provider.converge.consistency.owed import owed_since
-from entra_provider.converge.consistency.polling import Deadline
 from entra_provider.converge.consistency.waiting import Wait, locked
 from entra_provider.converge.inputs import listed_by, resolve_role
 from entra_provider.converge.inspection import preflight

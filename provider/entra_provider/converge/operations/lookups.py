@@ -2,8 +2,9 @@
 
 from functools import partial
 
+from entra_provider.azure.deadline import Deadline
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.consistency.polling import Deadline, Poller, format_seconds
+from entra_provider.converge.consistency.polling import Poller, format_seconds
 from entra_provider.converge.permissions import what_to_grant
 from entra_provider.converge.resource import Ambiguous, Lookup
 from entra_provider.values.model import Values

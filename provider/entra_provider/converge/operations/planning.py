@@ -3,8 +3,8 @@
 import contextlib
 from dataclasses import dataclass, field
 
+from entra_provider.azure.deadline import Deadline, monotonic
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.consistency.polling import Deadline, monotonic
 from entra_provider.converge.consistency.starting import default_timeout
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inputs import Listed, key_of_listed, role_inputs

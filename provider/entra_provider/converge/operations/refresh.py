@@ -1,7 +1,7 @@
 """Refresh for one resource: its own values, and the links that it lists."""
 
+from entra_provider.azure.deadline import Deadline
 from entra_provider.converge.consistency import subjects
-from entra_provider.converge.consistency.polling import Deadline
 from entra_provider.converge.consistency.rechecking import drift_of, recheck
 from entra_provider.converge.consistency.settling import Vanished
 from entra_provider.converge.consistency.waiting import Wait, locked

@@ -7,8 +7,8 @@ import asyncio
 import contextlib
 from functools import partial
 
+from entra_provider.azure.deadline import Deadline
 from entra_provider.converge.consistency.owed import unverifiable
-from entra_provider.converge.consistency.polling import Deadline
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inputs import existing_id_of, links_of, resolve_role
 from entra_provider.converge.inspection import preflight

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
+from entra_provider.azure.deadline import Deadline, monotonic
 from entra_provider.azure.error_table import ErrorClass, classify, if_readable
 from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.converge.consistency import subjects
 from entra_provider.converge.consistency.owed import owed_by_update
-from entra_provider.converge.consistency.polling import Deadline, monotonic
 from entra_provider.converge.consistency.removal import remove
 from entra_provider.converge.consistency.settling import Options, Settling, note_write
 from entra_provider.converge.consistency.waiting import Wait, locked
@@ -28,6 +28,8 @@ from entra_provider.converge.resource import Observation, Resource
 from entra_provider.converge.state.record import MISSING, WIDENED
 from entra_provider.values.compare import Difference
 
+MOST_ADOPTIONS_NAMED = 50
+"""Of one resource's links. Each name costs a request."""
 REVOKED = (
     "Revoked, with a warning if it existed before the stack adopted it. "
     "An adopted grant of the signed-in principal is left, because revoking it would be a lock-out."
@@ -201,9 +203,15 @@ async def grant(
     observed = await settling.run()
     record.set_adopted(resource.key, not (settling.just_made or is_ours))
     if record.is_adopted(resource.key):
-        text = f"Adopted {resource.label}, which already existed. The stack now owns it."
-        resource.context.report.notice(await Names(wait).in_text(text) + settling.what_changed(observed))
+        await _announce_adoption(wait, resource, settling.what_changed(observed))
     return observed
+
+
+async def _announce_adoption(wait: Wait, resource: Grant, what_changed: str) -> None:
+    resource.context.ledger.adoptions += 1
+    if resource.context.ledger.adoptions <= MOST_ADOPTIONS_NAMED:
+        text = f"Adopted {resource.label}, which already existed. The stack now owns it."
+        resource.context.report.notice(await Names(wait).in_text(text) + what_changed)
 
 
 async def _create(wait: Wait, resource: Grant) -> ApiError | None:

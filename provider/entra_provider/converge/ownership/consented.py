@@ -8,10 +8,10 @@ from abc import abstractmethod
 from collections.abc import Iterable
 from typing import Self
 
+from entra_provider.azure.deadline import Deadline
 from entra_provider.azure.error_table import ErrorClass
 from entra_provider.converge.consistency import subjects
 from entra_provider.converge.consistency.owed import owed_by_update, owed_since
-from entra_provider.converge.consistency.polling import Deadline
 from entra_provider.converge.consistency.rechecking import recheck
 from entra_provider.converge.consistency.removal import remove
 from entra_provider.converge.consistency.settling import Options, Settling, note_write

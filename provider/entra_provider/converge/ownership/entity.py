@@ -4,10 +4,10 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
 
+from entra_provider.azure.deadline import Deadline
 from entra_provider.azure.error_table import PASSING, ErrorClass, classify
 from entra_provider.azure.errors import ApiError
 from entra_provider.converge.consistency import subjects
-from entra_provider.converge.consistency.polling import Deadline
 from entra_provider.converge.consistency.removal import remove
 from entra_provider.converge.consistency.settling import Vanished
 from entra_provider.converge.consistency.waiting import Wait, locked

@@ -6,10 +6,11 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Container, Seque
 from functools import partial
 from typing import TypeVar
 
+from entra_provider.azure.deadline import Deadline, monotonic
 from entra_provider.azure.error_table import ErrorClass, classify
 from entra_provider.azure.errors import ApiError, Problem
 from entra_provider.converge.consistency import subjects
-from entra_provider.converge.consistency.polling import Deadline, Streak, monotonic
+from entra_provider.converge.consistency.polling import Streak
 from entra_provider.converge.consistency.removal import remove
 from entra_provider.converge.consistency.settling import Vanished
 from entra_provider.converge.consistency.starting import default_timeout

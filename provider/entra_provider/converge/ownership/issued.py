@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from entra_provider.converge.consistency.polling import Deadline
+from entra_provider.azure.deadline import Deadline
 from entra_provider.converge.consistency.removal import remove
 from entra_provider.converge.consistency.settling import Options
 from entra_provider.converge.consistency.waiting import Wait, locked

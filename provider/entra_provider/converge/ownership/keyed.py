@@ -6,9 +6,9 @@ A marker ends in a generation, which counts up so that a replacement can exist b
 
 from typing import Any
 
+from entra_provider.azure.deadline import monotonic
 from entra_provider.azure.error_table import ALREADY_THERE, ErrorClass, classify, if_readable
 from entra_provider.azure.errors import ApiError, Problem
-from entra_provider.converge.consistency.polling import monotonic
 from entra_provider.converge.consistency.removal import remove
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inputs import deletes_first

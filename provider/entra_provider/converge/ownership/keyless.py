@@ -8,9 +8,9 @@ its name and by Azure's creation time.
 from typing import Any
 
 from entra_provider.azure.clock import CLOCKS_AGREE_WITHIN_S
+from entra_provider.azure.deadline import monotonic
 from entra_provider.azure.error_table import MAY_HAVE_LANDED, classify
 from entra_provider.azure.errors import ApiError
-from entra_provider.converge.consistency.polling import monotonic
 from entra_provider.converge.consistency.settling import note_write
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.ownership.entity import Entity, is_live

@@ -3,13 +3,20 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 
+from entra_provider.azure.deadline import Deadline
 from entra_provider.azure.errors import Problem
 from entra_provider.converge.consistency import subjects
-from entra_provider.converge.consistency.polling import Deadline, summary_of
+from entra_provider.converge.consistency.polling import summary_of
 from entra_provider.converge.consistency.waiting import Wait, locked
 from entra_provider.converge.context import Context
 from entra_provider.converge.inputs import Links, items_of, links_in, links_of, listed_by
-from entra_provider.converge.ownership.adopted import Grant, grant, requirement_behind, revoke
+from entra_provider.converge.ownership.adopted import (
+    MOST_ADOPTIONS_NAMED,
+    Grant,
+    grant,
+    requirement_behind,
+    revoke,
+)
 from entra_provider.converge.program.declared import Strength
 from entra_provider.converge.program.keeping import kept_by_delete, kept_by_update
 from entra_provider.converge.properties import declared_in
@@ -107,6 +114,10 @@ class Changes:
 
     async def finish(self) -> None:
         outcomes = await asyncio.gather(*map(self._finish, self.coming | self.going))
+        if (more := self.context.ledger.adoptions - MOST_ADOPTIONS_NAMED) > 0:
+            self.context.report.notice(
+                f"Adopted {more:,} more of those that it lists, which already existed. The stack now owns them."
+            )
         raise_all([problem for problems in outcomes for problem in problems])
 
     async def _finish(self, name: str) -> list[Problem]:

@@ -4,8 +4,8 @@ from abc import abstractmethod
 from dataclasses import replace
 from typing import Self, TypeVar
 
+from entra_provider.azure.deadline import Deadline
 from entra_provider.azure.error_table import if_readable
-from entra_provider.converge.consistency.polling import Deadline
 from entra_provider.converge.consistency.settling import Options, Settling
 from entra_provider.converge.consistency.waiting import Wait, locked
 from entra_provider.converge.inputs import listed_by

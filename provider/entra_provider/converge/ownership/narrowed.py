@@ -10,10 +10,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from entra_provider.azure.deadline import monotonic
 from entra_provider.azure.error_table import if_readable
 from entra_provider.azure.errors import Problem
 from entra_provider.converge.consistency import subjects
-from entra_provider.converge.consistency.polling import monotonic
 from entra_provider.converge.consistency.removal import remove
 from entra_provider.converge.consistency.settling import note_write
 from entra_provider.converge.consistency.waiting import Wait, locked

@@ -1,6 +1,6 @@
 """Checks: they wait until somebody else's resource shows the declared values, and write nothing."""
 
-from entra_provider.converge.consistency.polling import Deadline
+from entra_provider.azure.deadline import Deadline
 from entra_provider.converge.consistency.settling import Options, Settling
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inspection.forecast import Action, Forecast

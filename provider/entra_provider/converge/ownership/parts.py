@@ -3,11 +3,11 @@
 from abc import abstractmethod
 from typing import Any, ClassVar
 
+from entra_provider.azure.deadline import Deadline, monotonic
 from entra_provider.azure.error_table import already_there, not_there
 from entra_provider.azure.error_table.applications import PREPARING
 from entra_provider.azure.errors import ApiError
 from entra_provider.azure.transport import Json
-from entra_provider.converge.consistency.polling import Deadline, monotonic
 from entra_provider.converge.consistency.sharing import SharedEndpoint, SharedObject
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inspection import forecast

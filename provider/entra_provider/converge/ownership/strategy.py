@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
+from entra_provider.azure.deadline import Deadline, monotonic
 from entra_provider.converge.consistency.owed import owed_by_update
-from entra_provider.converge.consistency.polling import Deadline, monotonic
 from entra_provider.converge.consistency.settling import Options, Settling
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inputs import role_inputs

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
+from entra_provider.azure.deadline import monotonic
 from entra_provider.azure.error_table import if_readable
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.consistency.polling import monotonic
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inputs import (
     Links,

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from entra_provider.azure.deadline import Deadline, monotonic
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.consistency.polling import Deadline, monotonic
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.inputs import Exclusive, links_of
 from entra_provider.converge.interfaces import KeyInId

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from entra_provider.converge.consistency.polling import monotonic
+from entra_provider.azure.deadline import monotonic
 from entra_provider.converge.consistency.turns import Turns
 from entra_provider.converge.program.manifest import Manifest
 from entra_provider.converge.state.memory import Memory

@@ -52,6 +52,8 @@ class Ledger:
     """The resource's own values were read back, whatever became of its links."""
     confirmed: set[str] = field(default_factory=set)
     """The keys of links that were seen to be added, or that were removed or passed to another resource."""
+    adoptions: int = 0
+    """How many grants it has adopted."""
 
     def write(self, key: str, what: str) -> Write:
         return self._writes.setdefault((key, what), Write(key, what))

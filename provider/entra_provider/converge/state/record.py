@@ -1,5 +1,6 @@
 """What we keep in Pulumi's state beside a resource's own values. This is a released format."""
 
+import bisect
 import hashlib
 import json
 from collections.abc import Hashable
@@ -129,16 +130,16 @@ class Record:
         return {"version": VERSION} | {name: value for name, value in everything.items() if value}
 
     def is_adopted(self, key: str) -> bool:
-        return digest(key, length=16) in self.adopted
+        return _has_mark(self.adopted, key)
 
     def set_adopted(self, key: str, adopted: bool) -> None:
-        self.adopted = _with_mark(self.adopted, key, adopted)
+        _set_mark(self.adopted, key, adopted)
 
     def is_unsure(self, key: str) -> bool:
-        return bool(self.unsure_grants) and digest(key, length=16) in self.unsure_grants
+        return _has_mark(self.unsure_grants, key)
 
     def set_unsure(self, key: str, unsure: bool) -> None:
-        self.unsure_grants = _with_mark(self.unsure_grants, key, unsure)
+        _set_mark(self.unsure_grants, key, unsure)
 
     def note_finished(self) -> None:
         self.unfinished, self.unsure_values, self.unsure_grants, self.fixed_drift = "", {}, [], []
@@ -155,9 +156,18 @@ class Record:
         self.held = {mark: until for mark, until in self.held.items() if until >= moment}
 
 
-def _with_mark(marks: list[str], key: str, is_marked: bool) -> list[str]:
+def _place_of(marks: list[str], mark: str) -> slice:
+    """The marks are kept sorted, since a group that is taken over may have ten thousand."""
+    return slice(bisect.bisect_left(marks, mark), bisect.bisect_right(marks, mark))
+
+
+def _has_mark(marks: list[str], key: str) -> bool:
+    return bool(marks and marks[_place_of(marks, digest(key, length=16))])
+
+
+def _set_mark(marks: list[str], key: str, is_marked: bool) -> None:
     mark = digest(key, length=16)
-    return sorted({*marks, mark} if is_marked else {*marks} - {mark})
+    marks[_place_of(marks, mark)] = [mark] if is_marked else []
 
 
 def _own_fields(cls: Any, stored: Values) -> Values:

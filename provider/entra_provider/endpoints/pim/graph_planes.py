@@ -11,6 +11,7 @@ from entra_provider.azure.errors import ApiError
 from entra_provider.azure.session import Connection
 from entra_provider.azure.spelling import parse_duration
 from entra_provider.azure.transport import Json
+from entra_provider.endpoints.long_lists import LongList
 from entra_provider.endpoints.pim.plane import (
     Level,
     LiveSchedule,
@@ -42,8 +43,8 @@ class GraphPlane(Plane):
     def is_here(self, raw: Json) -> bool: ...
 
     @abstractmethod
-    def narrowed_to(self, principal: str) -> dict[str, str]:
-        """The query that lists the principal's schedules here, perhaps among others."""
+    async def rows_of(self, path: str, principal: str) -> list[Json]:
+        """The principal's schedules here, perhaps among others."""
 
     @property
     @abstractmethod
@@ -75,7 +76,7 @@ class GraphPlane(Plane):
         return {"@odata.type": "#microsoft.graph.singleUser", "userId": object_id}
 
     async def listed(self, level: Level, principal: str) -> list[LiveSchedule]:
-        listing = self.azure.graph.list(f"{self.collection(level)}Schedules", **self.narrowed_to(principal))
+        listing = self.rows_of(f"{self.collection(level)}Schedules", principal)
         return [
             schedule_from(raw)
             for raw in await self._explained(listing)
@@ -150,8 +151,10 @@ class GroupPlane(GraphPlane):
     def is_here(self, raw: Json) -> bool:
         return bool(raw["accessId"].lower() == self.access)
 
-    def narrowed_to(self, principal: str) -> dict[str, str]:
-        return {"filter": ids.equals(groupId=self.group_id, principalId=principal)}
+    async def rows_of(self, path: str, principal: str) -> list[Json]:
+        everybodys = LongList(path, "principalId", whole=ids.equals(groupId=self.group_id))
+        narrowed = ids.equals(groupId=self.group_id, principalId=principal)
+        return await everybodys.rows_with(self.azure.graph, principal, filter=narrowed)
 
     @property
     def policy_filter(self) -> str:
@@ -236,9 +239,11 @@ class DirectoryPlane(GraphPlane):
     def is_at_scope(self, raw: Json) -> bool:
         return bool((raw.get("directoryScopeId") or "").lower() == self.scope.lower())
 
-    def narrowed_to(self, principal: str) -> dict[str, str]:
+    async def rows_of(self, path: str, principal: str) -> list[Json]:
         # A filter on a custom role's public id matches nothing: microsoftgraph/msgraph-sdk-powershell#2797.
-        return {"filter": ids.equals(principalId=principal), "expand": "roleDefinition"}
+        return await self.azure.graph.list(
+            path, filter=ids.equals(principalId=principal), expand="roleDefinition"
+        )
 
     def check_reply(self, action: str, request: Json) -> None:
         if action in GRANTING and self.scope != "/" and request.get("directoryScopeId") == "/":

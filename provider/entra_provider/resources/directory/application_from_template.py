@@ -1,9 +1,9 @@
 from typing import Annotated
 
 from entra_provider.azure import directory
+from entra_provider.azure.deadline import monotonic
 from entra_provider.azure.error_table import if_readable
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.consistency.polling import monotonic
 from entra_provider.converge.interfaces import ChecksRefresh
 from entra_provider.converge.ownership.entity import UndeclaredLink
 from entra_provider.converge.ownership.owned import Owned

@@ -3,10 +3,10 @@
 import contextlib
 from collections.abc import AsyncIterator
 
+from entra_provider.azure.deadline import monotonic
 from entra_provider.azure.error_table import ErrorClass, classify
 from entra_provider.azure.error_table.applications import NEW_OWNER
 from entra_provider.azure.errors import ApiError
-from entra_provider.converge.consistency.polling import monotonic
 from entra_provider.converge.resource import Resource
 from entra_provider.resources.directory.application_owners import depends_on_owning
 

@@ -1,0 +1,56 @@
+"""Finds rows in a list that may be very long, such as a group's members. The number of askers decides how."""
+
+import contextlib
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+from entra_provider.azure.gathering import Asker
+from entra_provider.azure.transport import Api, Json
+
+ASKERS_PER_PAGE = 50
+"""Pages come one after the other, whereas the askers' own questions would travel twenty to a batch, side by side."""
+
+Rows = list[Json]
+
+
+@dataclass(frozen=True)
+class LongList:
+    path: str
+    key: str
+    """The property that an asker knows."""
+    whole: str = ""
+    """The filter that gives all the rows, if the list needs one."""
+    options: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """The rest of the query that gives them."""
+
+    async def rows_with(self, graph: Api, value: str, **narrowed: str) -> Rows:
+        """`narrowed` is the query that asks for just these."""
+        rows = await graph.gatherer.ask(self, value.lower(), partial(self._serve, graph), in_turn=True)
+        return await graph.list(self.path, **narrowed) if rows is None else rows
+
+    async def _serve(self, graph: Api, askers: list[Asker[str, Rows]]) -> None:
+        count = len({each.question for each in askers})
+        most_pages = math.ceil(count / ASKERS_PER_PAGE)
+        if count <= graph.gatherer.few or graph.gatherer.least_pages[self] > most_pages:
+            return
+        if (found := await self._read(graph, most_pages)) is None:
+            graph.gatherer.least_pages[self] = most_pages + 1
+            return
+        for each in askers:
+            each.give(found.get(each.question, []))
+
+    async def _read(self, graph: Api, pages_left: int) -> dict[str, Rows] | None:
+        """None if the list is longer than that. An absence from half of it would mean nothing."""
+        found: defaultdict[str, Rows] = defaultdict(list)
+        query = {**self.options, "filter": self.whole} if self.whole else self.options
+        async with contextlib.aclosing(graph.pages(self.path, **query)) as pages:
+            async for page in pages:
+                pages_left -= bool(page.rows)
+                if not (pages_left or page.is_last):
+                    return None
+                for row in page.rows:
+                    found[row[self.key].lower()].append(row)
+        return found
