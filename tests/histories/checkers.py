@@ -176,9 +176,7 @@ class Checker:
         applications = (
             each.reader(self.tenant) for each in new.resources.values() if each.kind == "Application"
         )
-        return key[0] == "part" and any(
-            key[1] == each.id and key[2] in each.whole_lists() for each in applications
-        )
+        return any(each.in_whole_lists([key]) for each in applications)
 
     def _undeclared_values(self, old, new):
         for name, before in self.values_before.items():

@@ -135,8 +135,10 @@ class Prediction:
         ):
             yield f"it was {'made' if self._is_new(own) else 'there already'}"
         if found.action is not Action.CREATE:
-            facts = {fact for fact in self.before.keys() | self.after.keys() if _is_value_of(own, fact)}
-            facts |= self._in_whole_lists(resource, own)
+            everything = self.before.keys() | self.after.keys()
+            facts = {fact for fact in everything if _is_value_of(own, fact)}
+            if resource.kind == "Application":
+                facts |= resource.reader(self.tenant).in_whole_lists(everything)
             has_changed = [each for fact in facts for each in _differences(self.before, self.after, fact)]
             is_sure = not any(_is_unsure(change) for change in found.changes)
             if bool(has_changed) != bool(found.changes) and (is_sure or has_changed):
@@ -145,11 +147,6 @@ class Prediction:
                 is_text = change.name in ("display_name", "description", "notes", "department", "job_title")
                 if is_text and not any(_is_move(change, old, new) for _, old, new in has_changed):
                     yield f"no value went from {change.before} to {change.after}: {has_changed}"
-
-    def _in_whole_lists(self, resource, own):
-        places = resource.reader(self.tenant).whole_lists() if resource.kind == "Application" else ()
-        facts = self.before.keys() | self.after.keys()
-        return {fact for fact in facts if fact[:2] == ("part", own[1]) and fact[2] in places}
 
     def _of_removed(self):
         """What state had and the tenant lost is what the plan took away, and nothing else."""

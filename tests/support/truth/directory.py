@@ -91,6 +91,11 @@ class Application(Entity):
         given = {place: at(self.inputs, name) for name, place in (places | _BLOCKS).items()}
         return {place: value for place, value in given.items() if value is not None}
 
+    def in_whole_lists(self, keys):
+        """Those keys of the census that are parts in a list which it declares whole, whether or not it lists them."""
+        places = self.whole_lists()
+        return {key for key in keys if key[:2] == ("part", self.id) and key[2] in places}
+
     def facts(self):
         yield from super().facts()
         for place, value in self.whole_lists().items():
