@@ -50,18 +50,19 @@ READS_AFTER = {
 class Stall:
     """Lets every write land, and no resource finish."""
 
-    def __init__(self):
+    def __init__(self, writes):
+        self.writes = set(writes)
         self.written = set()
         self.stalled = set()
         self.complete = threading.Event()
 
     def __call__(self, method, path):
         if method != "GET":
-            self.written |= {write for write in READS_AFTER if re.search(write, path)}
+            self.written |= {write for write in self.writes if re.search(write, path)}
             return None
         waiting = {write for write in self.written if READS_AFTER[write] in path}
         self.stalled |= waiting
-        if self.stalled == READS_AFTER.keys():
+        if self.stalled == self.writes:
             self.complete.set()
         return unavailable() if waiting else None
 
@@ -80,9 +81,9 @@ def have_ended(processes):
     return False
 
 
-def interrupt(project, how):
+def interrupt(project, how, writes=READS_AFTER):
     """Signals the engine once, when every write has landed. The resources would wait for ten more minutes."""
-    stall, started = Stall(), []
+    stall, started = Stall(writes), []
     project.intercept(stall)
     with project.start("up", "--yes", "--skip-preview", "--parallel", "16") as engine:
         try:
@@ -156,6 +157,27 @@ def test_after_a_kill_the_doctor_names_what_was_left_and_the_next_up_finds_it(pr
     for name in ("team", "app", "identity"):
         assert "Resumed" in resumed.said(name)
     assert doctor(project).returncode == 0
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("principal", ["BOB", "pulumi.Output.secret(BOB)"], ids=["plain", "secret"])
+def test_a_role_that_a_killed_run_left_is_revoked_with_its_unit(project, principal):
+    fresh = census(project.tenant)
+    project.declare(f"""
+    unit = entra.AdministrativeUnit("unit", display_name="Sales")
+    entra.AdministrativeUnitRoleMember("role", role_object_id="Global Reader", member_object_id={principal},
+        administrative_unit_object_id=unit.object_id)
+    """)
+    interrupt(project, signal.SIGKILL, writes={"/directory/roleAssignments"})
+    assert project.resources().keys() == {"unit"}
+    assert len(census(project.tenant).keys() - fresh.keys()) == 2
+    project.pulumi("cancel", "--yes")
+
+    said = project.destroy().said("unit")
+
+    assert census(project.tenant).keys() == fresh.keys()
+    assert "a killed run left it outside state" in said
+    assert (seed.BOB_ID in said) == (principal == "BOB")
 
 
 @pytest.mark.thorough

@@ -147,9 +147,7 @@ def test_after_a_kill_the_inspection_names_it(world, stack, unit):
     declared = unit.schedule(ELIGIBLE, days=30)
     stack.up({"it": declared}, kill_when=was_widened(world))
     world.wait(120)
-    props = declared.inputs | {
-        "__entra": {"kind": declared.kind, "urn": stack.creating[0], "organization": "organization"}
-    }
+    [props] = stack.creating
 
     left = world.run(Lifecycle(world.new_run(), lambda _urn: Result()).inspect("creating", props, None))
 

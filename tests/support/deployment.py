@@ -276,15 +276,15 @@ class Deployment:
             self.unknown[name] = set(IDS) if taken else set()
             self._store(name, declared, taken, props, {}, old)
         else:
-            self.stack.creating.append(urn := props["__entra"]["urn"])
+            self.stack.creating.append(props)
             try:
                 resource_id, outputs = await self._retried(self.processes.of(name, declared).create, props)
             except Problem as problem:
-                self.stack.creating.remove(urn)
+                self.stack.creating.remove(props)
                 if isinstance(problem, Unfinished):
                     self._store(name, declared, problem.resource_id, props, problem.state, old)
                 raise
-            self.stack.creating.remove(urn)
+            self.stack.creating.remove(props)
             self._store(name, declared, resource_id, props, outputs, old)
         self.result.steps.append((step, name))
 

@@ -3,7 +3,7 @@
 from entra_provider.converge.consistency.turns import Turns
 from entra_provider.converge.lifecycle import Lifecycle
 from entra_provider.converge.program.manifest import Manifest
-from entra_provider.converge.program.stack import Snapshot, StackView, Stored
+from entra_provider.converge.program.stack import PendingCreate, Snapshot, StackView, Stored
 
 
 class Processes:
@@ -57,4 +57,5 @@ def snapshot_of(stack):
         for e in stack.entries
         if not e.deleted
     ]
-    return Snapshot(stored, list(stack.creating), dependents)
+    pending = [PendingCreate(props["__entra"]["urn"], props) for props in stack.creating]
+    return Snapshot(stored, pending, dependents)

@@ -57,7 +57,7 @@ class Stack:
         """If it is set, a create or an update that fails is tried once more, after this is called."""
         self.entries = []
         self.creating = []
-        """The URNs of the creates that have not returned."""
+        """The inputs of the creates that have not returned."""
 
     def __getitem__(self, name):
         """A resource's outputs, with its id."""

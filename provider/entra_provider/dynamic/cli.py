@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from entra_provider.azure.errors import Problem
-from entra_provider.converge.program.stack import Snapshot, Stored
+from entra_provider.converge.program.stack import PendingCreate, Snapshot, Stored
 from entra_provider.converge.state.record import Origin
 
 _SECRET_MARK = "4dabf18193072939515e22adb298388d"
@@ -142,10 +142,20 @@ def snapshot_of(deployment: dict[str, Any]) -> Snapshot:
         # One whose replacement is pending has been deleted already.
         if is_ours(each) and not each.get("pendingReplacement")
     ]
-    pending = deployment.get("pending_operations") or []
-    creating = [each["resource"]["urn"] for each in pending if each["type"] == "creating"]
     dependents: dict[str, list[str]] = {}
     for each in deployment.get("resources") or []:
         for needed in filter(None, {*(each.get("dependencies") or []), each.get("parent")}):
             dependents.setdefault(needed, []).append(each["urn"])
-    return Snapshot(resources, creating, dependents)
+    return Snapshot(resources, _pending_creates(deployment), dependents)
+
+
+def _pending_creates(deployment: dict[str, Any]) -> list[PendingCreate]:
+    operations = deployment.get("pending_operations") or []
+    creating = (each["resource"] for each in operations if each["type"] == "creating")
+    return [PendingCreate(each["urn"], _plain_inputs(each)) for each in creating if is_ours(each)]
+
+
+def _plain_inputs(resource: dict[str, Any]) -> dict[str, Any] | None:
+    """Some versions of Pulumi encrypt the pickled provider of every dynamic resource."""
+    inputs = {name: value for name, value in resource.get("inputs", {}).items() if name != "__provider"}
+    return None if _has_secret(inputs) else inputs

@@ -22,6 +22,7 @@ class RunningStack(StackView):
         self._origin = origin
         self._report_on = report_on
         self._file: ManifestFile | None = None
+        self._decrypted: asyncio.Future[Snapshot | None] | None = None
         with contextlib.suppress(OSError):  # the program meets the same error, and warns of it
             self._file = ManifestFile(engine_address)
             self.turns = TurnFiles(self._file.path)
@@ -39,12 +40,18 @@ class RunningStack(StackView):
     async def read_state(self, urn: str) -> Snapshot | None:
         return await asyncio.to_thread(self._read, urn)
 
-    def _read(self, urn: str) -> Snapshot | None:
+    async def decrypted_snapshot(self, urn: str) -> Snapshot | None:
+        if self._decrypted is None:
+            self._decrypted = asyncio.ensure_future(asyncio.to_thread(self._read, urn, with_secrets=True))
+        return await asyncio.shield(self._decrypted)
+
+    def _read(self, urn: str, *, with_secrets: bool = False) -> Snapshot | None:
+        stack = cli.stack_of(replace(self._origin, urn=urn))
         try:
-            return cli.snapshot_of(cli.deployment_of(cli.stack_of(replace(self._origin, urn=urn))))
+            return cli.snapshot_of(cli.deployment_of(stack, with_secrets=with_secrets))
         except Problem as problem:
             self._report_on(urn).warning(
-                f"{problem}. Without the state, `--replace` keeps an object as it is, and a client secret that a "
-                "killed run left is not removed. Put `pulumi` on PATH."
+                f"{problem}. Without the state, `--replace` keeps an object as it is, and a client secret or a "
+                "role that a killed run left is not removed. Put `pulumi` on PATH."
             )
             return None

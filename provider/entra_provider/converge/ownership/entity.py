@@ -16,7 +16,7 @@ from entra_provider.converge.inspection import forecast
 from entra_provider.converge.inspection.changes import label_as_seen
 from entra_provider.converge.inspection.forecast import Action, Forecast
 from entra_provider.converge.interfaces import HasCollateral
-from entra_provider.converge.ownership import links
+from entra_provider.converge.ownership import links, stranded
 from entra_provider.converge.ownership.marker import Marker, Match
 from entra_provider.converge.ownership.strategy import Ownership
 from entra_provider.converge.program.claims import claim, object_key
@@ -61,6 +61,11 @@ class Entity(Resource):
     def id(self) -> str:
         assert self.memory.id, "the lifecycle acquires an entity before it uses its id"
         return self.memory.id
+
+    @property
+    def ids_in_roles(self) -> list[str]:
+        """The ids by which a role can name it, or an object that is deleted with it."""
+        return [self.id]
 
     @property
     def id_to_be(self) -> str | None:
@@ -125,7 +130,9 @@ class EntityOwnership(Ownership[E]):
         label = label_as_seen(resource, observed.values)
         if not await self._is_ours(wait, resource):
             return Forecast(Action.LEAVE, label, "the stack did not create it", observed=observed)
-        return Forecast(Action.DELETE, label, warnings=await _lost_with(wait, resource), observed=observed)
+        roles = await stranded.forecast_all(wait, resource.ids_in_roles)
+        lost = await _lost_with(wait, resource)
+        return Forecast(Action.DELETE, label, links=roles, warnings=lost, observed=observed)
 
     def is_somebody_elses(self, resource: E) -> bool:
         return not resource.context.record.owned
@@ -139,6 +146,7 @@ class EntityOwnership(Ownership[E]):
         if not await self._is_ours(wait, entity):
             report.notice(f"Left {entity.label} in the tenant, because the stack did not create it.")
             return True
+        await stranded.revoke_all(wait, entity.ids_in_roles)
         collateral = isinstance(entity, HasCollateral) and await subjects.ask_on_the_side(
             wait, entity.collateral
         )

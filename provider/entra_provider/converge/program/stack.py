@@ -1,6 +1,7 @@
 """What the lifecycle can learn about its stack, beyond the one resource that the engine hands it."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -53,10 +54,18 @@ class Stored:
 
 
 @dataclass(frozen=True)
+class PendingCreate:
+    """A create of one of our resources that has not returned: it is under way, or its run was killed."""
+
+    urn: str
+    props: dict[str, Any] | None
+    """What the engine sent to it. None if some of that is encrypted."""
+
+
+@dataclass(frozen=True)
 class Snapshot:
     resources: list[Stored] = field(default_factory=list)
-    creating: list[str] = field(default_factory=list)
-    """The URN of each create that has not returned: those under way, and those of runs that were killed."""
+    pending: list[PendingCreate] = field(default_factory=list)
     dependents: dict[str, list[str]] = field(default_factory=dict)
     """By URN, the URNs of the resources that depend on it or are its children, of any provider."""
 
@@ -68,6 +77,11 @@ class Snapshot:
             if each.id.lower() == resource_id.lower() and kind in (None, each.kind)
         ]
         return min(found, key=lambda each: each.is_replaced, default=None)
+
+    @property
+    def creating(self) -> list[str]:
+        """The URN of each pending create."""
+        return [each.urn for each in self.pending]
 
     @property
     def live(self) -> list[Stored]:
@@ -113,6 +127,24 @@ class StackView:
         if not self._readings:
             self._begin_reading(urn)
         return await asyncio.shield(self._readings[0].result)
+
+    async def decrypted_snapshot(self, urn: str) -> Snapshot | None:
+        return None
+
+    @property
+    def snapshot_age_s(self) -> float:
+        return monotonic() - self._readings[0].began
+
+    async def pending_inputs(self, urn: str, is_wanted: Callable[[str], bool]) -> list[dict[str, Any]]:
+        """Of the pending creates whose URN is wanted. Secrets are decrypted only if one of those has any."""
+
+        def inputs_of(snapshot: Snapshot | None) -> list[dict[str, Any] | None]:
+            return [each.props for each in snapshot.pending if is_wanted(each.urn)] if snapshot else []
+
+        found = inputs_of(await self.snapshot(urn))
+        if None in found:
+            found = inputs_of(await self.decrypted_snapshot(urn)) or found
+        return [props for props in found if props]
 
     async def had_killed_create(self, urn: str, began: float) -> bool:
         """Asked by a create that began at that time, and is itself among those that have not returned."""

@@ -158,6 +158,10 @@ class UserAssignedIdentity(Entity, ChecksCreate, Accumulates):
     def id_to_be(self) -> str | None:
         return self.new_id if self.memory.marker else None
 
+    @property
+    def ids_in_roles(self) -> list[str]:
+        return [self.memory.principal] if self.memory.principal else []
+
     def desired(self) -> Values:
         dropped = dict.fromkeys((self.previous and self.previous.tags) or {})
         declared = {name: value for name, value in self.inputs.declared().items() if name != "existing_id"}

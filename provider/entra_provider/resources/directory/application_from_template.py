@@ -49,6 +49,11 @@ class ApplicationFromTemplate(ApplicationEntity, ChecksRefresh):
     ownership = Owned(FROM_TEMPLATE)
     also_selects = ("appId",)
 
+    @property
+    def ids_in_roles(self) -> list[str]:
+        principal_id = self.context.outputs.get("service_principal_id")
+        return [self.id, principal_id] if principal_id else [self.id]
+
     async def observe(self) -> Observation:
         observed = await super().observe()
         known = self.context.outputs | self.context.ledger.outputs
