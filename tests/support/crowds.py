@@ -33,7 +33,10 @@ def memberships(ids):
 
 
 def eligibilities(ids):
-    kind, terms = "PrivilegedAccessGroupEligibilitySchedule", {"assignment_type": "member", "duration": "P30D"}
+    kind, terms = (
+        "PrivilegedAccessGroupEligibilitySchedule",
+        {"assignment_type": "member", "duration": "P30D"},
+    )
     return {each: declare(kind, group_id=STAFF_ID, principal_id=each, **terms) for each in ids}
 
 

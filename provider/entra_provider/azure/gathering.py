@@ -21,6 +21,8 @@ CROWD = 6
 """With so many questions open at once, more are likely to follow. A small stack never waits for company."""
 CROWDED_FOR_S = 1.0
 GATHER_S = 0.015
+REJOIN_S = 0.05
+"""Longer than the pause between two agreeing reads. So two crowds that poll one list in turn become one."""
 
 
 @dataclass(eq=False)
@@ -59,7 +61,7 @@ class Gatherer:
 
     def __init__(self, slots: Slots) -> None:
         self.least_pages: Counter[Hashable] = Counter()
-        """Of each list that has proved too long to read for its askers."""
+        """Of each long list, as far as it has been read."""
         self._slots = slots
         self._open: dict[Hashable, _Gathering] = {}
         self._latest: dict[Hashable, asyncio.Task[None]] = {}
@@ -113,6 +115,7 @@ class Gatherer:
     ) -> None:
         if earlier and not earlier.done():
             await asyncio.wait([earlier])
+            await asyncio.sleep(REJOIN_S)
         await asyncio.sleep(0)  # for the tasks that woke together with the first asker
         if monotonic() < self._crowded_until:
             await asyncio.sleep(GATHER_S)

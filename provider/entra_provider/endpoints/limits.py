@@ -49,8 +49,13 @@ _QUOTAS = {THE_REST: [_WRITES], INVITATIONS: [_WRITES, Quota(INVITATIONS, 150, 5
 
 
 def quotas_on(method: str, path: str) -> list[Quota]:
-    """On Graph. The quota for reads depends on the tenant's size, which we do not know, so a 429 tells us of it."""
-    return [] if method == "GET" else _QUOTAS.get(service_of(path), [])
+    """On Graph. The quota for reads depends on the tenant's size, which we do not know, so a 429 tells us of it.
+
+    A read of members draws nothing, but follows the writes that wait. One listing then confirms them all.
+    """
+    if method == "GET":
+        return [_WRITES] if path.endswith("/members") else []
+    return _QUOTAS.get(service_of(path), [])
 
 
 def limits_on(method: str, path: str) -> list[Limit]:

@@ -36,20 +36,20 @@ class LongList:
         most_pages = math.ceil(count / ASKERS_PER_PAGE)
         if count <= graph.gatherer.few or graph.gatherer.least_pages[self] > most_pages:
             return
-        if (found := await self._read(graph, most_pages)) is None:
-            graph.gatherer.least_pages[self] = most_pages + 1
-            return
-        for each in askers:
-            each.give(found.get(each.question, []))
+        if (found := await self._read(graph, most_pages)) is not None:
+            for each in askers:
+                each.give(found.get(each.question, []))
 
-    async def _read(self, graph: Api, pages_left: int) -> dict[str, Rows] | None:
+    async def _read(self, graph: Api, most_pages: int) -> dict[str, Rows] | None:
         """None if the list is longer than that. An absence from half of it would mean nothing."""
         found: defaultdict[str, Rows] = defaultdict(list)
         query = {**self.options, "filter": self.whole} if self.whole else self.options
+        read = 0
         async with contextlib.aclosing(graph.pages(self.path, **query)) as pages:
             async for page in pages:
-                pages_left -= bool(page.rows)
-                if not (pages_left or page.is_last):
+                read += bool(page.rows)
+                graph.gatherer.least_pages[self] = least = read + (not page.is_last)
+                if least > most_pages:
                     return None
                 for row in page.rows:
                     found[row[self.key].lower()].append(row)

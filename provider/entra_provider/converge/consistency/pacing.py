@@ -103,7 +103,7 @@ class Pacing:
         async with contextlib.AsyncExitStack() as turns:
             for limit in limits:
                 if isinstance(limit, Quota):
-                    may_have_waited |= await self._draw_on(limit, report)
+                    may_have_waited |= await self._draw_on(limit, method != "GET", report)
                 else:
                     may_have_waited = True
                     await turns.enter_async_context(self._turn_under(limit, report))
@@ -111,17 +111,16 @@ class Pacing:
                 raise Problem(f"{title}: the run was cancelled. Run the command again when you wish.")
             yield
 
-    async def _draw_on(self, quota: Quota, report: Report) -> bool:
+    async def _draw_on(self, quota: Quota, requests: int, report: Report) -> bool:
         """Returns whether it had to wait."""
         now = monotonic()
-        full_at = self._full_at[quota] = (
-            max(self._full_at.get(quota, now), now) + quota.seconds / quota.requests
-        )
+        refill_s = requests * quota.seconds / quota.requests
+        full_at = self._full_at[quota] = max(self._full_at.get(quota, now), now) + refill_s
         if (seconds := full_at - now - quota.seconds * SHARE_OF_BURST) <= 0:
             return False
         report.status(_WAITING_FOR_A_TURN.format(quota.service))
         with self._queues[quota].waiting():
-            await self.sleep(self.until_beat(seconds, 0.5))
+            await self.sleep(self.until_beat(seconds, 1))
         return True
 
     @contextlib.asynccontextmanager
