@@ -6,7 +6,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-from benchmarks import audit, export, instant, lag, scale
+from benchmarks import audit, distant, drift, export, instant, lag, members, scale
 from benchmarks.measure import our_stack
 from benchmarks.workloads import PROGRAMS
 from tools.peers.install import AZUREAD, AZURERM, OPENTOFU_VERSION, install_opentofu, install_provider
@@ -15,11 +15,15 @@ PARTS = {
     "instant": instant.run,
     "lag": lag.run,
     "overlap": lag.overlap,
+    "drift": drift.run,
+    "members": members.run,
+    "growth": members.growth,
+    "distant": distant.run,
     "scale": scale.run,
     "export": export.run,
     "audit": audit.run,
 }
-WITHOUT_A_PEER = {"overlap", "scale", "export", "audit"}
+WITHOUT_A_PEER = {"growth", "scale", "export", "audit"}
 
 
 def main() -> int:

@@ -27,7 +27,7 @@ entra.RoleAssignment(
 
 
 def run() -> bool:
-    table = Table("Audit", "Users", "Command", "Rows", "Seconds", "Requests", "CPU s", "MB")
+    table = Table("Audit", "Users", "Command", "Rows", "Seconds", "Round trips / requests", "CPU s", "MB")
     return all([_one_size(table, size) for size in SIZES])  # noqa: C419 - every size runs, even after a failure
 
 
@@ -45,7 +45,7 @@ def _one_size(table: Table, size: int) -> bool:
     for title, (each, rows) in runs.items():
         seconds = f"{each.seconds:.1f}" if each.succeeded else "failed"
         usage = (f"{each.provider_cpu_s:.1f}", f"{each.provider_megabytes:.0f}")
-        table.row(f"{size:,}", title, f"{rows:,}", seconds, f"{each.requests:,}", *usage)
+        table.row(f"{size:,}", title, f"{rows:,}", seconds, each.traffic, *usage)
     return all(each.succeeded for each, _ in runs.values())
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from benchmarks.measure import NO_PREVIEW, Measured, Table, pulumi, pulumi_entra
-from benchmarks.scale import PARALLEL, without_checkpoints
+from benchmarks.measure import NO_PREVIEW, Measured, Table, pulumi, pulumi_entra, without_checkpoints
+from benchmarks.scale import PARALLEL
 from entra_sim.server import Server, serve
 from entra_sim.tenant_file.api import Api
 from entra_sim.tenant_file.arrange import arrange
@@ -27,7 +27,9 @@ Entry = dict[str, Any]
 
 
 def run() -> bool:
-    table = Table("Export", "Users", "Command", "Seconds", "Requests", "Of which 429", "CPU s", "MB")
+    table = Table(
+        "Export", "Users", "Command", "Seconds", "Round trips / requests", "Of which 429", "CPU s", "MB"
+    )
     return all([_one_size(table, size) for size in SIZES])  # noqa: C419 - every size runs, even after a failure
 
 
@@ -44,7 +46,7 @@ def _one_size(table: Table, size: int) -> bool:
     for title, each in runs.items():
         seconds = f"{each.seconds:.1f}" if each.succeeded else "failed"
         usage = (f"{each.provider_cpu_s:.1f}", f"{each.provider_megabytes:.0f}")
-        table.row(f"{size:,}", title, seconds, f"{each.requests:,}", each.throttled, *usage)
+        table.row(f"{size:,}", title, seconds, each.traffic, each.throttled, *usage)
     return all(each.succeeded for each in runs.values())
 
 

@@ -40,7 +40,13 @@ def run() -> bool:
             time.sleep(4)
         our_runs = [(_ours(case), _ours(case, "--skip-preview")) for case in CASES]
         table = Table(
-            "Without lag", "Work", "Peer", "Ours", "Times faster", "With `--skip-preview`", "Target"
+            "Without lag",
+            "Work",
+            "Peer",
+            "Ours, with round trips / requests",
+            "Times faster",
+            "With `--skip-preview`",
+            "Target",
         )
         succeeded = True
         for case, peer, (full, quick) in zip(CASES, peers, our_runs, strict=True):
@@ -60,10 +66,8 @@ def _ours(case: Case, *options: str) -> list[Measured]:
 
 def _cells(peer: Measured, full: Measured, quick: Measured) -> list[str]:
     return [
-        *(
-            f"{run.seconds:.1f} s, {run.requests} requests" if run.succeeded else "failed"
-            for run in (peer, full)
-        ),
+        f"{peer.time}, {peer.requests} requests",
+        f"{full.time}, {full.traffic}",
         f"{peer.seconds / full.seconds:.1f}",
         f"{quick.seconds:.1f} s, {peer.seconds / quick.seconds:.1f} times" if quick.succeeded else "failed",
     ]

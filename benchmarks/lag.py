@@ -63,8 +63,14 @@ def overlap() -> bool:
         median([ours(guests(count), "--parallel", "64", profile="laggy", seed=seed)[0] for seed in range(3)])
         for count in (4, 40)
     )
-    table = Table("Waits overlap: `--parallel 64` with lag", "4 guests", "40 guests", "Ratio", "Target")
-    ratio = many.seconds / few.seconds
-    cells = (f"{run.seconds:.1f} s, {run.requests} requests" for run in (few, many))
-    table.row(*cells, f"{ratio:.2f}", f"at most 2: {verdict(ratio <= 2)}")
+    peer = theirs(guests(40), "-parallelism=64", profile="laggy")[0]
+    table = Table(
+        "Waits overlap: `--parallel 64` with lag", "Work", "Time", "Round trips / requests", "Target"
+    )
+    ratio, each = many.seconds / few.seconds, many.round_trips / (2 * 40 + 1)
+    targets = f"{ratio:.2f} times as long, at most 2: {verdict(ratio <= 2)}; "
+    targets += f"{each:.1f} round trips a resource, at most 8: {verdict(each <= 8)}"
+    table.row("4 guests", few.time, few.traffic, "")
+    table.row("40 guests", many.time, many.traffic, targets)
+    table.row("40 guests, the peer", peer.time, peer.traffic, "")
     return few.succeeded and many.succeeded

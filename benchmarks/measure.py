@@ -5,38 +5,70 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
 
 from benchmarks.workloads import Workload
+from entra_sim import PROFILES
 from entra_sim.inspector import Inspector
 from entra_sim.server import Server, serve
 from tools.peers import truth
-from tools.peers.tofu import workspace
+from tools.peers.tofu import Run, workspace
 from tools.trial import Trial
 
 UP = ("up", "--yes")
 """With its preview, as `terraform apply` has its plan."""
 NO_PREVIEW = ("--yes", "--skip-preview")
+ROUND_TRIP_S = PROFILES["realistic"].round_trip_s
+
+
+_APIS = ("/v1.0/", "/beta/", "/subscriptions/", "/providers/")
+"""Graph and Resource Manager. Sign-in is left out for both tools."""
 
 
 @dataclass(frozen=True)
 class Measured:
     succeeded: bool
     seconds: float
+    round_trips: int
     requests: int
-    """To Graph and Resource Manager. Sign-in is left out for both tools."""
+    """As a quota counts them: each item of a batch is one."""
     throttled: int = 0
     provider_cpu_s: float = 0
     provider_megabytes: float = 0
 
+    def judged(self, tenant_agrees: bool) -> "Measured":
+        return replace(self, succeeded=self.succeeded and tenant_agrees)
 
-def api_statuses(server: Server, since: int) -> list[int]:
-    apis = ("/v1.0/", "/beta/", "/subscriptions/", "/providers/")
-    return [request.status for request in server.sim.requests[since:] if request.path.startswith(apis)]
+    @property
+    def time(self) -> str:
+        return f"{self.seconds:.1f} s" if self.succeeded else "failed"
+
+    @property
+    def traffic(self) -> str:
+        return f"{self.round_trips:,} / {self.requests:,}"
+
+
+class Meter:
+    """Counts the time and the requests from now on."""
+
+    def __init__(self, server: Server) -> None:
+        self._trips = server.sim.round_trips
+        self._logged = len(self._trips)
+        self._started = time.monotonic()
+
+    def read(self, succeeded: bool, cpu_s: float = 0, megabytes: float = 0) -> Measured:
+        seconds = time.monotonic() - self._started
+        trips = [each for each in self._trips[self._logged :] if each.path.startswith(_APIS)]
+        statuses = [request.status for each in trips for request in each.items or [each]]
+        return Measured(succeeded, seconds, len(trips), len(statuses), statuses.count(429), cpu_s, megabytes)
+
+
+def set_round_trip(server: Server, seconds: float) -> None:
+    server.sim.profile = replace(server.sim.profile, round_trip_s=seconds)
 
 
 @contextlib.contextmanager
@@ -51,26 +83,35 @@ def our_stack(
         yield Trial(server, program, {f"bench:{key}": str(value) for key, value in settings.items()})
 
 
+def without_checkpoints(trial: Trial) -> Trial:
+    """The file backend rewrites all state after each step, which is quadratic and none of the provider's doing."""
+    trial.env |= {"PULUMI_EXPERIMENTAL": "true", "PULUMI_SKIP_CHECKPOINTS": "true"}
+    return trial
+
+
 def pulumi(trial: Trial, *arguments: str, watch_provider: bool = False) -> Measured:
-    logged, started = len(trial.server.sim.requests), time.monotonic()
+    meter = Meter(trial.server)
     with tempfile.TemporaryFile() as output:
         command = trial.command(*arguments, "--stack", trial.name)
         engine = subprocess.Popen(command, cwd=trial.folder, env=trial.env, stdout=output, stderr=output)
-        cpu_s, megabytes = _watch_provider(engine) if watch_provider else (0, 0)
-        succeeded = engine.wait() == 0
-        seconds = time.monotonic() - started
-        if not succeeded:
+        usage = _watch_provider(engine) if watch_provider else (0, 0)
+        run = meter.read(engine.wait() == 0, *usage)
+        if not run.succeeded:
             output.seek(0)
             print(output.read().decode()[-2000:])
-    statuses = api_statuses(trial.server, logged)
-    return Measured(succeeded, seconds, len(statuses), statuses.count(429), cpu_s, megabytes)
+    return run
+
+
+def tofu(server: Server, command: Callable[..., Run], *options: str) -> Measured:
+    meter = Meter(server)
+    return meter.read(command(*options).status == 0)
 
 
 def pulumi_entra(server: Server, *arguments: str, trial: Trial | None = None) -> Measured:
     """What it prints is left in the files `stdout` and `stderr` of the server's folder."""
     command = [str(Path(sys.executable).with_name("pulumi-entra")), *arguments]
     folder, env = (trial.folder, trial.env) if trial else (None, server.env)
-    logged, started, cpu_s, megabytes = len(server.sim.requests), time.monotonic(), 0.0, 0.0
+    meter, cpu_s, megabytes = Meter(server), 0.0, 0.0
     with (
         Path(server.folder, "stdout").open("wb") as stdout,
         Path(server.folder, "stderr").open("wb") as stderr,
@@ -81,8 +122,7 @@ def pulumi_entra(server: Server, *arguments: str, trial: Trial | None = None) ->
                 cpu_s = sum(process.cpu_times()[:2])
                 megabytes = max(megabytes, process.memory_info().rss / 1e6)
             time.sleep(0.05)
-    seconds, statuses = time.monotonic() - started, api_statuses(server, logged)
-    return Measured(process.returncode == 0, seconds, len(statuses), statuses.count(429), cpu_s, megabytes)
+    return meter.read(process.returncode == 0, cpu_s, megabytes)
 
 
 def _watch_provider(engine: subprocess.Popen[bytes]) -> tuple[float, float]:
@@ -105,10 +145,10 @@ def ours(
     with our_stack(workload.program, workload.settings, profile, seed) as trial:
         before = truth.inventory(trial.tenant)
         up = pulumi(trial, *UP, *options)
-        runs = [_judged(up, up.succeeded and workload.is_done(trial.tenant))]
+        runs = [up.judged(up.succeeded and workload.is_done(trial.tenant))]
         if then_destroy:
             destroy = pulumi(trial, "destroy", "--yes", *options)
-            runs.append(_judged(destroy, truth.inventory(trial.tenant) == before))
+            runs.append(destroy.judged(truth.inventory(trial.tenant) == before))
     return runs
 
 
@@ -117,29 +157,22 @@ def theirs(
 ) -> list[Measured]:
     with (
         serve(profile, seed) as server,
-        workspace(server, workload.peer, workload.configuration, workload.settings) as tofu,
+        workspace(server, workload.peer, workload.configuration, workload.settings) as folder,
     ):
         tenant = Inspector(server.sim)
         before = truth.inventory(tenant)
-        apply = tofu.apply(*options)
-        succeeded = apply.status == 0 and workload.is_done(tenant)
-        runs = [Measured(succeeded, apply.seconds, len(api_statuses(server, 0)))]
+        apply = tofu(server, folder.apply, *options)
+        runs = [apply.judged(apply.succeeded and workload.is_done(tenant))]
         if then_destroy:
-            logged = len(server.sim.requests)
-            destroy = tofu.destroy(*options)
-            succeeded = destroy.status == 0 and truth.inventory(tenant) == before
-            runs.append(Measured(succeeded, destroy.seconds, len(api_statuses(server, logged))))
+            destroy = tofu(server, folder.destroy, *options)
+            runs.append(destroy.judged(truth.inventory(tenant) == before))
     return runs
-
-
-def _judged(run: Measured, tenant_agrees: bool) -> Measured:
-    return Measured(run.succeeded and tenant_agrees, run.seconds, run.requests)
 
 
 def median(runs: list[Measured]) -> Measured:
     """The run in the middle, which succeeds only if all did."""
     middle = sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
-    return _judged(middle, all(run.succeeded for run in runs))
+    return middle.judged(all(run.succeeded for run in runs))
 
 
 class Table:

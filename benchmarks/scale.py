@@ -1,9 +1,8 @@
 """Large stacks under Graph's documented quotas."""
 
-from benchmarks.measure import NO_PREVIEW, Table, our_stack, pulumi
+from benchmarks.measure import NO_PREVIEW, Table, our_stack, pulumi, without_checkpoints
 from benchmarks.workloads import PROGRAMS, guests
 from tools.peers import truth
-from tools.trial import Trial
 
 SIZES = (100, 1000)
 PARALLEL = ("--parallel", "64")
@@ -19,7 +18,15 @@ COMMANDS = {
 def run() -> bool:
     table = Table(
         "Scale: guests with memberships",
-        *("Guests", "Command", "Seconds", "Requests", "Of which 429", "Provider CPU s", "Provider MB"),
+        *(
+            "Guests",
+            "Command",
+            "Seconds",
+            "Round trips / requests",
+            "Of which 429",
+            "Provider CPU s",
+            "Provider MB",
+        ),
     )
     return all([_one_size(table, count) for count in SIZES])  # noqa: C419 - every size runs, even after a failure
 
@@ -43,11 +50,5 @@ def _one_size(table: Table, count: int) -> bool:
             succeeded &= run.succeeded and is_right
             seconds = f"{run.seconds:.1f}" if run.succeeded and is_right else "failed"
             usage = (f"{run.provider_cpu_s:.1f}", f"{run.provider_megabytes:.0f}")
-            table.row(count, title, seconds, run.requests, run.throttled, *usage)
+            table.row(count, title, seconds, run.traffic, run.throttled, *usage)
     return succeeded
-
-
-def without_checkpoints(trial: Trial) -> Trial:
-    """The file backend rewrites all state after each step, which is quadratic and none of the provider's doing."""
-    trial.env |= {"PULUMI_EXPERIMENTAL": "true", "PULUMI_SKIP_CHECKPOINTS": "true"}
-    return trial

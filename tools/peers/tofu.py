@@ -15,7 +15,7 @@ from tools.peers.install import Peer, install_opentofu, install_provider
 
 CONFIGURATIONS = Path(__file__).parent / "configurations"
 
-_TIMEOUT_SECONDS = 900
+_TIMEOUT_SECONDS = 3600
 _SETTINGS: dict[str, dict[str, object]] = {
     "azuread": {},
     "azurerm": {"features": {}, "resource_provider_registrations": "none"},

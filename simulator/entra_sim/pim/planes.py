@@ -51,12 +51,13 @@ class _Groups(Plane):
     name = "groups"
 
     def accesses(self, view: View, scope: str | None, principal: str | None) -> list[Access]:
-        index, value = ("source", scope) if scope else ("target", principal)
+        index, value = ("target", principal) if principal else ("source", scope)
         return [
             # A link has no id or date, but the store keeps it for ever, so its address in memory is unique.
             Access(Key(self, link.source, role, link.target), link.target, id(link))
             for role, links in GROUP_ROLES.items()
             for link in _rows(view, links, index, value)
+            if scope in (None, link.source)
         ]
 
     def grant(self, tenant: Tenant, key: Key, name: str, condition: str | None) -> None:
