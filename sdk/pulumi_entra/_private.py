@@ -3,7 +3,7 @@
 import asyncio
 import pickle
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import pulumi
@@ -36,6 +36,17 @@ async def main_returned() -> None:
     """An invoke in the middle of the program lets tasks run before the rest is declared."""
     while has_main_returned() is False:  # noqa: ASYNC110
         await asyncio.sleep(0.02)
+
+
+def await_requests_first() -> None:
+    """Keeps the time that Pulumi's SDK takes to wait for a program linear in its resources.
+
+    When the program returns, the SDK awaits its requests and then its Outputs. If no look-up has let a request start
+    by then, it goes straight to the Outputs, and walks through all of them each time that one resolves.
+    """
+    with suppress(AttributeError, RuntimeError):  # it is only slower then
+        if not (requests := settings._get_rpc_manager().rpcs):
+            requests.append(asyncio.get_running_loop().create_task(asyncio.sleep(0)))
 
 
 def is_mocked() -> bool:

@@ -37,6 +37,7 @@ class EntraResource(_private.SeesFinalOptions, dynamic.Resource):
         ours = pulumi.ResourceOptions(transformations=[self._after_transformations])
         with _private.pickler_restored():
             super().__init__(Provider(), name, inputs, pulumi.ResourceOptions.merge(opts, ours))
+        _private.await_requests_first()
         self._derive_from_id()
         stable = dict.fromkeys(("id", *self._same_as_id), "id") | {key: key for key in self._carried_by_id}
         self.__entry.watch(self, stable)

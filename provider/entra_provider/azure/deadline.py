@@ -125,8 +125,12 @@ class Slots(Queue):
         super().__init__()
         self._free = asyncio.Semaphore(count)
 
+    @property
+    def is_full(self) -> bool:
+        return self._free.locked()
+
     async def __aenter__(self) -> None:
-        with self.waiting() if self._free.locked() else contextlib.nullcontext():
+        with self.waiting() if self.is_full else contextlib.nullcontext():
             await self._free.acquire()
 
     async def __aexit__(

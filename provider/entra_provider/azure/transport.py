@@ -39,7 +39,8 @@ class Reply:
 @dataclass(frozen=True)
 class Page:
     rows: list[Json]
-    is_last: bool
+    next_link: str
+    """Empty on the last page. An empty page is not the end: only a missing link is."""
 
 
 class Api:
@@ -68,19 +69,22 @@ class Api:
             raise broken_reply("was empty").of(reply.request)
         return reply
 
-    async def pages(self, path: str, **query: str) -> AsyncGenerator[Page, None]:
-        """An empty page is not the end: only a missing link is."""
+    async def page(self, path: str, **query: str) -> Page:
         reply = await self._get(path, **query)
+        link = reply.body.get("@odata.nextLink") or reply.body.get("nextLink")
+        rows = reply.body.get("value", [] if link else None)
+        if not isinstance(rows, list):
+            # Taking it for an empty list would report every grant as gone.
+            raise broken_reply("had no list").of(reply.request)
+        return Page(rows, str(link or ""))
+
+    async def pages(self, path: str, **query: str) -> AsyncGenerator[Page, None]:
+        page = await self.page(path, **query)
         for _ in range(MAX_PAGES):
-            link = reply.body.get("@odata.nextLink") or reply.body.get("nextLink")
-            rows = reply.body.get("value", [] if link else None)
-            if not isinstance(rows, list):
-                # Taking it for an empty list would report every grant as gone.
-                raise broken_reply("had no list").of(reply.request)
-            yield Page(rows, is_last=not link)
-            if not link:
+            yield page
+            if not page.next_link:
                 return
-            reply = await self._get(str(link))
+            page = await self.page(page.next_link)
         raise Problem(f"Azure's list at {path} did not end within {MAX_PAGES} pages.")
 
     async def list(self, path: str, **query: str) -> list[Json]:

@@ -13,6 +13,7 @@ from entra_provider.converge.program.claims import Claims
 from entra_provider.converge.program.stack import StackView
 from entra_provider.converge.resource import Definition, Kind, Resource
 from entra_provider.converge.secrecy import Mask
+from entra_provider.endpoints.read_ahead import ReadAhead
 
 
 class Run(Pacing):
@@ -43,6 +44,7 @@ class Run(Pacing):
         self.mask = Mask(secrets)
         """Every resource's secrets, for the log: a delete also asks about the resource that will replace it."""
         self.claims = Claims()
+        self.read_ahead = ReadAhead()
         self.locks: defaultdict[str, Slots] = defaultdict(Slots)
         self.removed: set[str] = set()
         """The keys and object ids of what this run has removed."""

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from entra_provider.azure import ids
+from entra_provider.azure.error_table import not_there
 from entra_provider.azure.transport import Api, Json, Reply
 from entra_provider.endpoints.long_lists import LongList
+from entra_provider.endpoints.read_ahead import next_answer
 
 LARGEST_PAGE = "999"
 
@@ -62,6 +64,16 @@ class Collection:
     async def get(self, graph: Api, object_id: str, *select: str) -> Json:
         return await graph.get(self.url_of(object_id), **(self.selecting(select) if select else {}))
 
+    async def get_among(self, graph: Api, among: str, object_id: str, *select: str) -> Json:
+        """As `get`, but a refresh may take it from a listing. `among` is that one's filter, or empty."""
+        listed = LongList(f"/{self.version}/{self.path}", "id", among, ",".join(select), LARGEST_PAGE)
+        if (rows := await next_answer(graph, listed, object_id.lower())) is None:
+            return await self.get(graph, object_id, *select)
+        if not rows:
+            # It may just have left the filter. Only more reads than there are listings conclude that it is gone.
+            raise not_there(f"the {self.noun} {object_id}")
+        return rows[0]
+
     async def get_by(self, graph: Api, key: str, value: str, *select: str) -> Json:
         """By an alternate key, such as `appId`."""
         return await graph.get(self._url_by(key, value), **self.selecting(select))
@@ -109,8 +121,9 @@ class References:
     async def has(self, graph: Api, parent_id: str, object_id: str) -> bool:
         if self.relation != "member":  # owners are at most 100
             return object_id in await self.ids(graph, parent_id)
-        path, options = f"/{self.read_version}/{self._path(parent_id)}", {"select": "id", "top": LARGEST_PAGE}
-        members = LongList(path, "id", options=options)
+        members = LongList(
+            f"/{self.read_version}/{self._path(parent_id)}", "id", select="id", top=LARGEST_PAGE
+        )
         rows = await members.rows_with(graph, object_id, select="id", filter=ids.equals(id=object_id))
         return any(row["id"] == object_id for row in rows)
 

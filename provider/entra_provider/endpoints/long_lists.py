@@ -4,16 +4,15 @@ import contextlib
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 from entra_provider.azure.gathering import Asker
-from entra_provider.azure.transport import Api, Json
+from entra_provider.azure.transport import Api
+from entra_provider.endpoints.read_ahead import Rows, next_answer
 
 ASKERS_PER_PAGE = 50
 """Pages come one after the other, whereas the askers' own questions would travel twenty to a batch, side by side."""
-
-Rows = list[Json]
 
 
 @dataclass(frozen=True)
@@ -21,14 +20,20 @@ class LongList:
     path: str
     key: str
     """The property that an asker knows."""
-    whole: str = ""
-    """The filter that gives all the rows, if the list needs one."""
-    options: Mapping[str, str] = field(default_factory=dict, compare=False)
-    """The rest of the query that gives them."""
+    filter: str = ""
+    select: str = ""
+    top: str = ""
+
+    @property
+    def query(self) -> Mapping[str, str]:
+        """The one that gives all the rows."""
+        return {name: value for name in ("select", "filter", "top") if (value := getattr(self, name))}
 
     async def rows_with(self, graph: Api, value: str, **narrowed: str) -> Rows:
         """`narrowed` is the query that asks for just these."""
-        rows = await graph.gatherer.ask(self, value.lower(), partial(self._serve, graph), in_turn=True)
+        rows = await next_answer(graph, self, value.lower())
+        if rows is None:
+            rows = await graph.gatherer.ask(self, value.lower(), partial(self._serve, graph), in_turn=True)
         return await graph.list(self.path, **narrowed) if rows is None else rows
 
     async def _serve(self, graph: Api, askers: list[Asker[str, Rows]]) -> None:
@@ -43,12 +48,11 @@ class LongList:
     async def _read(self, graph: Api, most_pages: int) -> dict[str, Rows] | None:
         """None if the list is longer than that. An absence from half of it would mean nothing."""
         found: defaultdict[str, Rows] = defaultdict(list)
-        query = {**self.options, "filter": self.whole} if self.whole else self.options
         read = 0
-        async with contextlib.aclosing(graph.pages(self.path, **query)) as pages:
+        async with contextlib.aclosing(graph.pages(self.path, **self.query)) as pages:
             async for page in pages:
                 read += bool(page.rows)
-                graph.gatherer.least_pages[self] = least = read + (not page.is_last)
+                graph.gatherer.least_pages[self] = least = read + bool(page.next_link)
                 if least > most_pages:
                     return None
                 for row in page.rows:

@@ -73,6 +73,11 @@ class GraphEntity(Entity, Repairable):
         marker = self._marker().for_entity(self)
         return self.key if marker.has_unique_key else f"{self.endpoint.path}:{marker.name(self)}".lower()
 
+    @property
+    def listed_among(self) -> str | None:
+        """Lets a refresh of many list them, with this filter or an empty one. A row must have all that a GET gives."""
+        return None
+
     def desired(self) -> Values:
         return on_wire(self.inputs)
 
@@ -88,7 +93,11 @@ class GraphEntity(Entity, Repairable):
         )
 
     async def observe(self) -> Observation:
-        return self.decode(await self.endpoint.get(self.graph, self.id, *self.selected()))
+        if self.listed_among is None:
+            return self.decode(await self.endpoint.get(self.graph, self.id, *self.selected()))
+        return self.decode(
+            await self.endpoint.get_among(self.graph, self.listed_among, self.id, *self.selected())
+        )
 
     async def create(self) -> str:
         return await self._marker().create(self, self.defaults() | self.encode(self.desired(), {}))

@@ -36,7 +36,7 @@ def already_there(what: str) -> ApiError:
 
 
 def not_there(what: str) -> ApiError:
-    """For a removal that has to look its target up, when it finds none."""
+    """For what was looked for in a list, and is not in it."""
     return ApiError(404, "NotThere", f"Azure does not show {what}")
 
 

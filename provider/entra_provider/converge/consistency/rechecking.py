@@ -5,6 +5,7 @@ from entra_provider.converge.consistency.polling import Streak
 from entra_provider.converge.consistency.waiting import Wait
 from entra_provider.converge.interfaces import lapsed
 from entra_provider.converge.resource import Observation, Resource
+from entra_provider.endpoints.read_ahead import has_next_answer
 from entra_provider.values.compare import Difference, differences
 from entra_provider.values.model import Values
 
@@ -51,9 +52,10 @@ async def recheck(wait: Wait) -> Observation | None:
             return observed
         else:
             was_contradicted = True
-        await (
-            wait.pause("Azure's replicas disagree") if length == 1 and was_contradicted else wait.poll_pause()
-        )
+        if length == 1 and was_contradicted:
+            await wait.pause("Azure's replicas disagree")
+        elif not has_next_answer():
+            await wait.poll_pause()
 
 
 def _note_recent(wait: Wait, drift: list[Difference]) -> None:

@@ -107,6 +107,7 @@ class Wait(Poller):
         lock_key = self.resource.write_lock_key
         async with self.run.write_lock(lock_key) if lock_key else contextlib.nullcontext():
             self.stop_if_cancelled()
+            self.run.read_ahead.end()
             entry = self.resource.context.ledger.write(self.resource.key, what)
             sent: list[bool] = []
             recording, error_class = WRITES_SENT.set(sent), None

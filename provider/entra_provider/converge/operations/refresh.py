@@ -21,7 +21,9 @@ async def refresh(resource: Resource, deadline: Deadline) -> Values | None:
     context = resource.context
     async with locked(resource, deadline, f"a settled view of {resource.label}") as wait:
         widened = await _widened(wait)
-        if (observed := await recheck(wait)) is None:
+        with context.run.read_ahead.serving(wait.confirming_reads):
+            observed = await recheck(wait)
+        if observed is None:
             return await _when_gone(wait, widened)
         if isinstance(resource, ChecksRefresh) and (
             concern := await subjects.ask_on_the_side(wait, lambda: resource.concern(observed))

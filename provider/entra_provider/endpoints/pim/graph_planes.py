@@ -152,7 +152,7 @@ class GroupPlane(GraphPlane):
         return bool(raw["accessId"].lower() == self.access)
 
     async def rows_of(self, path: str, principal: str) -> list[Json]:
-        everybodys = LongList(path, "principalId", whole=ids.equals(groupId=self.group_id))
+        everybodys = LongList(path, "principalId", filter=ids.equals(groupId=self.group_id))
         narrowed = ids.equals(groupId=self.group_id, principalId=principal)
         return await everybodys.rows_with(self.azure.graph, principal, filter=narrowed)
 

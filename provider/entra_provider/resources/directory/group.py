@@ -257,6 +257,10 @@ class Group(ProbedByName, ChecksChange, ChecksUpdate):
         declared = self.inputs.declared()
         return super().desired() | {name: declared[name] for name in WRITEBACK if name in declared}
 
+    @property
+    def listed_among(self) -> str:
+        return ""
+
     async def observe(self) -> Observation:
         observed = await super().observe()
         if not self.desired().keys().isdisjoint(WRITEBACK):

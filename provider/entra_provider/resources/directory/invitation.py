@@ -123,6 +123,10 @@ class Invitation(GraphEntity, Invitee, HasCollateral, ChecksChange):
     def label(self) -> str:
         return f"the guest {self.inputs.user_email_address}"
 
+    @property
+    def listed_among(self) -> str | None:
+        return None if self.inputs.user_type == "Member" else ids.equals(userType="Guest")
+
     async def refuse_mistakes(self, before: Values) -> None:
         """A list from HR often has a colleague in it. Only addresses in the tenant's own domains cost a request."""
         domain = self.inputs.user_email_address.rpartition("@")[2].lower()

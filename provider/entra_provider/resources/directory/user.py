@@ -194,6 +194,10 @@ class User(ProbedByName, HasCollateral):
             body["passwordPolicies"] = ", ".join(flags) or "None"
         return body
 
+    @property
+    def listed_among(self) -> str:
+        return ""
+
     async def observe(self) -> Observation:
         observed = await super().observe()
         # A password cannot be read, but the time of its last change can.
