@@ -13,12 +13,13 @@ from typing import Any, Generic, TypeVar
 
 from entra_provider.azure.deadline import DEADLINES, Slots, monotonic
 from entra_provider.azure.exchange import RECORDINGS
+from entra_provider.azure.wire import MAX_REQUESTS_AT_ONCE
 
 Q = TypeVar("Q")
 A = TypeVar("A")
 
-CROWD = 6
-"""With so many questions open at once, more are likely to follow. A small stack never waits for company."""
+CROWD = MAX_REQUESTS_AT_ONCE + 1
+"""With so many questions open at once, it pays to wait for more. Fewer could each have a connection."""
 CROWDED_FOR_S = 1.0
 GATHER_S = 0.015
 REJOIN_S = 0.05
@@ -115,10 +116,9 @@ class Gatherer:
     ) -> None:
         if earlier and not earlier.done():
             await asyncio.wait([earlier])
-            await asyncio.sleep(REJOIN_S)
+            await self._wait_if_crowded(REJOIN_S)
         await asyncio.sleep(0)  # for the tasks that woke together with the first asker
-        if monotonic() < self._crowded_until:
-            await asyncio.sleep(GATHER_S)
+        await self._wait_if_crowded(GATHER_S)
         await self._slots.until_one_is_free()
         self._close(topic, gathering)
         askers, outcome = list(gathering.askers), None
@@ -129,6 +129,10 @@ class Gatherer:
             outcome = error
         for asker in askers:
             asker.give(outcome)
+
+    async def _wait_if_crowded(self, seconds: float) -> None:
+        if monotonic() < self._crowded_until:
+            await asyncio.sleep(seconds)
 
 
 def _act_for(askers: list[Asker[Any, Any]]) -> None:

@@ -58,13 +58,18 @@ class Tokens:
         self._fetch = fetch
         self._audience = audience
         self._token = ""
+        self._read: tuple[str, Caller] | None = None
+        """A token and its claims. Every resource asks for them."""
         self._renew_at = self._expires_at = 0.0
         self._failure = ""
         self._ask_again_at = 0.0
         self._lock = asyncio.Lock()
 
     async def caller(self) -> Caller:
-        return Caller.of(self._token or await self.get())
+        token = self._token or await self.get()
+        if self._read is None or self._read[0] != token:
+            self._read = token, Caller.of(token)
+        return self._read[1]
 
     async def get(self, *, refused: str | None = None) -> str:
         now = asyncio.get_running_loop().time

@@ -21,13 +21,13 @@ def inputs_in(props: Values) -> Values:
 
 def declared_in(kind: type[Definition], state: Values) -> Model:
     """What the program declared, with the values that Azure was last seen to have."""
-    filled = Record.of(state).filled
+    filled = Record.filled_in(state)
     return kind.Inputs.stored({name: value for name, value in state.items() if name not in filled})
 
 
 def outputs_in(kind: type[Definition], state: Values) -> Values:
     computed = (name for name in kind.Outputs.model_fields if name not in kind.Inputs.model_fields)
-    return {name: state[name] for name in (*computed, *Record.of(state).filled) if name in state}
+    return {name: state[name] for name in (*computed, *Record.filled_in(state)) if name in state}
 
 
 def inputs_as_seen(kind: type[Definition], state: Values) -> Values:

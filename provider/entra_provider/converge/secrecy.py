@@ -1,6 +1,7 @@
 """Keeps secret inputs out of messages, and out of outputs that would not be encrypted."""
 
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -63,6 +64,7 @@ class Mask:
         """`shared_with` learns all that this one does."""
         self._secrets: set[str] = set()
         self._pattern: re.Pattern[str] | None = None
+        self._shortest = math.inf
         self._shared_with = shared_with
         self.learn(secrets)
 
@@ -70,12 +72,13 @@ class Mask:
         spellings = (each for secret in secrets for each in (secret, secret.strip()))
         if new := {each for each in spellings if len(each) >= SHORTEST_SECRET} - self._secrets:
             self._secrets |= new
-            self._pattern = None
+            self._pattern, self._shortest = None, min(self._shortest, *map(len, new))
             if self._shared_with:
                 self._shared_with.learn(new)
 
     def __call__(self, text: str) -> str:
-        if not self._secrets:
+        # Compiling takes milliseconds, and each guest has a secret of their own: the link that accepts the invitation.
+        if len(text) < self._shortest:
             return text
         if self._pattern is None:
             longest_first = sorted(self._secrets, key=len, reverse=True)
@@ -83,7 +86,7 @@ class Mask:
         return self._pattern.sub("[secret]", text)
 
     def covers(self, value: Any) -> bool:
-        return any(self(text) != text for text in texts(value))
+        return any(text in self._secrets or self(text) != text for text in texts(value))
 
 
 class MaskedReport:

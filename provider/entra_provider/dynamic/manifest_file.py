@@ -38,6 +38,8 @@ class ManifestFile:
     def new_entries(self) -> list[dict[str, Any]]:
         """Nothing from a file that an earlier engine with the same address has left."""
         try:
+            if self._offset and self.path.stat().st_size == self._offset:
+                return []
             with self.path.open("rb") as file:
                 file.seek(self._offset)
                 lines = file.read().split(b"\n")[:-1]

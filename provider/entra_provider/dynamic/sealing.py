@@ -27,5 +27,6 @@ def sealed(state: Values) -> Values:
         name: wrap_rpc_secret(value)
         for name, value in outputs_in(kind, state).items()
         # As JSON, since the secret may be a key: `app_role_ids` is keyed by the roles' values.
-        if not isinstance(value, bool) and mask.covers(json.dumps(value, ensure_ascii=False))
+        if not isinstance(value, bool)
+        and (mask.covers(value) or mask.covers(json.dumps(value, ensure_ascii=False)))
     }

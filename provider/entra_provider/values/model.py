@@ -101,13 +101,13 @@ class Model(BaseModel):
     @classmethod
     def stored(cls, values: Values) -> Self:
         """Reads state, which may have what somebody set by hand and no program could declare."""
-        required = {name: None for name, field in cls.model_fields.items() if field.is_required()}
-        known = {name: value for name, value in values.items() if name in cls.model_fields}
-        return cls.model_validate(required | known, context="stored")
+        fields = cls.model_fields
+        known = {name: value for name, value in values.items() if name in fields}
+        return cls.model_validate(dict.fromkeys(_required(cls)) | known, context="stored")
 
     @classmethod
     def having(cls, trait: Trait) -> list[str]:
-        return [name for name, field in cls.model_fields.items() if trait in field.metadata]
+        return list(_having(cls, trait))
 
     @classmethod
     def annotated(cls, note_type: Callable[..., N]) -> Mapping[str, N]:
@@ -163,6 +163,16 @@ class Model(BaseModel):
         if conflict:
             raise ValueError(conflict)
         return self
+
+
+@cache
+def _required(model: type[Model]) -> tuple[str, ...]:
+    return tuple(name for name, field in model.model_fields.items() if field.is_required())
+
+
+@cache
+def _having(model: type[Model], trait: Trait) -> tuple[str, ...]:
+    return tuple(name for name, field in model.model_fields.items() if trait in field.metadata)
 
 
 @cache

@@ -4,7 +4,7 @@ import bisect
 import hashlib
 import json
 from collections.abc import Hashable
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from entra_provider.azure.errors import Problem
@@ -124,6 +124,12 @@ class Record:
         copied = json.loads(json.dumps(_own_fields(cls, state[KEY])))
         return cls(**copied | {"memory": memory_type.of(copied.get("memory", {}))})
 
+    @staticmethod
+    def filled_in(state: Values) -> list[str]:
+        """Without reading all of the record, which for a large group is long."""
+        filled: list[str] = state[KEY].get("filled", [])
+        return filled
+
     def stored_with(self, origin: Origin) -> Values:
         # The engine rewrites all of the state after each step, so empty fields are left out.
         everything = asdict(origin) | asdict(self) | {"memory": self.memory.stored()}
@@ -171,7 +177,7 @@ def _set_mark(marks: list[str], key: str, is_marked: bool) -> None:
 
 
 def _own_fields(cls: Any, stored: Values) -> Values:
-    return {own.name: stored[own.name] for own in fields(cls) if own.name in stored}
+    return {name: value for name, value in stored.items() if name in cls.__dataclass_fields__}
 
 
 def fingerprint(path: Path, value: Any, like: Any) -> str:
