@@ -16,6 +16,7 @@ from urllib.parse import unquote, urlsplit
 from entra_sim import seed
 from entra_sim.arm import fixed
 from entra_sim.core.http import reply
+from tests.support import batches
 from tests.support.constants import NOBODY
 from tools.trial import Trial
 
@@ -183,7 +184,16 @@ class Project(Trial):
         def handle(method, url, headers, body=b""):
             serve = partial(type(sim).handle, sim, method, url, headers, body)
             is_ours = "Sim-Primary" in headers or "sim-primary" in headers
+            if batches.is_batch(url):
+                return reply({"responses": [item(url, headers, row) for row in json.loads(body)["requests"]]})
             return serve() if is_ours else around(method, unquote(urlsplit(url).path), serve)
+
+        def item(url, headers, row):
+            """So that a test need not know how a request travelled."""
+            body = json.dumps(row["body"]).encode() if "body" in row else b""
+            answer = handle(row["method"], batches.url_of(url, row), headers, body)
+            content = answer.json() if answer.body else None
+            return {"id": row["id"], "status": answer.status, "headers": answer.headers, "body": content}
 
         sim.handle = handle
 

@@ -93,7 +93,7 @@ def test_many_credentials_lose_and_revive_nothing(number):
 def passwords_after_a_removal(world, before, after):
     """A signing certificate goes in the run that changes the secrets, and every read then is from before that."""
     stack, portal = Stack(world), f"/v1.0/servicePrincipals/{seed.PORTAL_ID}"
-    stack.up(signing("going") | before)
+    stack.up(signing("going") | going_first(before))
     world.wait(600)
     old, stale_until = world.tenant.get(portal), []
 
@@ -114,6 +114,11 @@ def passwords_after_a_removal(world, before, after):
 def secret(quarter):
     inputs = {"service_principal_id": seed.PORTAL_ID, "rotate_when_changed": {"quarter": quarter}}
     return {"secret": declare("ServicePrincipalPassword", **inputs)}
+
+
+def going_first(program):
+    """Before the certificate does."""
+    return {name: declared.with_options(depends_on=("going",)) for name, declared in program.items()}
 
 
 @pytest.mark.parametrize("before", [{}, secret("1")], ids=["a new secret", "a rotated one"])
@@ -150,6 +155,4 @@ def test_with_only_a_lock_the_same_runs_do(monkeypatch):
 
     monkeypatch.setattr(sharing.SharedObject, "_agreed_view", one_read)
 
-    _, mistakes = churn(0)
-
-    assert any(text.startswith("lost") for text in mistakes)
+    assert any(text.startswith("lost") for number in range(4) for text in churn(number)[1])

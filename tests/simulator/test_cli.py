@@ -53,6 +53,8 @@ def test_run_gives_the_command_a_tenant_and_returns_its_status(
         (["--", "no-such-command"], 127, "cannot run no-such-command"),
         (["--fault", "lost_replies", "--", "true"], 2, "Did you mean lost_reply"),
         (["--fault", "throttled=2", "--", "true"], 2, "from 0 to 1"),
+        (["--round-trip", "100", "--", "true"], 2, "from 0 to 60 seconds, not 100"),
+        (["--round-trip", "nan", "--", "true"], 2, "from 0 to 60 seconds"),
         (["--tenant", "missing.yaml", "--", "true"], 2, "missing.yaml: cannot be read"),
         (["--report", "missing/run.html", "--", "true"], 2, "missing/run.html"),
     ],

@@ -69,14 +69,16 @@ class Deployment:
     async def _all(self, items, needs, act):
         """Acts on each item once those that it needs are done. Returns those that failed, or were skipped for that."""
         done, failed = {item: asyncio.Event() for item in items}, set()
+        workers = asyncio.Semaphore(self.stack.parallel)
 
         async def one(item):
             for needed in needs(item):
                 await done[needed].wait()
             try:
-                if not self.has_stopped:
-                    await act(item, is_skipped=not failed.isdisjoint(needs(item)))
-                    failed.update([item] if failed.intersection(needs(item)) else [])
+                async with workers:
+                    if not self.has_stopped:
+                        await act(item, is_skipped=not failed.isdisjoint(needs(item)))
+                        failed.update([item] if failed.intersection(needs(item)) else [])
             except Problem as problem:
                 if problem.__cause__:
                     raise problem.__cause__ from None

@@ -53,6 +53,8 @@ class Stack:
         self.providers = providers
         """Resources that name no provider are spread over this many, all of one tenant."""
         self.name = name
+        self.parallel = 2**31
+        """How many steps the engine takes at once. The real one's default is four for each core."""
         self.before_retry = None
         """If it is set, a create or an update that fails is tried once more, after this is called."""
         self.entries = []

@@ -60,6 +60,11 @@ UNTESTABLE = (
         "no request can cause it",
     ),
     Untestable(
+        ("All the requests of one `$batch`",),
+        "All the requests of one `$batch` go to the same replica.",
+        "no reply says which replica gave it; the provider assumes the worst, and gains nothing if this is wrong",
+    ),
+    Untestable(
         ("management_group_policy_unlisted",),
         "At a management group, a role's policy is not listed until the role's first request there.",
         "takes a new management group, which changes the tenant's hierarchy",
