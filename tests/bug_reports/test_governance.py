@@ -1,8 +1,10 @@
 """Public bug reports against other tools, about custom roles and the scopes of roles."""
 
+from dataclasses import replace
+
 import pytest
 
-from entra_sim import seed
+from entra_sim import PROFILES, seed
 from entra_sim.arm import fixed, fresh
 from entra_sim.directory.roles import TEMPLATE_IDS
 from tests.support.constants import ACTIVE, ELIGIBLE, READER
@@ -68,7 +70,8 @@ def test_a_new_custom_role_is_given_over_a_new_unit(new_world):
 @pytest.mark.parametrize("scope", ["/", IN_UNIT], ids=["tenant", "unit"])
 def test_a_custom_role_is_scheduled_by_the_run_that_makes_it(new_world, level, scope):
     """https://github.com/hashicorp/terraform-provider-azuread/issues/1775"""
-    world = new_world("laggy")
+    laggy = PROFILES["laggy"]  # whose 2 s the wait for the role's own replicas often outlasts
+    world = new_world(replace(laggy, durations={**laggy.durations, "pim_subject_lag": 20}))
     stack, plane = Stack(world), EntraRoles(world, given=Ref("role", "object_id"))
     schedule = plane.schedule(level, days=30, directory_scope_id=scope)
 

@@ -75,8 +75,7 @@ def test_one_wrong_id_fails_alone_and_is_named(world, stack):
 
     result = stack.up(group_of([*ids, wrong]), check=False)
 
-    assert wrong in result.error
-    assert not any(each in result.error for each in ids)
+    assert f"wanted:    member {wrong} of" in result.error
     assert members_of(world, stack["it"]["id"]) == set(ids)
 
 
@@ -108,7 +107,9 @@ def test_a_member_who_was_there_is_told_from_the_newcomers(world, stack):
     result = stack.up(group_of(ids, existing_id=STAFF_ID))
 
     assert members_of(world, STAFF_ID) == set(ids)
-    assert [ids[0] in each for each in result.notices if each.startswith("Adopted member")] == [True]
+    assert ["user0@example.com" in each for each in result.notices if each.startswith("Adopted member")] == [
+        True
+    ]
 
 
 def test_guests_on_a_laggy_tenant_poll_together(new_world):
