@@ -129,8 +129,9 @@ def _watch_provider(engine: subprocess.Popen[bytes]) -> tuple[float, float]:
     cpu_s: dict[int, float] = {}
     megabytes = 0.0
     while engine.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            for child in psutil.Process(engine.pid).children(recursive=True):
+        for child in psutil.Process(engine.pid).children(recursive=True):
+            # The provider of the preview stays a zombie while that of the update works.
+            with contextlib.suppress(psutil.Error):
                 if "pulumi.dynamic" in child.cmdline():
                     cpu_s[child.pid] = sum(child.cpu_times()[:2])
                     megabytes = max(megabytes, child.memory_info().rss / 1e6)
