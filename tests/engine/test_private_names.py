@@ -104,6 +104,30 @@ def test_a_change_that_has_no_way_out_names_the_cure(project, change, error):
     assert "Install a newer pulumi-entra" in text
 
 
+COUNT_WAITS = """
+import asyncio
+
+def wait(tasks, plain=asyncio.wait, **options):
+    with open("waits", "a") as file:
+        print(len(tasks), file=file)
+    return plain(tasks, **options)
+
+asyncio.wait = wait
+"""
+
+
+@pytest.mark.thorough
+def test_pulumi_does_not_walk_through_all_outputs_each_time_that_one_resolves(project):
+    def walked(*changes):
+        (counts := project.folder / "waits").write_text("")
+        groups = 'for n in range(30): entra.Group(f"group{n}", display_name=f"Group {n}")'
+        project.declare(COUNT_WAITS, *changes, groups)
+        project.preview()
+        return sum(map(int, counts.read_text().split()))
+
+    assert 10 * walked() < walked("entra._private.await_requests_first = lambda: None\n")
+
+
 def test_a_provider_that_cannot_read_the_state_says_so(project):
     project.declare('entra.Group("group", display_name="Group")')
     project.up()

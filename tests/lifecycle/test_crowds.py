@@ -6,6 +6,7 @@ import json
 import httpx
 import pytest
 
+from entra_provider.converge.ownership import links
 from entra_provider.converge.ownership.adopted import MOST_ADOPTIONS_NAMED
 from entra_provider.endpoints import limits
 from entra_sim import seed
@@ -110,6 +111,38 @@ def test_a_member_who_was_there_is_told_from_the_newcomers(world, stack):
     assert ["user0@example.com" in each for each in result.notices if each.startswith("Adopted member")] == [
         True
     ]
+
+
+def test_members_beyond_those_that_are_worked_on_at_once_get_their_turn(world, stack, monkeypatch):
+    monkeypatch.setattr(links, "MOST_AT_ONCE", 10)
+    ids = crowds.add_users(world, 35)
+
+    stack.up(group_of(ids))
+
+    assert max(map(len, binds(world))) == 10
+    assert members_of(world, stack["it"]["id"]) == set(ids)
+
+
+def test_those_that_wait_for_it_do_not_stop_the_clock_of_the_others(world, stack, monkeypatch):
+    monkeypatch.setattr(links, "MOST_AT_ONCE", 10)
+    ids = crowds.add_users(world, 35)
+    world.on_request = lambda request: httpx.Response(503, json={}) if request.method == "POST" else None
+
+    result = stack.up(with_deadline(group_of(ids, existing_id=STAFF_ID), 60), check=False)
+
+    assert "503" in result.error
+    assert result.seconds < 2 * 60
+
+
+def test_ctrl_c_starts_none_of_those_that_wait(world, stack, monkeypatch):
+    monkeypatch.setattr(links, "MOST_AT_ONCE", 10)
+    ids = crowds.add_users(world, 35)
+
+    stack.up(group_of(ids), check=False, cancel_when=lambda request: b"members@odata.bind" in request.content)
+
+    assert members_of(world, stack["it"]["id"]) == set(ids[:10])
+    stack.up(group_of(ids[5:]))
+    assert members_of(world, stack["it"]["id"]) == set(ids[5:])
 
 
 def test_guests_on_a_laggy_tenant_poll_together(new_world):

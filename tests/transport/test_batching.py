@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from entra_provider.azure.errors import ApiError
+from entra_provider.azure.exchange import Exchange, recording
 from tests.support import crowds
 from tests.support.crowds import user_id
 
@@ -163,3 +164,13 @@ def test_a_429_pauses_its_own_service_and_no_other(world, graph, throttled):
     assert world.fired("throttled") == 1
     assert [path for path, each in found.items() if isinstance(each, ApiError)] == [throttled]
     assert sum(each.path == throttled for each in world.sim.requests) == 1
+
+
+def test_an_operation_remembers_its_open_requests_and_not_all_that_it_has_made():
+    with recording(keeps_answered=False) as requests:
+        hanging = Exchange.begin("POST", "https://graph.example/hangs")
+        for _ in range(5000):
+            Exchange.begin("GET", "https://graph.example/answers").note_reply(200, {})
+
+    assert hanging in requests
+    assert len(requests) < 200

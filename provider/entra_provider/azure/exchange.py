@@ -87,10 +87,22 @@ def _id_in(headers: Mapping[str, str], name: str) -> str | None:
     return found[0] if found else None
 
 
+class _Open(list[Exchange]):
+    """Forgets a request some time after its reply, so that an operation of 50,000 requests does not hold them all."""
+
+    _room = 100
+
+    def append(self, exchange: Exchange) -> None:
+        if len(self) >= self._room:
+            self[:] = [each for each in self if each.status is None and each.error is None]
+            self._room = 2 * len(self) + _Open._room
+        super().append(exchange)
+
+
 @contextlib.contextmanager
-def recording() -> Iterator[list[Exchange]]:
+def recording(*, keeps_answered: bool = True) -> Iterator[list[Exchange]]:
     """Collects the requests of this task, and of the tasks that it starts."""
-    exchanges: list[Exchange] = []
+    exchanges: list[Exchange] = [] if keeps_answered else _Open()
     token = RECORDINGS.set((*RECORDINGS.get(), exchanges))
     try:
         yield exchanges

@@ -200,7 +200,7 @@ class Lifecycle:
 
     @contextlib.asynccontextmanager
     async def _cancellable(self, context: Context) -> AsyncIterator[None]:
-        with recording() as requests:
+        with recording(keeps_answered=False) as requests:
             try:
                 async with self._run.operation():
                     yield

@@ -7,12 +7,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
+from entra_provider.azure.batching import MOST_ITEMS
 from entra_provider.azure.gathering import Asker
 from entra_provider.azure.transport import Api
 from entra_provider.endpoints.read_ahead import Rows, next_answer
 
-ASKERS_PER_PAGE = 50
-"""Pages come one after the other, whereas the askers' own questions would travel twenty to a batch, side by side."""
+ASKERS_PER_PAGE = MOST_ITEMS
+"""A page takes a round trip, and so does a batch of the askers' own questions."""
 
 
 @dataclass(frozen=True)

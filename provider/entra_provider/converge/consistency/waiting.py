@@ -146,7 +146,7 @@ class Wait(Poller):
                 result = await self.send(write, what)
             except ApiError as error:
                 if classify(error).error_class in expected:
-                    return error
+                    return error.with_traceback(None)  # a takeover holds one for each of its members
                 await self.back_off_or_raise(error)
             else:
                 self.reset_backoff()

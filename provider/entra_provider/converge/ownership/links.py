@@ -25,11 +25,20 @@ from entra_provider.values.compare import first_few
 from entra_provider.values.model import Model, Values
 
 MOST_FAILURES_NAMED = 50
+MOST_AT_ONCE = 5_000
+"""A link takes about 20 KB while it is worked on."""
 
 
 async def failures_of(links: Iterable[Grant], act: Callable[[Grant], Awaitable[object]]) -> list[Problem]:
-    """Acts on all at once. A failure of one does not stop the others."""
-    outcomes = await asyncio.gather(*map(act, links), return_exceptions=True)
+    """Acts on them side by side. A failure of one does not stop the others."""
+    # Not `Slots`: links share a deadline, so those that wait here would stop the clock of those that are stuck.
+    room = asyncio.Semaphore(MOST_AT_ONCE)
+
+    async def in_turn(link: Grant) -> None:
+        async with room:
+            await act(link)
+
+    outcomes = await asyncio.gather(*map(in_turn, links), return_exceptions=True)
     for outcome in outcomes:
         if isinstance(outcome, BaseException) and not isinstance(outcome, Problem):
             raise outcome
