@@ -10,7 +10,7 @@ locals {
 }
 
 import {
-  for_each = compact([var.group_id])
+  for_each = toset(compact([var.group_id]))
   to       = azuread_group.staff
   id       = "/groups/${each.value}"
 }
