@@ -44,6 +44,7 @@ def test_a_rename_into_another_provider_process_revokes_nothing(project):
     )
 
 
+@pytest.mark.thorough
 def test_a_rename_in_targeted_runs_revokes_nothing(project):
     project.declare(ACCESS, 'access("old", BOB)')
     project.up()

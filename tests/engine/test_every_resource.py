@@ -31,6 +31,7 @@ def untrue(project, program):
     return [mistake for resource in resources for mistake in resource.untrue(project.tenant)]
 
 
+@pytest.mark.thorough
 def test_every_class_is_created_previewed_edited_and_destroyed(project):
     first, second = every_resource(), every_resource(edited=True)
     assert {declared.kind for declared in first.values()} == RESOURCES.keys()

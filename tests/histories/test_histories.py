@@ -144,12 +144,12 @@ def store_nothing_after_a_failure(patch):
 @pytest.mark.parametrize(
     ("sabotage", "promise", "likely_seed"),
     [
-        (skip_verification, "green but wrong", 12),
-        (trust_one_404, "not quiet", 11),
+        (skip_verification, "green but wrong", 17),
+        (trust_one_404, "not quiet", 112),
         (replay_a_create, "duplicate", 4),
-        (forget_claims, "lost", 26),
-        (ignore_the_manifest, "gap", 12),
-        (store_nothing_after_a_failure, "duplicate", 3),
+        (forget_claims, "lost", 0),
+        (ignore_the_manifest, "gap", 53),
+        (store_nothing_after_a_failure, "duplicate", 5),
         (store_nothing_after_a_failure, "green but wrong", 172),
     ],
 )

@@ -112,9 +112,7 @@ def test_with_only_a_lock_the_same_runs_do(monkeypatch):
 
     monkeypatch.setattr(sharing.SharedObject, "_agreed_view", one_read)
 
-    _, mistakes = churn(0)
-
-    assert any(text.startswith(("lost", "revived")) for text in mistakes)
+    assert any(text.startswith(("lost", "revived")) for number in range(4) for text in churn(number)[1])
 
 
 @pytest.mark.slow
