@@ -104,7 +104,10 @@ def pulumi(trial: Trial, *arguments: str, watch_provider: bool = False) -> Measu
 
 def tofu(server: Server, command: Callable[..., Run], *options: str) -> Measured:
     meter = Meter(server)
-    return meter.read(command(*options).status == 0)
+    run = command(*options)
+    if run.errors:
+        print(f"The peer failed with {len(run.errors)} errors, such as: {run.errors[0]}", file=sys.stderr)
+    return meter.read(run.status == 0)
 
 
 def pulumi_entra(server: Server, *arguments: str, trial: Trial | None = None) -> Measured:

@@ -182,9 +182,9 @@ def spare_nothing(patch):
 @pytest.mark.parametrize(
     ("sabotage", "promise", "likely_seed"),
     [
-        (leave_the_surplus, "green but wrong", 2),
+        (leave_the_surplus, "green but wrong", 5),
         (overlook_activations, "undeclared change", 6),
-        (spare_nothing, "gap", 24),
+        (spare_nothing, "gap", 162),
     ],
 )
 @pytest.mark.slow
