@@ -12,6 +12,9 @@ from entra_sim.core.http import ConnectionDropped
 from tests.support import batches
 from tests.support.world import World
 
+MOST_TURNS_AT_ONE_TIME = 200_000
+"""Of the event loop."""
+
 
 class Sent(NamedTuple):
     method: str
@@ -35,10 +38,14 @@ class DirectWorld(World):
 
 class _SkippingSelector(selectors.SelectSelector):
     now = 0.0
+    turns_since_a_tick = 0
 
     def select(self, timeout=None):
         if timeout is None:
             raise RuntimeError("Deadlock: every task waits, and none for a timer.")
+        self.turns_since_a_tick = 0 if self.now + timeout > self.now else self.turns_since_a_tick + 1
+        if self.turns_since_a_tick > MOST_TURNS_AT_ONE_TIME:
+            raise RuntimeError("Livelock: tasks keep running, and none lets time pass.")
         self.now += timeout
         return []
 

@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from entra_provider.azure import throttling
 from entra_provider.azure.errors import ApiError
 from entra_sim.arm import fixed
 from tests.support.program import declare
@@ -55,6 +56,14 @@ def test_without_advice_the_pause_doubles_up_to_a_minute(new_world):
     world.run(graph.get("/v1.0/users"))
     script(world, throttled())
     assert pause() == 1
+
+
+def test_a_wait_for_the_last_moment_of_a_pause_moves_the_clock(monkeypatch):
+    throttle = throttling.Throttle()
+    monkeypatch.setattr(throttling, "monotonic", lambda: 0.1)
+    throttle.pause(0.2)  # which ends at 0.30000000000000004
+    monkeypatch.setattr(throttling, "monotonic", lambda: 0.3)
+    assert throttle.refusal().retry_after >= 0.001
 
 
 def test_all_resources_back_off_together(new_world):

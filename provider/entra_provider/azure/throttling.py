@@ -45,7 +45,8 @@ class Throttle:
         left = self._until - monotonic()
         if left <= 0:
             return None
-        return ApiError(429, "TooManyRequests", "Azure asked us to slow down", retry_after=left)
+        # Rounding can leave 1e-16 s, and a sleep of that length ends before the clock has moved.
+        return ApiError(429, "TooManyRequests", "Azure asked us to slow down", retry_after=max(left, 0.001))
 
     def pause(self, retry_after: float) -> float:
         now = monotonic()
