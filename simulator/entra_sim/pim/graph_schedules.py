@@ -22,7 +22,15 @@ routes = Routes("graph", around=access.licensed)
 
 _REQUEST_FIELDS = ("action", "scheduleInfo", "justification", "ticketInfo", "isValidationOnly", "customData")
 # Generated clients send these along, and the service ignores them.
-_IGNORED = ("id", "status", "createdDateTime", "completedDateTime", "approvalId", "targetScheduleId")
+_IGNORED = (
+    "id",
+    "status",
+    "createdBy",
+    "createdDateTime",
+    "completedDateTime",
+    "approvalId",
+    "targetScheduleId",
+)
 _FILTERABLE = ("id", "principalId", "status", "memberType", "assignmentType", "createdUsing", "action")
 
 
