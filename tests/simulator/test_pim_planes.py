@@ -36,6 +36,12 @@ def test_group_lists_need_a_group_or_a_principal():
     assert refusal(response) == (400, "MissingParameters")
 
 
+def test_a_request_may_have_the_empty_author_that_terraform_sends():
+    pim = Groups(Cloud())
+    assert pim.status(pim.ask(ELIGIBLE, createdBy=None)) == "Provisioned"
+    assert refusal(pim.ask(ELIGIBLE, madeBy=None)) == (400, "InvalidRequestContent")
+
+
 def test_a_group_schedule_is_read_by_the_id_that_its_request_names():
     pim = Groups(Cloud(faults=["schedule_keeps_duration"]))
     request = pim.ask(ELIGIBLE).json()
