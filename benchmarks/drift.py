@@ -29,7 +29,8 @@ def _one_size(table: Table, count: int) -> bool:
     nothing = replace(workload, program=PROGRAMS / "empty", is_done=lambda _: True)
     with their_side(workload) as peer, our_side(workload) as mine, our_side(nothing) as empty:
         # The peer sleeps after each write, so at its default parallelism it would take an hour to get here.
-        runs = [peer.apply("-parallelism=500"), *(each.run("up", *NO_PREVIEW) for each in (mine, empty))]
+        # It adds a group's members one at a time, so at 500 the last of them time out.
+        runs = [peer.apply("-parallelism=100"), *(each.run("up", *NO_PREVIEW) for each in (mine, empty))]
         for title, command, round_trip_s in (
             ("preview", PREVIEW, 0),
             ("drift check", CHECK, 0),
