@@ -60,7 +60,8 @@ def _linear(few: Measured, many: Measured) -> str:
         for name in ("round_trips", "requests", "provider_cpu_s")
         if getattr(many, name) > 10 * getattr(few, name)
     ]
+    which = f" ({', '.join(grown)})" if grown else ""
     return (
-        f"linear: {verdict(not grown)}{f' ({grown})' if grown else ''}; "
+        f"linear: {verdict(not grown)}{which}; "
         f"under {MOST_MEGABYTES} MB: {verdict(many.provider_megabytes < MOST_MEGABYTES)}"
     )
