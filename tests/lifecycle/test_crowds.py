@@ -114,7 +114,7 @@ def test_a_member_who_was_there_is_told_from_the_newcomers(world, stack):
 
 
 def test_members_beyond_those_that_are_worked_on_at_once_get_their_turn(world, stack, monkeypatch):
-    monkeypatch.setattr(links, "MOST_AT_ONCE", 10)
+    monkeypatch.setattr(links, "WAVE", 10)
     ids = crowds.add_users(world, 35)
 
     stack.up(group_of(ids))
@@ -123,8 +123,31 @@ def test_members_beyond_those_that_are_worked_on_at_once_get_their_turn(world, s
     assert members_of(world, stack["it"]["id"]) == set(ids)
 
 
+def test_a_wrong_id_does_not_hold_up_the_next_wave(world, stack, monkeypatch):
+    monkeypatch.setattr(links, "WAVE", 10)
+    ids, wrong = crowds.add_users(world, 35), crowds.user_id(999)
+
+    result = stack.up(group_of([*ids[:5], wrong, *ids[5:]]), check=False)
+
+    added = [each.time for each in world.writes() if each.status < 300]
+    assert result.seconds > 120 > 10 > max(added) - min(added)
+    assert members_of(world, stack["it"]["id"]) == set(ids)
+
+
+def test_a_takeover_that_waits_for_the_quota_still_shares_its_reads(world, stack, monkeypatch):
+    monkeypatch.setattr(links, "WAVE", 200)
+    monkeypatch.setitem(vars(limits.WRITES), "requests", 100)
+    ids = crowds.add_users(world, 400, in_staff=400)
+
+    result = stack.up(group_of(ids, existing_id=STAFF_ID))
+
+    assert result.seconds > 5 * 60
+    assert len(world.writes()) == len(ids)
+    assert sum(each.method == "GET" for each in world.sim.requests) < len(ids) / 3
+
+
 def test_those_that_wait_for_it_do_not_stop_the_clock_of_the_others(world, stack, monkeypatch):
-    monkeypatch.setattr(links, "MOST_AT_ONCE", 10)
+    monkeypatch.setattr(links, "WAVE", 10)
     ids = crowds.add_users(world, 35)
     world.on_request = lambda request: httpx.Response(503, json={}) if request.method == "POST" else None
 
@@ -135,7 +158,7 @@ def test_those_that_wait_for_it_do_not_stop_the_clock_of_the_others(world, stack
 
 
 def test_ctrl_c_starts_none_of_those_that_wait(world, stack, monkeypatch):
-    monkeypatch.setattr(links, "MOST_AT_ONCE", 10)
+    monkeypatch.setattr(links, "WAVE", 10)
     ids = crowds.add_users(world, 35)
 
     stack.up(group_of(ids), check=False, cancel_when=lambda request: b"members@odata.bind" in request.content)

@@ -44,8 +44,8 @@ class Quota:
     seconds: float
 
 
-_WRITES = Quota("writes to the directory", 3_000, 150)
-_QUOTAS = {THE_REST: [_WRITES], INVITATIONS: [_WRITES, Quota(INVITATIONS, 150, 5)]}
+WRITES = Quota("writes to the directory", 3_000, 150)
+_QUOTAS = {THE_REST: [WRITES], INVITATIONS: [WRITES, Quota(INVITATIONS, 150, 5)]}
 
 
 def quotas_on(method: str, path: str) -> list[Quota]:
@@ -54,7 +54,7 @@ def quotas_on(method: str, path: str) -> list[Quota]:
     A read of members draws nothing, but follows the writes that wait. One listing then confirms them all.
     """
     if method == "GET":
-        return [_WRITES] if path.endswith("/members") else []
+        return [WRITES] if path.endswith("/members") else []
     return _QUOTAS.get(service_of(path), [])
 
 

@@ -123,6 +123,11 @@ class ListEntry(Reference):
         else:
             await super().create()
 
+    async def why_not_adoptable(self) -> str | None:
+        # The quota lets a large takeover write 20 members a second, which are too few to share a listing.
+        await self.context.run.follow_waiting_writes(self.context.report)
+        return await super().why_not_adoptable()
+
 
 _NO_INPUTS = Model.model_construct()
 

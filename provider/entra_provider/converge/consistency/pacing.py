@@ -11,7 +11,7 @@ from random import Random
 from entra_provider.azure.deadline import Queue, monotonic
 from entra_provider.azure.errors import Problem
 from entra_provider.converge.secrecy import Report
-from entra_provider.endpoints.limits import Limit, Quota
+from entra_provider.endpoints.limits import WRITES, Limit, Quota
 from entra_provider.endpoints.paced import WaitingReads
 
 GRACE_S = 3.0
@@ -110,6 +110,10 @@ class Pacing:
             if may_have_waited and self.is_cancelled and method in ("POST", "PUT", "PATCH"):
                 raise Problem(f"{title}: the run was cancelled. Run the command again when you wish.")
             yield
+
+    async def follow_waiting_writes(self, report: Report) -> None:
+        """Returns when the writes to the directory that now wait for the quota have had their turn."""
+        await self._draw_on(WRITES, 0, report)
 
     async def _draw_on(self, quota: Quota, requests: int, report: Report) -> bool:
         """Returns whether it had to wait."""

@@ -1,7 +1,9 @@
 """The ids that a resource lists, such as a group's members. Each is a grant that succeeds or fails by itself."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable
+from itertools import starmap
 
 from entra_provider.azure.deadline import Deadline
 from entra_provider.azure.errors import Problem
@@ -25,20 +27,31 @@ from entra_provider.values.compare import first_few
 from entra_provider.values.model import Model, Values
 
 MOST_FAILURES_NAMED = 50
-MOST_AT_ONCE = 5_000
-"""A link takes about 20 KB while it is worked on."""
+WAVE = 5_000
+"""So many links are worked on at a time. Each takes about 20 KB meanwhile."""
 
 
 async def failures_of(links: Iterable[Grant], act: Callable[[Grant], Awaitable[object]]) -> list[Problem]:
-    """Acts on them side by side. A failure of one does not stop the others."""
+    """Acts on them side by side. A failure of one does not stop the others.
+
+    A wave starts all at once, so that its links share their listings. It does not wait for the last tenth of the
+    one before, which may have a wrong id that takes two minutes to fail.
+    """
     # Not `Slots`: links share a deadline, so those that wait here would stop the clock of those that are stuck.
-    room = asyncio.Semaphore(MOST_AT_ONCE)
+    starts: defaultdict[int, asyncio.Event] = defaultdict(asyncio.Event)
+    starts[0].set()
+    ended = 0
 
-    async def in_turn(link: Grant) -> None:
-        async with room:
+    async def in_turn(number: int, link: Grant) -> None:
+        nonlocal ended
+        await starts[number // WAVE].wait()
+        try:
             await act(link)
+        finally:
+            ended += 1
+            starts[(ended + WAVE // 10) // WAVE].set()
 
-    outcomes = await asyncio.gather(*map(in_turn, links), return_exceptions=True)
+    outcomes = await asyncio.gather(*starmap(in_turn, enumerate(links)), return_exceptions=True)
     for outcome in outcomes:
         if isinstance(outcome, BaseException) and not isinstance(outcome, Problem):
             raise outcome
