@@ -27,13 +27,17 @@ class DirectWorld(World):
         self.tenant._client = _ByHand(self.sim)
 
     def new_loop(self):
-        clock = _SkippingSelector()
-        loop = asyncio.SelectorEventLoop(clock)
-        loop.time = lambda: clock.now
-        return loop
+        return skipping_loop()
 
     def new_client(self):
         return _Client(self)
+
+
+def skipping_loop():
+    clock = _SkippingSelector()
+    loop = asyncio.SelectorEventLoop(clock)
+    loop.time = lambda: clock.now
+    return loop
 
 
 class _SkippingSelector(selectors.SelectSelector):
