@@ -5,10 +5,15 @@ import os
 import threading
 
 
+def is_inline() -> bool:
+    """The Automation API calls an inline program from a server's thread."""
+    return threading.current_thread() is not threading.main_thread()
+
+
 def engine_environment(engine_address: str) -> dict[str, str] | None:
     """The variables that the provider will have, if the engine is our own child and has others than we do."""
-    if threading.current_thread() is threading.main_thread():
-        return None  # the Automation API calls an inline program from a server's thread
+    if not is_inline():
+        return None
     import psutil
 
     port = int(engine_address.rpartition(":")[2])

@@ -9,8 +9,9 @@ from pulumi import dynamic
 
 from entra_provider.azure import ids
 from entra_provider.converge.program.manifest import given_in
-from entra_provider.dynamic import Provider
+from entra_provider.dynamic import Provider, garbage
 from pulumi_entra import _emergency, _options, _private
+from pulumi_entra._inline import is_inline
 from pulumi_entra._manifest import Entry
 from pulumi_entra._origin import origin_of
 
@@ -33,6 +34,8 @@ class EntraResource(_private.SeesFinalOptions, dynamic.Resource):
 
     def _register(self, name: str, inputs: dict[str, Any], opts: pulumi.ResourceOptions | None) -> None:
         _private.type_name_of(type(self))  # stops the program if Pulumi would make up another
+        if not (is_inline() or _private.is_mocked()):
+            garbage.collect_less_often()
         self.__input_names = tuple(inputs)
         ours = pulumi.ResourceOptions(transformations=[self._after_transformations])
         with _private.pickler_restored():

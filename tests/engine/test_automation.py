@@ -1,5 +1,7 @@
 """A program's look-ups and its resources use one tenant, or the run stops before it writes."""
 
+import gc
+
 import pulumi
 import pytest
 from pulumi import automation
@@ -20,7 +22,9 @@ def test_an_inline_program_reads_the_tenant_of_its_workspace(project, new_server
     nested = by_hand.new_group(project.tenant, "Nested")
     for name, value in callers.env.items():
         monkeypatch.setenv(name, value)
-    logged = len(callers.sim.requests)
+    logged, thresholds = len(callers.sim.requests), []
+    monkeypatch.setattr(gc, "get_threshold", lambda: (700, 10, 10))
+    monkeypatch.setattr(gc, "set_threshold", thresholds.append)
 
     def program():
         found = entra.get_group(display_name="Nested")
@@ -34,6 +38,7 @@ def test_an_inline_program_reads_the_tenant_of_its_workspace(project, new_server
     assert truth.members(project.tenant, team) == {nested, seed.BOB_ID}
     assert callers.sim.requests[logged:] == []
     assert list(project.folder.glob("pulumi-entra-*/*")), "the provider would not find the manifest"
+    assert thresholds == [], "the process is the caller's"
 
 
 def test_a_program_that_changes_its_own_variables_stops_before_a_write(project, new_server):

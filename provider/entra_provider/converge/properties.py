@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict
 from itertools import takewhile
 
 from entra_provider.converge.interfaces import is_input
@@ -33,7 +32,7 @@ def outputs_in(kind: type[Definition], state: Values) -> Values:
 def inputs_as_seen(kind: type[Definition], state: Values) -> Values:
     """The inputs of a program that would declare just what Azure has."""
     inputs: Values = json.loads(json.dumps(declared_in(kind, state).declared()))
-    return inputs | {KEY: {name: value for name, value in asdict(Origin.of(state)).items() if value}}
+    return inputs | {KEY: {name: value for name, value in vars(Origin.of(state)).items() if value}}
 
 
 def secret_names(kind: type[Definition], origin: Origin) -> set[str]:

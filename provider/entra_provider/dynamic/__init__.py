@@ -4,10 +4,11 @@ Every stack's state contains `Provider` as a pickle, and `destroy` runs that cop
 path never changes, and all that it does is hand over to the code that is installed.
 """
 
-import gc
 from typing import TYPE_CHECKING, Any
 
 from pulumi import dynamic
+
+from entra_provider.dynamic import garbage
 
 if TYPE_CHECKING:
     from entra_provider.dynamic.host import Host
@@ -19,8 +20,7 @@ class Provider(dynamic.ResourceProvider):
     serialize_as_secret_always = False
 
     def configure(self, req: dynamic.ConfigureRequest) -> None:
-        # At Python's 700, a tenth of our start-up goes to searching new modules for garbage.
-        gc.set_threshold(50_000)
+        garbage.collect_less_often()
         # Users' programs import this module only to pickle the class, and should not pay for the rest.
         from entra_provider.dynamic.host import Host
 

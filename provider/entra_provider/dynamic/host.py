@@ -92,12 +92,7 @@ class Host:
         state = self._call(olds, lambda lifecycle: lifecycle.read(olds))
         if state is None:
             return dynamic.ReadResult("", {})
-        # `ignore_changes` keeps the stored inputs, so they must follow drift or it would be undone.
-        kind = kind_named(Origin.of(state).kind)
-        inputs = inputs_as_seen(kind, state)
-        return dynamic.ReadResult(
-            resource_id, sealed(state), None if inputs == inputs_as_seen(kind, olds) else inputs
-        )
+        return dynamic.ReadResult(resource_id, sealed(state), _inputs_if_drifted(olds, state))
 
     def update(self, olds: Values, news: Values) -> dynamic.UpdateResult:
         timeout_s = private.timeout_of_request()
@@ -144,6 +139,15 @@ class Host:
                 self._warned.add(warning)
                 self._engine.report_on("").warning(warning)
         self._engine.finish("")
+
+
+def _inputs_if_drifted(olds: Values, state: Values) -> Values | None:
+    """`ignore_changes` keeps the stored inputs, so they must follow drift or it would be undone."""
+    if olds == state | {"__provider": olds.get("__provider")}:
+        return None
+    kind = kind_named(Origin.of(state).kind)
+    inputs = inputs_as_seen(kind, state)
+    return None if inputs == inputs_as_seen(kind, olds) else inputs
 
 
 def _stored(unfinished: Unfinished, props: Values) -> str:

@@ -4,7 +4,7 @@ import bisect
 import hashlib
 import json
 from collections.abc import Hashable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from entra_provider.azure.errors import Problem
@@ -131,8 +131,9 @@ class Record:
         return filled
 
     def stored_with(self, origin: Origin) -> Values:
+        """It shares its lists with this record."""
         # The engine rewrites all of the state after each step, so empty fields are left out.
-        everything = asdict(origin) | asdict(self) | {"memory": self.memory.stored()}
+        everything = vars(origin) | vars(self) | {"memory": self.memory.stored()}
         return {"version": VERSION} | {name: value for name, value in everything.items() if value}
 
     def is_adopted(self, key: str) -> bool:
