@@ -2,6 +2,7 @@
 
 import json
 
+import httpx
 import pytest
 
 from entra_sim import seed
@@ -71,6 +72,29 @@ def test_a_swap_removes_the_old_policy_first_also_straight_back(new_world, profi
 
     stack.up(TWO)
     assert assigned(world) == set()
+
+
+def test_a_write_that_may_have_landed_is_ours_although_the_read_after_it_fails(world, stack):
+    stack.up(TWO)
+    world.sim.inject("refused_but_landed", "POST", r"/\$ref$")
+    refused = []
+
+    def refuse_the_next_read(request):
+        if assigned(world) and POLICIES in request.url.path and not refused:
+            refused.append(request)
+            return httpx.Response(429, json={})
+        return None
+
+    world.on_request = refuse_the_next_read
+    program = TWO | assignment(Ref("numbers"))
+    stopped = stack.up(program, check=False, cancel_when=lambda _: bool(refused))
+    assert stopped.error
+    assert refused
+    assert world.fired("refused_but_landed")
+
+    stack.up(TWO | assignment(Ref("addresses")))
+
+    assert assigned(world) == {stack["addresses"]["id"]}
 
 
 def test_the_old_policy_stays_if_the_new_one_does_not_exist(world, stack):

@@ -16,6 +16,7 @@ from entra_provider.azure.error_table import (
     if_readable,
 )
 from entra_provider.azure.errors import ApiError, Problem, code_and_message
+from entra_provider.azure.exchange import recording
 from entra_provider.azure.transport import Reply
 from entra_provider.azure.wire import WRITES_SENT
 from entra_provider.converge.consistency import subjects
@@ -25,7 +26,7 @@ from entra_provider.converge.interfaces import Scheduled
 from entra_provider.converge.permissions import what_to_grant
 from entra_provider.converge.resource import Observation, Resource
 from entra_provider.converge.secrecy import texts
-from entra_provider.converge.state.ledger import Effect, Write, effect_of
+from entra_provider.converge.state.ledger import Effect, Write, class_of_last_write, effect_of
 from entra_provider.values.compare import Difference
 
 T = TypeVar("T")
@@ -110,16 +111,17 @@ class Wait(Poller):
             self.run.read_ahead.end()
             entry = self.resource.context.ledger.write(self.resource.key, what)
             sent: list[bool] = []
-            recording, error_class = WRITES_SENT.set(sent), None
+            counting, error_class = WRITES_SENT.set(sent), None
             sender = SENDER.set(Sender(Wait(self.resource, self.deadline, self.goal), bool(lock_key)))
             try:
-                return await self._ask(write)
+                with recording() as requests:
+                    return await self._ask(write)
             except ApiError as error:
-                error_class = classify(error).error_class
-                self._refused_writes |= {error_class} if sent else set()
+                error_class = class_of_last_write(error, requests)
+                self._refused_writes |= {error_class or ErrorClass.UNKNOWN} if sent else set()
                 raise
             finally:
-                WRITES_SENT.reset(recording)
+                WRITES_SENT.reset(counting)
                 SENDER.reset(sender)
                 if sent:
                     self._note_effect(entry, effect_of(sent, error_class), changes)

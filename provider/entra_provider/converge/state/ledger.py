@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from entra_provider.azure.error_table import MAY_BE_LAG, ErrorClass
+from entra_provider.azure.error_table import MAY_BE_LAG, ErrorClass, classify
+from entra_provider.azure.errors import ApiError
+from entra_provider.azure.exchange import Exchange
 from entra_provider.values.compare import Difference, first_few
 from entra_provider.values.model import Values
 
@@ -15,6 +17,17 @@ class Effect(IntEnum):
     UNKNOWN = 2
     """The reply was lost, or we stopped waiting for it."""
     ACCEPTED = 3
+
+
+def class_of_last_write(error: ApiError, requests: list[Exchange]) -> ErrorClass | None:
+    """Of an attempt that ended in `error`. None if that write met no error.
+
+    A write gets 404 and may have landed, say, and the read that looks for the cause gets 429. The 404 counts.
+    """
+    writes = [each for each in requests if each.method != "GET" and each.was_sent]
+    is_later = error.request and (error.request.method == "GET" or not error.request.was_sent)
+    own = writes[-1].error if writes and is_later else error
+    return classify(own).error_class if own else None
 
 
 def effect_of(sent: list[bool], error_class: ErrorClass | None) -> Effect:
