@@ -6,7 +6,7 @@ from functools import partial
 
 from benchmarks.measure import NO_PREVIEW, ROUND_TRIP_S, Measured, Table, median, verdict
 from benchmarks.pair import Ours, our_side, their_side
-from benchmarks.workloads import PROGRAMS, guests
+from benchmarks.workloads import PROGRAMS, Workload, guests
 
 RUNS = {100: 5, 1000: 3}
 """By the number of guests."""
@@ -19,18 +19,23 @@ def run() -> bool:
     table = Table(
         "The drift check: guests with memberships",
         *("Guests", "Command", "Round trip", "Peer", "Its requests", "Ours", "Round trips / requests"),
-        *("Empty resources", "Ours to those", "Target"),
+        *("Empty resources", "Ours to those", "Copies", "Ours to those", "Target"),
     )
     return all([_one_size(table, count) for count in RUNS])  # noqa: C419 - every size runs, even after a failure
 
 
 def _one_size(table: Table, count: int) -> bool:
     workload = guests(count)
-    nothing = replace(workload, program=PROGRAMS / "empty", is_done=lambda _: True)
-    with their_side(workload) as peer, our_side(workload) as mine, our_side(nothing) as empty:
+    with (
+        their_side(workload) as peer,
+        our_side(workload) as mine,
+        our_side(_doing_nothing(workload, "empty")) as empty,
+        our_side(_doing_nothing(workload, "copies")) as copies,
+    ):
         # The peer sleeps after each write, so at its default parallelism it would take an hour to get here.
         # It adds a group's members one at a time, so at 500 the last of them time out.
         runs = [peer.apply("-parallelism=100"), *(each.run("up", *NO_PREVIEW) for each in (mine, empty))]
+        runs.append(_copy(mine, copies))
         for title, command, round_trip_s in (
             ("preview", PREVIEW, 0),
             ("drift check", CHECK, 0),
@@ -38,16 +43,28 @@ def _one_size(table: Table, count: int) -> bool:
         ):
             options = [] if command == CHECK else ["-refresh=false"]
             plan = partial(peer.plan, *options, round_trip_s=round_trip_s)
-            row = _in_turn(RUNS[count], plan, *(_of(each, command, round_trip_s) for each in (mine, empty)))
+            stacks = (_of(each, command, round_trip_s) for each in (mine, empty, copies))
+            row = _in_turn(RUNS[count], plan, *stacks)
             runs += row
             table.row(
                 f"{count:,}",
                 title,
                 f"{round_trip_s:g} s",
                 *_cells(*row),
-                _target(count, command, round_trip_s, *row),
+                _target(count, command, round_trip_s, *row[:3]),
             )
     return all(each.succeeded for each in runs)
+
+
+def _doing_nothing(workload: Workload, program: str) -> Workload:
+    return replace(workload, program=PROGRAMS / program, is_done=lambda _: True)
+
+
+def _copy(original: Ours, copies: Ours) -> Measured:
+    original.trial.pulumi(
+        "stack", "export", "--show-secrets", "--file", str(copies.trial.folder / "state.json")
+    )
+    return copies.run("up", *NO_PREVIEW)
 
 
 def _of(side: Ours, command: tuple[str, ...], round_trip_s: float) -> Callable[[], Measured]:
@@ -60,9 +77,9 @@ def _in_turn(times: int, *commands: Callable[[], Measured]) -> list[Measured]:
     return [median(list(runs)) for runs in zip(*rounds, strict=True)]
 
 
-def _cells(peer: Measured, mine: Measured, empty: Measured) -> list[str]:
-    ratio = f"{mine.seconds / empty.seconds:.2f}"
-    return [peer.time, f"{peer.requests:,}", mine.time, mine.traffic, empty.time, ratio]
+def _cells(peer: Measured, mine: Measured, *floors: Measured) -> list[str]:
+    beside = [cell for floor in floors for cell in (floor.time, f"{mine.seconds / floor.seconds:.2f}")]
+    return [peer.time, f"{peer.requests:,}", mine.time, mine.traffic, *beside]
 
 
 def _target(
