@@ -6,10 +6,10 @@ deletes it before them, and checks it again when one is added.
 
 from dataclasses import dataclass, field
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import pulumi
-from pulumi.runtime import get_root_resource
+
+from pulumi_entra._per_program import once_per_program
 
 _POLICY, _ARGUMENT = "ConditionalAccessPolicy", "emergency_accounts"
 
@@ -21,13 +21,9 @@ class _Program:
     first_policies: dict[str | None, str] = field(default_factory=dict)
 
 
-# One process can run many programs, through the Automation API.
-_programs: WeakKeyDictionary[pulumi.Resource, _Program] = WeakKeyDictionary()
-
-
+@once_per_program
 def _program() -> _Program:
-    root = get_root_resource()
-    return _Program() if root is None else _programs.setdefault(root, _Program())
+    return _Program()
 
 
 def policy_declared_with(provider: str | None) -> str | None:

@@ -4,14 +4,13 @@ import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, TypeVar
-from weakref import WeakKeyDictionary
 
 import inflection
 import pulumi
-from pulumi.runtime import get_root_resource
 
 from pulumi_entra import _manifest, _private
 from pulumi_entra._origin import secret_names, sign_in_config
+from pulumi_entra._per_program import once_per_program
 from pulumi_entra._provider import Provider, provider_of, refuse_default_provider
 
 if TYPE_CHECKING:
@@ -158,13 +157,6 @@ def _name_of(provider: Provider | None) -> str:
     return provider.pulumi_resource_name if provider else ""
 
 
-# By their root resources, since one process can run many programs through the Automation API.
-_askers: WeakKeyDictionary[pulumi.Resource, _Asker] = WeakKeyDictionary()
-
-
+@once_per_program
 def _asker() -> _Asker:
-    if (root := get_root_resource()) is None:
-        return _Asker()
-    if root not in _askers:
-        _askers[root] = _Asker()
-    return _askers[root]
+    return _Asker()

@@ -5,7 +5,6 @@ import itertools
 import re
 from collections.abc import Awaitable, Mapping
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import pulumi
 from pulumi.runtime import get_root_resource
@@ -14,6 +13,7 @@ from entra_provider.converge.program.manifest import GIVEN, PENDING, given_in
 from entra_provider.dynamic.manifest_file import ManifestFile
 from pulumi_entra import _private
 from pulumi_entra._inline import engine_environment
+from pulumi_entra._per_program import once_per_program
 
 _SOURCE = "entra source"
 """Among an Output's attributes, the number of our resource and the name of the output that it is."""
@@ -23,9 +23,6 @@ _MAKES_A_ROLE = re.compile(r"(?<!/entra:)(RoleDefinition|CustomDirectoryRole)", 
 _APP_ROLES = "app_role_ids"
 _UNKNOWN = {PENDING: None}
 _FROM_THE_RECORD: dict[str, Any] = {"memory": {}, "written": 0, "tenant": ""}
-
-# One process can run many programs, through the Automation API.
-_manifests: WeakKeyDictionary[pulumi.Resource, "Manifest"] = WeakKeyDictionary()
 
 
 class Manifest:
@@ -65,12 +62,9 @@ class Manifest:
         self.write({"is_complete": True, "makes_roles": makes_roles})
 
 
+@once_per_program
 def current() -> Manifest:
-    if (root := get_root_resource()) is None:
-        return Manifest(None)
-    if root not in _manifests:
-        _manifests[root] = Manifest(root)
-    return _manifests[root]
+    return Manifest(get_root_resource())
 
 
 class Entry:

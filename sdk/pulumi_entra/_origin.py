@@ -3,31 +3,24 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from datetime import timedelta
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import durationpy
 import pulumi
-from pulumi.runtime import get_root_resource
 from pulumi.runtime.config import get_config
 
 from entra_provider.azure.settings import NAMESPACE, VARIABLES
 from pulumi_entra import _private
-
-# One process can run many programs, through the Automation API.
-_keys_by_stack: WeakKeyDictionary[pulumi.Resource, list[str]] = WeakKeyDictionary()
+from pulumi_entra._per_program import once_per_program
 
 
 def sign_in_config() -> dict[str, str]:
     return {key: value for key in VARIABLES if (value := get_config(f"{NAMESPACE}:{key}")) is not None}
 
 
+@once_per_program
 def _sign_in_keys() -> list[str]:
     """Read once, since Pulumi parses all of the config again for each key."""
-    if (root := get_root_resource()) is None:
-        return sorted(sign_in_config())
-    if root not in _keys_by_stack:
-        _keys_by_stack[root] = sorted(sign_in_config())
-    return _keys_by_stack[root]
+    return sorted(sign_in_config())
 
 
 def origin_of(
