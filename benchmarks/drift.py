@@ -1,5 +1,6 @@
 """The check that people run every day: `pulumi preview --refresh` beside `tofu plan`, on a stack without drift."""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -7,6 +8,7 @@ from functools import partial
 from benchmarks.measure import NO_PREVIEW, ROUND_TRIP_S, Measured, Table, median, verdict
 from benchmarks.pair import Ours, our_side, their_side
 from benchmarks.workloads import PROGRAMS, Workload, guests
+from entra_provider.dynamic.cli import in_plain
 
 RUNS = {100: 5, 1000: 3}
 """By the number of guests."""
@@ -61,9 +63,8 @@ def _doing_nothing(workload: Workload, program: str) -> Workload:
 
 
 def _copy(original: Ours, copies: Ours) -> Measured:
-    original.trial.pulumi(
-        "stack", "export", "--show-secrets", "--file", str(copies.trial.folder / "state.json")
-    )
+    state = in_plain(json.loads(original.trial.pulumi("stack", "export", "--show-secrets").stdout))
+    (copies.trial.folder / "state.json").write_text(json.dumps(state), encoding="utf-8")
     return copies.run("up", *NO_PREVIEW)
 
 

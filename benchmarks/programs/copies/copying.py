@@ -8,15 +8,10 @@ from typing import Any
 from pulumi import dynamic
 
 
-def _unwrapped(value: dict[str, Any]) -> Any:
-    """`--show-secrets` gives a secret as JSON within JSON."""
-    return json.loads(value["plaintext"]) if "plaintext" in value else value
-
-
 @cache
 def originals() -> dict[str, dict[str, Any]]:
     """The resources of the guests stack, by their URNs. The benchmark exports them beside the program."""
-    state = json.loads(Path(__file__).with_name("state.json").read_bytes(), object_hook=_unwrapped)
+    state = json.loads(Path(__file__).with_name("state.json").read_bytes())
     return {each["urn"]: each for each in state["deployment"]["resources"]}
 
 
